@@ -1,0 +1,25 @@
+---
+namespace: berth
+name: openshift
+version: 1.0.0
+readme: README.md
+authors:
+  - The berth maintainers
+description: Router shards and operators that share hosts, each on its own ports, checked before anything changes
+license:
+  - Apache-2.0
+tags: [openshift, kubernetes, networking, infrastructure]
+repository: https://berth.example/berth.git
+dependencies: {}
+build_ignore:
+  - .*
+  - ansible.cfg
+  - benchmarks
+  - berth-out
+  - collections
+  - dist
+  - Makefile
+  - molecule
+  - pyproject.toml
+  - requirements-dev.txt
+  - tests

@@ -1,0 +1,35 @@
+"""What exists before berth acts: a cluster's objects, live or from a snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .objects import Obj, identity_of
+
+
+@dataclass(frozen=True, eq=False)
+class Existing:
+    # Every object has `kind` and `apiVersion`. A kind that was read and has no objects maps to an empty list;
+    # one that is absent is unknown.
+    by_kind: Mapping[str, list[Obj]] = field(default_factory=dict)
+    live: bool = False
+    unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
+    platform: str | None = None  # openshift or kubernetes
+    release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
+
+    def knows(self, kind: str) -> bool:
+        return kind in self.by_kind
+
+    def all(self, kind: str) -> list[Obj]:
+        return self.by_kind.get(kind, [])
+
+    def get(self, kind: str, namespace: str, name: str) -> Obj | None:
+        if kind not in self._indexes:
+            self._indexes[kind] = {identity_of(obj)[1:]: obj for obj in self.all(kind)}
+        return self._indexes[kind].get((namespace, name))
+
+    @cached_property
+    def _indexes(self) -> dict[str, dict[tuple[str, str], Obj]]:
+        return {}

@@ -1,0 +1,56 @@
+"""Sockets, the one rule for when two clash, and a workload's claims on them."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+ANY_V4 = "0.0.0.0"
+ANY_V6 = "::"
+LOOPBACK = "127.0.0.1"
+NODE_ADDRESS = "node"  # the node's own address, which differs from node to node
+PROTOCOLS = ("TCP", "UDP", "SCTP")
+
+# written: a number from the inventory. default: 80 or 443. assigned: chosen by berth.
+# declared: read from a pod spec's ports. inferred: read from a flag, env, probe or annotation.
+Origin = Literal["written", "default", "assigned", "declared", "inferred"]
+
+
+class Socket(NamedTuple):
+    port: int
+    protocol: str = "TCP"
+    address: str = ANY_V4
+
+    @property
+    def is_loopback(self) -> bool:
+        return self.address.startswith("127.") or self.address == "::1"
+
+    def clashes(self, other: Socket) -> bool:
+        return (
+            self.port == other.port and self.protocol == other.protocol and (self._covers(other) or other._covers(self))
+        )
+
+    def _covers(self, other: Socket) -> bool:
+        if self.address in (other.address, ANY_V6):
+            return True
+        if self.address == ANY_V4:
+            return ":" not in other.address
+        # An unknown node address may be any that is not loopback.
+        return self.address == NODE_ADDRESS and not other.is_loopback
+
+    def __str__(self) -> str:
+        if self.address in (ANY_V4, ANY_V6):
+            return f"{self.port}/{self.protocol}"
+        host = f"[{self.address}]" if ":" in self.address else self.address
+        return f"{host}:{self.port}/{self.protocol}"
+
+
+class Claim(NamedTuple):
+    """A socket that a workload's pods take on their node."""
+
+    name: str
+    socket: Socket
+    origin: Origin
+    source: str  # where it was read, for people
+    declared: Socket | None = None  # the same port as the scheduler sees it, if the pod spec lists it
+    bound: bool = True  # false for a port that is only held, such as stats beside a separate metrics port
+    container: str = ""

@@ -1,0 +1,58 @@
+"""The one kind of thing that placement, assignment and checks know."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from .nodes import NodeSet
+from .objects import Obj, mapping, pod_template
+from .sockets import Claim
+
+
+class EditOutcome(NamedTuple):
+    where: str
+    action: str
+    key: str
+    result: str  # for people: what the edit did, or why it did nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    kind: str
+    namespace: str
+    name: str
+    manifest: Obj  # the object that makes the pods; for an IngressController, the Deployment that its operator makes
+    where: str = ""  # its place in the inventory; empty for one that only exists
+    is_router: bool = False
+    replicas: int | None = 1  # None: one on every eligible node
+    claims: tuple[Claim, ...] = ()
+    nodes: NodeSet = 0  # where its pods may land
+    selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
+    running_on: NodeSet = 0  # of one that exists: where its pods are now
+    pod_uids: frozenset[str] = frozenset()  # of one that exists
+    must_cover: tuple[str, ...] = ()
+    registered_as: tuple[str, ...] = ()
+    edits: tuple[EditOutcome, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @cached_property
+    def pod(self) -> Obj:
+        return mapping(pod_template(self.manifest), "spec")
+
+    @cached_property
+    def pod_labels(self) -> Obj:
+        return mapping(pod_template(self.manifest), "metadata", "labels")
+
+    @property
+    def host_network(self) -> bool:
+        return self.pod.get("hostNetwork") is True
+
+    @property
+    def wanted_pods(self) -> int:
+        return self.nodes.bit_count() if self.replicas is None else self.replicas
