@@ -1,0 +1,88 @@
+"""What on a host stands in the way of a workload's bind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..model.nodes import NodeSet
+from ..model.sockets import Socket
+from ..model.workload import Workload
+from .reports import HeldSocket, HostReport
+
+# These keep a pod's hostPort open on its behalf, outside the pod's cgroup.
+_RUNTIMES = frozenset({"crio", "kubelet", "hyperkube", "openshift", "cri-dockerd", "dockerd", "docker-proxy"})
+
+
+def foreign_holders(
+    report: HostReport,
+    node: NodeSet,
+    socket: Socket,
+    workload: Workload,
+    running: Sequence[Workload],
+    holders: Sequence[Workload],
+) -> list[HeldSocket]:
+    """`node` is the report's node, as `fleet.named([name])` gives it. `running` and `holders` are as in `Plan`."""
+    return [
+        held
+        for held in report.held.get((socket.protocol, socket.port), ())
+        if held.overlaps(socket) and _is_foreign(held, node, socket, workload, running, holders)
+    ]
+
+
+def pod_owner(held: HeldSocket, running: Sequence[Workload]) -> Workload | None:
+    if not held.pod_uid:
+        return None
+    return next((other for other in running if held.pod_uid in other.pod_uids), None)
+
+
+def _is_foreign(
+    held: HeldSocket,
+    node: NodeSet,
+    socket: Socket,
+    workload: Workload,
+    running: Sequence[Workload],
+    holders: Sequence[Workload],
+) -> bool:
+    owner = pod_owner(held, running)
+    owners = [owner] if owner else _presumed_owners(held, node, socket, running)
+    if any(other.key == workload.key for other in owners):
+        return False
+    if not owners or held.is_connection:
+        return True
+    staying = [other for other in owners if any(kept.key == other.key and kept.kind == other.kind for kept in holders)]
+    return any(not _both_declare(workload, other, socket) for other in staying)
+
+
+def _presumed_owners(held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]) -> list[Workload]:
+    """The pods on the node that claim a listener's port, where its process does not show whose it is."""
+    by_runtime = held.process in _RUNTIMES
+    if held.is_connection or held.pod_uid or (held.pid is not None and not by_runtime):
+        return []
+    return [
+        other
+        for other in running
+        if other.running_on & node
+        and not (by_runtime and other.host_network)
+        and any(
+            claim.bound and _same_port(claim.socket, socket) and _fits(held, claim.socket) for claim in other.claims
+        )
+    ]
+
+
+def _fits(held: HeldSocket, claimed: Socket) -> bool:
+    # A claim on 0.0.0.0 is often bound on both families, as two sockets.
+    return held.overlaps(claimed) or held.address == "::"
+
+
+def _both_declare(ours: Workload, theirs: Workload, socket: Socket) -> bool:
+    return any(
+        mine.declared.clashes(other.declared)
+        for mine in ours.claims
+        if mine.declared and _same_port(mine.declared, socket)
+        for other in theirs.claims
+        if other.declared
+    )
+
+
+def _same_port(one: Socket, other: Socket) -> bool:
+    return one.port == other.port and one.protocol == other.protocol

@@ -1,0 +1,68 @@
+"""What `host_port_facts` found on a host, as the planner needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..model.sockets import ANY_V6, NODE_ADDRESS, Socket
+
+# Accepted connections share their listener's port, and closing ones are gone within a minute.
+_HOLDING_ROLES = ("listener", "bound", "outgoing")
+
+
+class HeldSocket(NamedTuple):
+    """A socket that would break or share a bind. Its protocol and port are its key in `HostReport.held`."""
+
+    address: str
+    role: str = "listener"  # listener, bound (neither listening nor connected) or outgoing
+    peer: str = ""  # address:port, of a connection
+    pid: int | None = None
+    process: str = ""
+    pod_uid: str = ""
+    v6only: bool = False
+
+    @property
+    def is_connection(self) -> bool:
+        return self.role == "outgoing"
+
+    def overlaps(self, socket: Socket) -> bool:
+        if self.v6only and self.address == ANY_V6:
+            return ":" in socket.address or socket.address == NODE_ADDRESS
+        return socket.clashes(socket._replace(address=self.address))
+
+
+class HostReport(NamedTuple):
+    host: str  # its name in the inventory
+    source_ports: tuple[int, int]
+    reserved: tuple[tuple[int, int], ...]
+    owners_known: bool
+    held: Mapping[tuple[str, int], list[HeldSocket]]  # by protocol and port
+
+    def is_ephemeral(self, port: int) -> bool:
+        """Whether the kernel may give this port to an outgoing connection."""
+        low, high = self.source_ports
+        return low <= port <= high and not any(first <= port <= last for first, last in self.reserved)
+
+
+def parse_report(host: str, facts: Mapping[str, Any]) -> HostReport:
+    """Reads the value of `berth_host_ports`, compact or not."""
+    held: dict[tuple[str, int], list[HeldSocket]] = {}
+    for entry in facts["sockets"]:
+        if entry["role"] not in _HOLDING_ROLES:
+            continue
+        holder = HeldSocket(
+            address=str(entry["address"]),
+            role=str(entry["role"]),
+            peer=str(entry.get("peer") or ""),
+            pid=int(entry["pid"]) if entry.get("pid") else None,
+            process=str(entry.get("process") or ""),
+            pod_uid=str(entry.get("pod_uid") or ""),
+            v6only=bool(entry.get("v6only")),
+        )
+        protocol, others = str(entry["protocol"]), entry.get("other_ports")
+        for port in (entry["port"], *(others.split(",") if others else ())):
+            held.setdefault((protocol, int(port)), []).append(holder)
+    low, high = facts["local_port_range"]
+    reserved = tuple((int(first), int(last)) for first, last in facts["reserved_ports"])
+    return HostReport(host, (int(low), int(high)), reserved, bool(facts["owners_known"]), held)
