@@ -1,0 +1,52 @@
+"""Opens and closes an owner's ports in whichever firewall is active."""
+
+from typing import Any, Dict, Mapping
+
+from . import _firewalld, _iptables
+from ._firewall_rules import Request, parse_rules
+from ._machine import HostError, Machine, Mode, checked_owner
+
+ARGUMENTS = {
+    "owner": {"type": "str", "required": True},
+    "rules": {
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            "ports": {"type": "list", "elements": "str", "required": True},
+            "protocol": {"type": "str", "default": "tcp", "choices": ["tcp", "udp", "sctp", "TCP", "UDP", "SCTP"]},
+            "sources": {"type": "list", "elements": "str"},
+        },
+    },
+    "prune": {"type": "bool", "default": True},
+    "zones": {"type": "list", "elements": "str"},
+}
+
+
+def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+    request = Request(
+        checked_owner(arguments["owner"]), parse_rules(arguments["rules"]), arguments["prune"], mode.check
+    )
+    # To anyone else, a firewall that refuses to answer would look like none.
+    if machine.run(["id", "-u"]).strip() != "0":
+        raise HostError("only root can read or change the firewall; set `become: true`")
+    # Both are visited, because the host may have changed firewalls since the last run.
+    firewalld = _firewalld.is_running(machine)
+    changes = _firewalld.converge(machine, request, firewalld, arguments.get("zones"))
+    iptables, more, warnings = _iptables.converge(machine, request, may_open=not firewalld)
+    diff = [
+        {
+            "before_header": change.place,
+            "after_header": change.place,
+            "before": "".join(line + "\n" for line in change.before),
+            "after": "".join(line + "\n" for line in change.after),
+        }
+        for change in changes + more
+        if change.before != change.after
+    ]
+    return {
+        "changed": bool(diff),
+        "firewall": "firewalld" if firewalld else "iptables" if iptables else "none",
+        "warnings": warnings,
+        **({"diff": diff} if mode.diff else {}),
+    }

@@ -1,0 +1,132 @@
+"""Builds `berth_host_ports`: on the node, or on the controller from what a shell read there."""
+
+import os
+import re
+import sys
+from typing import Any, Dict, List, Mapping, NamedTuple, Sequence, Tuple
+
+from ._port_ranges import as_ranges, parse_ports
+from ._socket_diag import inspect
+from ._socket_owners import Owner, Reader, owner_of, socket_holders
+from ._socket_table import TABLES, Entry, address_text, parse_tables, role_finder
+
+ARGUMENTS = {"compact": {"type": "bool", "default": False}}
+
+HOSTNAME = "/proc/sys/kernel/hostname"
+PORT_RANGE = "/proc/sys/net/ipv4/ip_local_port_range"
+RESERVED_PORTS = "/proc/sys/net/ipv4/ip_local_reserved_ports"
+ROUTES = "/proc/net/fib_trie"
+V6_ADDRESSES = "/proc/net/if_inet6"
+
+_LOCAL_ROUTE = re.compile(r"-- ([0-9.]+)\n(?: +/.*\n)*? +/32 host LOCAL")
+
+
+class Unreadable(Exception):
+    """The host shows no socket table, which must not pass for a host without sockets."""
+
+
+class Survey(NamedTuple):
+    read: Reader
+    entries: Sequence[Entry]
+    v6only: Mapping[str, bool]  # by inode
+    pids: Mapping[str, Sequence[int]]  # by inode
+    is_root: bool
+    denied: bool  # some process could not be read
+
+
+def read_entries(read: Reader, byte_order: str) -> List[Entry]:
+    tables = {name: read("/proc/net/" + name) for name in TABLES}
+    for path, text in (
+        ("/proc/net/tcp", tables["tcp"]),
+        ("/proc/net/udp", tables["udp"]),
+        (PORT_RANGE, read(PORT_RANGE)),
+    ):
+        if not text:
+            raise Unreadable(f"cannot read {path}: the host must be Linux, with all of /proc mounted")
+    return parse_tables(tables, byte_order)
+
+
+def survey_this_host() -> Survey:
+    entries = read_entries(_read, sys.byteorder)
+    bound, v6only = inspect()
+    # A socket may have been listed while it was connected, and be only bound now.
+    listed = {entry.inode for entry in entries} if bound else set()
+    entries.extend(entry for entry in bound if entry.inode not in listed)
+    pids, denied = socket_holders()
+    return Survey(_read, entries, v6only, pids, os.geteuid() == 0, denied)
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def build_facts(survey: Survey, compact: bool) -> Dict[str, Any]:
+    source_ports = [int(number) for number in survey.read(PORT_RANGE).split()]
+    unowned = any(entry.inode != "0" and entry.inode not in survey.pids for entry in survey.entries)
+    return {
+        "hostname": survey.read(HOSTNAME).strip(),
+        "addresses": _addresses(survey.read),
+        "local_port_range": source_ports,
+        "reserved_ports": as_ranges(parse_ports(survey.read(RESERVED_PORTS))),
+        # Under hidepid, other users' processes are absent and nothing is denied, so only root can be sure.
+        "owners_known": survey.is_root and not (survey.denied and unowned),
+        "socket_count": len(survey.entries),
+        "sockets": _sockets(survey, source_ports, compact),
+    }
+
+
+def _sockets(survey: Survey, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
+    role_of = role_finder(survey.entries, source_ports)
+    owners: Dict[Tuple[int, ...], Owner] = {}
+    alike: Dict[object, Tuple[Entry, str, Owner, List[int]]] = {}
+    for entry in survey.entries:
+        role = role_of(entry)
+        if compact and role in ("accepted", "closing"):
+            continue
+        pids = tuple(survey.pids.get(entry.inode, ()))
+        if pids not in owners:
+            owners[pids] = owner_of(pids, survey.read)
+        folds = compact and role == "outgoing"
+        key = (entry.protocol, entry.address, entry.peer_address, entry.peer_port, pids) if folds else entry
+        if key in alike:
+            alike[key][3].append(entry.port)
+        else:
+            alike[key] = (entry, role, owners[pids], [entry.port])
+    sockets = [_socket(*group, v6only=survey.v6only) for group in alike.values()]
+    return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
+
+
+def _socket(entry: Entry, role: str, owner: Owner, ports: List[int], v6only: Mapping[str, bool]) -> Dict[str, Any]:
+    peer = f"[{entry.peer_address}]" if ":" in entry.peer_address else entry.peer_address
+    ports.sort()
+    item: Dict[str, Any] = {
+        "protocol": entry.protocol,
+        "address": entry.address,
+        "port": ports[0],
+        "state": entry.state,
+        "role": role,
+        "peer": f"{peer}:{entry.peer_port}" if entry.peer_port else None,
+        "uid": entry.uid,
+        "pid": owner.pid,
+        "process": owner.process,
+        "pod_uid": owner.pod_uid,
+    }
+    if entry.address == "::":
+        item["v6only"] = v6only.get(entry.inode)
+    if owner.other_pids:
+        item["other_pids"] = list(owner.other_pids)
+    if ports[1:]:
+        # One string, because Ansible spends time on every value that it receives.
+        item["other_ports"] = ",".join(map(str, ports[1:]))
+    return item
+
+
+def _addresses(read: Reader) -> List[str]:
+    v4 = {address for address in _LOCAL_ROUTE.findall(read(ROUTES)) if not address.startswith("127.")}
+    rows = [line.split() for line in read(V6_ADDRESSES).splitlines()]
+    v6 = {address_text(bytes.fromhex(row[0])) for row in rows if row[3] == "00"}  # global scope
+    return sorted(v4) + sorted(v6)

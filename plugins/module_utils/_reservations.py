@@ -1,0 +1,166 @@
+"""Keeps ports out of the kernel's choice of source ports, now and after a reboot.
+
+The setting is one list that the last sysctl file replaces whole. So berth has one file, which sorts last and
+repeats what the others set. Its comments record whose each port is.
+"""
+
+import re
+from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Set, Tuple
+
+from ._machine import HostError, Machine, Mode, checked_owner
+from ._port_ranges import format_ports, parse_ports, parse_range
+
+ARGUMENTS = {
+    "owner": {"type": "str", "required": True},
+    "ports": {"type": "list", "elements": "str", "required": True},
+    "prune": {"type": "bool", "default": True},
+}
+
+FILE = "/etc/sysctl.d/zz-berth-reserved-ports.conf"
+MAIN_FILE = "/etc/sysctl.conf"
+KEY = "net.ipv4.ip_local_reserved_ports"
+_RUNTIME = "/proc/sys/net/ipv4/ip_local_reserved_ports"
+_RUNTIME_RANGE = "/proc/sys/net/ipv4/ip_local_port_range"
+
+# A file hides those of the same name in later folders: sysctl.d(5).
+_SETTINGS = r"""
+seen=/
+for file in /etc/sysctl.d/*.conf /run/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.conf /usr/lib/sysctl.d/*.conf \
+    /lib/sysctl.d/*.conf; do
+  case $seen in *"/${file##*/}/"*) continue;; esac
+  seen=$seen${file##*/}/
+  [ ! -f "$file" ] || [ "$file" -ef "$1" ] || [ "$file" -ef "$2" ] || grep -aH ip_local_ "$file"
+done
+true
+"""
+_SETTING = r"[ \t]*-?net[./]ipv4[./]ip_local_(reserved_ports|port_range)[ \t]*=([^#;\n]*)"
+_BLOCK_TITLE = f"# berth: repeats {FILE}, because `sysctl --system` reads this file last\n"
+_BLOCK = re.compile(re.escape(_BLOCK_TITLE) + "(?:" + re.escape(KEY) + r" = .*\n?)?")
+
+
+class Record(NamedTuple):
+    owners: Dict[str, Set[int]]
+    found: Set[int]  # reserved in the running kernel before any owner asked, so never released
+
+    @property
+    def ports(self) -> Set[int]:
+        return {port for ports in self.owners.values() for port in ports}
+
+    def with_ports(self, owner: str, ports: Set[int], runtime: Set[int]) -> "Record":
+        owners = {name: held for name, held in {**self.owners, owner: ports}.items() if held}
+        found = self.found | (ports - self.ports) & runtime
+        return Record(owners, found & Record(owners, found).ports)
+
+
+class Configured(NamedTuple):
+    """What other people's sysctl files set."""
+
+    reserved: Dict[str, Set[int]]  # by file
+    ranges: List[Tuple[int, int]]
+
+
+def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+    owner = checked_owner(arguments["owner"])
+    asked = _asked(arguments["ports"])
+    low, high, *reserved = machine.run(["cat", _RUNTIME_RANGE, _RUNTIME]).split()
+    runtime = parse_ports("".join(reserved))
+    text, main_text = machine.read(FILE) or "", machine.read(MAIN_FILE) or ""
+    main_without = _BLOCK.sub("", main_text)
+    configured = _configured(machine, main_without)
+    theirs = {port for ports in configured.reserved.values() for port in ports}
+
+    record = _parse(text)
+    had = record.owners.get(owner, set())
+    ranges = [(int(low), int(high)), *configured.ranges]
+    wanted = {port for port in asked if any(first <= port <= last for first, last in ranges)}
+    during = record.with_ports(owner, had | wanted, runtime)
+    after = during.with_ports(owner, wanted, runtime) if arguments["prune"] else during
+    released = during.ports - after.ports - during.found - theirs
+    new_runtime = (runtime | after.owners.get(owner, set())) - released
+    new_text, new_main = _render(after, theirs), main_without
+    if after.owners and MAIN_FILE in configured.reserved:
+        line_end = "" if main_without.endswith("\n") else "\n"
+        new_main = main_without + line_end + _BLOCK_TITLE + _setting(after.ports | theirs)
+
+    if not mode.check:
+        # A port is on record for as long as it may be reserved, so the next run can finish one that was killed.
+        interim = _render(during, theirs) if during != record else text
+        if interim != text:
+            machine.write(FILE, interim)
+        if new_runtime != runtime:
+            machine.script(f"set {KEY}", 'echo "$1" >"$2"', format_ports(new_runtime), _RUNTIME)
+        if new_main != main_text:
+            machine.write(MAIN_FILE, new_main)
+        if not new_text:
+            machine.remove(FILE)
+        elif new_text != interim:
+            machine.write(FILE, new_text)
+    states = (
+        (KEY, format_ports(runtime) + "\n", format_ports(new_runtime) + "\n"),
+        (FILE, text, new_text),
+        (MAIN_FILE, main_text, new_main),
+    )
+    diff = [
+        {"before_header": name, "after_header": name, "before": old, "after": new}
+        for name, old, new in states
+        if old != new
+    ]
+    return {
+        "changed": bool(diff),
+        "reserved": sorted(after.owners.get(owner, ())),
+        "released": sorted(released),
+        "warnings": _overriders(configured) if after.owners else [],
+        **({"diff": diff} if mode.diff else {}),
+    }
+
+
+def _asked(texts: Iterable[str]) -> Set[int]:
+    try:
+        return {port for first, last in map(parse_range, texts) for port in range(first, last + 1)}
+    except ValueError as error:
+        raise HostError(f"ports: {error}") from None
+
+
+def _configured(machine: Machine, main_text: str) -> Configured:
+    lines = machine.script("read the sysctl files", _SETTINGS, FILE, MAIN_FILE).splitlines()
+    lines.extend(f"{MAIN_FILE}:{line}" for line in main_text.splitlines())
+    configured = Configured({}, [])
+    for path, name, value in re.findall(r"(?m)^(/[^\n]*?\.conf):" + _SETTING, "\n".join(lines)):
+        try:
+            if name == "reserved_ports":
+                configured.reserved[path] = parse_ports(value)
+            else:
+                configured.ranges.append(parse_range("-".join(value.split())))
+        except ValueError:  # the kernel refuses it too
+            continue
+    return configured
+
+
+def _overriders(configured: Configured) -> List[str]:
+    return [
+        f"{path} sorts after {FILE} and will replace berth's reservations at boot; give it an earlier name"
+        for path in sorted(configured.reserved)
+        if path != MAIN_FILE and path.rpartition("/")[2] > FILE.rpartition("/")[2]
+    ]
+
+
+def _parse(text: str) -> Record:
+    try:
+        owners = {name: parse_ports(ports) for name, ports in re.findall(r"(?m)^# owner (\S+): (.*)$", text)}
+        return Record(owners, parse_ports(",".join(re.findall(r"(?m)^# reserved before: (.*)$", text))))
+    except ValueError as error:
+        raise HostError(f"{FILE}: {error}; correct that line or remove the file") from None
+
+
+def _render(record: Record, theirs: Set[int]) -> str:
+    if not record.owners:
+        return ""
+    lines = ["# Written by berth, which reads these comments. Reserve ports of your own in another file.\n"]
+    lines.extend(f"# owner {name}: {format_ports(ports)}\n" for name, ports in sorted(record.owners.items()))
+    if record.found:
+        lines.append(f"# reserved before: {format_ports(record.found)}\n")
+    return "".join(lines) + _setting(record.ports | theirs)
+
+
+def _setting(ports: Set[int]) -> str:
+    return f"{KEY} = {format_ports(ports)}\n"
