@@ -15,6 +15,25 @@ BUNDLE = PREFIX + "bundle"
 # Annotation on a workload: its assigned ports, as `name=number,name=number`.
 ASSIGNED_PORTS = PREFIX + "assigned-ports"
 
+# The annotations below are written by `install` only.
+# A digest of the object as it was applied. It never covers a Secret's values.
+APPLIED = PREFIX + "applied"
+# The uncommon kinds that the object's bundle has ever had, as `apiVersion/Kind,...`, so that they are found again.
+KINDS = PREFIX + "kinds"
+# Without server-side apply: the label and annotation names that are berth's, separated by commas.
+OWN_KEYS = PREFIX + "own-keys"
+# On a Secret: its SecretSpec's source, and a random token that changes with its values.
+SOURCE = PREFIX + "source"
+REVISION = PREFIX + "revision"
+# On a pod template: a digest of its Secrets' tokens and public certificates.
+SECRETS = PREFIX + "secrets"
+# On a workload: the sockets that pods of its earlier versions may still hold, as JSON.
+VACATING = PREFIX + "vacating"
+# On a workload: `install` added an anti-affinity that keeps its old and new pods on different nodes.
+PARTED = PREFIX + "parted"
+# On the Secret that holds a bundle's last working version: a digest of what the unfinished change leads to.
+UNDO = PREFIX + "undo"
+
 
 def mark(obj: Obj, bundle: str = "") -> Obj:
     metadata = obj["metadata"]
@@ -30,3 +49,11 @@ def is_marked(obj: Obj) -> bool:
 
 def inventory_of(obj: Obj) -> str:
     return str(mapping(obj, "metadata", "labels").get(INVENTORY, ""))
+
+
+def annotation_of(obj: Obj | None, name: str) -> str:
+    return str(mapping(obj, "metadata", "annotations").get(name, ""))
+
+
+def bundle_of(obj: Obj) -> str:
+    return annotation_of(obj, BUNDLE)

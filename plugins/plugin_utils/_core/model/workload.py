@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -56,3 +56,7 @@ class Workload:
     @property
     def wanted_pods(self) -> int:
         return self.nodes.bit_count() if self.replicas is None else self.replicas
+
+
+# The inventory lines that move a workload's port to a free one, which they name.
+HowToMove = Callable[[Workload, Claim], str]

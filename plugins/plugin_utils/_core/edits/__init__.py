@@ -1,0 +1,1 @@
+"""Edits: each takes effect whole, or becomes a finding."""

@@ -1,0 +1,80 @@
+"""Which entry of a list an edit means."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..model.derived import Derived
+from ..model.labels import label_text
+
+_KEYED_BY = dict.fromkeys(
+    ("env", "containers", "initContainers", "ephemeralContainers", "volumes", "imagePullSecrets", "sysctls"), "name"
+) | {"volumeMounts": "mountPath", "volumeDevices": "devicePath", "hostAliases": "ip"}
+
+
+def identity_field(list_name: str) -> str | None:
+    return "name" if list_name == "ports" else _KEYED_BY.get(list_name)
+
+
+def identifies(list_name: str, entry: Any) -> bool:
+    field = identity_field(list_name)
+    if not field or not isinstance(entry, dict):
+        return False
+    return bool(entry.get(field)) or (list_name == "ports" and _number(entry) is not None)
+
+
+def same_entry(list_name: str, one: Any, other: Any) -> bool:
+    if not (identifies(list_name, one) and identifies(list_name, other)):
+        return bool(one == other)
+    field = identity_field(list_name)
+    if one.get(field) and other.get(field):
+        return bool(one[field] == other[field])
+    return _number(one) == _number(other) and (one.get("protocol") or "TCP") == (other.get("protocol") or "TCP")
+
+
+def _number(port: dict[str, Any]) -> Any:
+    return port.get("containerPort", port.get("port"))
+
+
+def label(list_name: str, entry: Any) -> Any:
+    """What to call an entry when saying what a list holds. It leaves out env values, which may be secret."""
+    if not identifies(list_name, entry):
+        return entry
+    if list_name == "ports":
+        return f"{entry.get('name') or ''} {_number(entry)}".strip()
+    return entry[identity_field(list_name)]
+
+
+def pick(list_name: str, entries: list[Any], stated: Any) -> list[int]:
+    """The positions of the entries that a `curr_value` describes, closest reading first."""
+    if not isinstance(stated, dict) and (field := identity_field(list_name)):
+        by_name = [i for i, entry in enumerate(entries) if isinstance(entry, dict) and entry.get(field) == stated]
+        by_number = [i for i, entry in enumerate(entries) if isinstance(entry, dict) and _number(entry) == stated]
+        if by_name or by_number:
+            return by_name or by_number
+    # A number alone must not pick every port that is yet to be assigned.
+    named = isinstance(stated, dict) and "name" in stated
+    for leeway in ("none", "any" if named else "known"):
+        if found := [i for i, entry in enumerate(entries) if describes(stated, entry, leeway)]:
+            return found
+    return []
+
+
+def describes(stated: Any, actual: Any, leeway: str = "any") -> bool:
+    """Whether every field that is stated has that value, or would once the API server has filled it in."""
+    if isinstance(stated, dict):
+        if not isinstance(actual, dict):
+            return False
+        filled_in = {"value": ""} if "valueFrom" not in actual else {}
+        if _number(actual) is not None:
+            filled_in = {"protocol": "TCP", "hostPort": _number(actual), "targetPort": _number(actual)}
+        return all(
+            describes(value, actual.get(key, filled_in.get(key)), leeway)
+            for key, value in stated.items()
+            if key != "protocol" or str(value).upper() != (actual.get("protocol") or "TCP")
+        )
+    if isinstance(stated, list) or isinstance(actual, dict | list):
+        return bool(stated == actual)
+    if isinstance(actual, Derived) and leeway != "none" and (leeway == "any" or actual.stands_for is not None):
+        return actual.accepts(stated)
+    return (stated is None) == (actual is None) and label_text(stated) == label_text(actual)

@@ -1,0 +1,123 @@
+"""What `append`, `update` and `remove` do to a list."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..model.wording import listed, show
+from ..reading.values import Unusable
+from .edit import Edit
+from .identity import describes, identifies, identity_field, label, pick, same_entry
+
+
+class NoSuchEntry(Unusable):
+    """`curr_value` or a filter picks nothing."""
+
+
+def contents(name: str, entries: list[Any]) -> str:
+    labels = [label(name, entry) for entry in entries]
+    return listed([item if isinstance(item, str) else show(item) for item in labels], 30) or "nothing"
+
+
+def position_in(name: str, entries: list[Any], index: int) -> int:
+    if not -len(entries) <= index < len(entries):
+        raise Unusable(
+            f"{name} has no entry {index}; it holds {contents(name, entries)}",
+            "Pick an entry that is there, or add one with action: append.",
+        )
+    return index % len(entries)
+
+
+def upsert(name: str, entries: list[Any], edit: Edit, value: Any) -> list[Any]:
+    added = value if isinstance(value, list) else [value]
+    for entry in added:
+        if entry is None or (_is_keyed(name, [*entries, entry]) and not identifies(name, entry) and name != "ports"):
+            field = identity_field(name) or "value"
+            raise Unusable(f"an entry of {name} needs a {field}", f"Give the value as {{{field}: ..., ...}}.")
+    if edit.curr_value is not None or edit.position is not None:
+        if len(added) != 1:
+            raise Unusable("curr_value and index pick one entry, but the value is a list", "Write one edit for each.")
+        return _replace_picked(name, entries, edit, added[0])
+    if all(isinstance(entry, str) for entry in added):
+        # Words such as a flag and its value are there only if they stand together.
+        there = any(entries[start : start + len(added)] == added for start in range(len(entries) + 1))
+        return entries if there else entries + added
+    for entry in added:
+        twin = next((i for i, other in enumerate(entries) if same_entry(name, entry, other)), None)
+        entries = [*entries, entry] if twin is None else _replaced(name, entries, twin, entry)
+    return entries
+
+
+def _is_keyed(name: str, entries: list[Any]) -> bool:
+    """A custom resource may have an `env` or `volumes` of plain words."""
+    return bool(identity_field(name)) and any(isinstance(entry, dict) for entry in entries)
+
+
+def _replace_picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> list[Any]:
+    if edit.curr_value is None and edit.position is not None:
+        return _replaced(name, entries, position_in(name, entries, edit.position), entry)
+    picked = pick(name, entries, edit.curr_value)
+    if edit.position is not None:
+        picked = [i for i in picked if i == position_in(name, entries, edit.position)]
+    if len(picked) > 1 and any(entries[i] != entries[picked[0]] for i in picked):
+        picked = [i for i in picked if same_entry(name, entry, entries[i])] or picked
+        if len(picked) > 1:
+            raise Unusable(
+                f"curr_value {show(edit.curr_value)} fits several entries: "
+                + contents(name, [entries[i] for i in picked]),
+                "State more of the entry in curr_value, such as its name.",
+            )
+    done = [i for i, other in enumerate(entries) if describes(entry, other, "none")]
+    if not picked and not done:
+        raise _not_found(name, entries, edit.curr_value)
+    return _replaced(name, entries, (picked or done)[0], entry)
+
+
+def _replaced(name: str, entries: list[Any], position: int, entry: Any) -> list[Any]:
+    old = entries[position]
+    if name == "ports" and isinstance(entry, dict) and isinstance(old, dict) and old.get("name"):
+        # Probes and Services refer to the name, and 3.11's ports had none for an edit to repeat.
+        entry = {"name": old["name"], **entry}
+    keyed = identifies(name, entry)
+    return [
+        entry if i == position else other
+        for i, other in enumerate(entries)
+        if i == position or not (keyed and same_entry(name, entry, other))
+    ]
+
+
+def remove(name: str, entries: list[Any], edit: Edit) -> list[Any]:
+    stated = edit.value if edit.curr_value is None else edit.curr_value
+    if stated is None and edit.position is not None:
+        position = position_in(name, entries, edit.position)
+        return entries[:position] + entries[position + 1 :]
+    for one in stated if isinstance(stated, list) else [stated]:
+        picked = pick(name, entries, one)
+        if not picked and identifies(name, one) and any(same_entry(name, one, entry) for entry in entries):
+            raise _not_found(name, entries, one)
+        entries = [entry for i, entry in enumerate(entries) if i not in picked]
+    return entries
+
+
+def _not_found(name: str, entries: list[Any], stated: Any) -> NoSuchEntry:
+    twin = next((entry for entry in entries if same_entry(name, stated, entry)), None)
+    there = f"it has {show(twin)}" if twin else f"it holds {contents(name, entries)}"
+    fix = f"Leave curr_value out, or write:\n  curr_value: {show(twin)}" if twin else ""
+    return NoSuchEntry(
+        f"no entry of {name} matches {show(stated)}; {there}",
+        fix or "State an entry that is there, or leave curr_value out to add a new one.",
+    )
+
+
+def require_unique(name: str, entries: list[Any], before: Any) -> None:
+    """Refuses a second entry of one identity, unless the list came with it."""
+    doubled, known = _doubled(name, entries), _doubled(name, before if isinstance(before, list) else [])
+    if new := [item for item in doubled if item not in known]:
+        raise Unusable(f"{name} would hold {listed(new)} twice", "Edit the entry that is there with action: update.")
+
+
+def _doubled(name: str, entries: list[Any]) -> list[Any]:
+    field = identity_field(name)
+    keys = [e.get(field) or (label(name, e), e.get("protocol") or "TCP") for e in entries if identifies(name, e)]
+    texts = [str(key) for key in keys]
+    return [] if len(set(texts)) == len(texts) else [text for i, text in enumerate(texts) if text in texts[:i]]

@@ -1,0 +1,97 @@
+"""The key of an edit, such as `spec.containers[?name=='router'].env[-1]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..reading import limits
+from ..reading.values import Unusable
+
+_NAME_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels"})
+_QUOTED = r""""(?P<double>(?:[^"\\]|\\.)+)"|'(?P<single>[^']+)'"""
+_FIELD = re.compile(rf"""{_QUOTED}|(?P<bare>[^\s.\[\]"']+)""")
+_BRACKET = re.compile(
+    rf"""\[\s*(?:(?P<index>-?[0-9]{{1,9}})|(?P<all>\*)|{_QUOTED}"""
+    r"""|\?(?P<filter>(?:[^\[\]'"`]|'[^']*'|"[^"]*"|`[^`]*`|\[[^\[\]]*\])+))\s*\]"""
+)
+_FIX = 'Write it like spec.template.spec.containers[0].env, and quote a name that holds dots: a."b.c".'
+
+
+class Filter(NamedTuple):
+    """Picks the entries of a list for which a JMESPath condition holds; all of them when it is empty."""
+
+    condition: str
+
+    def holds(self, entry: Any) -> bool:
+        return not self.condition or bool(search(f"[?{self.condition}]", [entry]))
+
+
+Step = str | int | Filter
+Path = tuple[Step, ...]
+
+
+def search(expression: str, value: Any) -> Any:
+    import jmespath
+
+    try:
+        return jmespath.search(expression, value)
+    except (ValueError, TypeError, RecursionError) as error:
+        # A type error quotes the value that it met, which may be a secret.
+        detail = "a function got a value of the wrong type" if "invalid type" in str(error) else str(error)
+        cause = f"{expression} is not usable as JMESPath: {detail.splitlines()[0].rstrip(':')}"
+        raise Unusable(cause, "Write a condition such as name=='router'; numbers go in backticks.") from None
+
+
+def parse_path(key: str) -> Path:
+    text = key.strip().removeprefix(".")
+    steps: list[Step] = []
+    position = 0
+    while position < len(text) or not steps:
+        if bracket := _BRACKET.match(text, position):
+            steps.append(_bracket_step(bracket))
+            position = bracket.end()
+            continue
+        start = position + 1 if steps else position
+        field = _FIELD.match(text, start) if not steps or text[position] == "." else None
+        if not field or len(steps) >= limits.NESTING:
+            raise Unusable(f"the key {key[:200]!r} cannot be read from character {position + 1}", _FIX)
+        if field["bare"] and steps and steps[-1] in _NAME_MAPS and _is_one_name(text[start:]):
+            return (*steps, text[start:])
+        steps.append(field["bare"] or _unquoted(field))
+        position = field.end()
+    return tuple(steps)
+
+
+def _is_one_name(rest: str) -> bool:
+    # An IngressController's nodeSelector is a full label selector, not a map.
+    return not rest.startswith(("matchLabels", "matchExpressions")) and not re.search(r"""[\s\[\]"']|\.$""", rest)
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    return match["single"] or re.sub(r"\\(.)", r"\1", match["double"])
+
+
+def _bracket_step(bracket: re.Match[str]) -> Step:
+    if bracket["index"]:
+        return int(bracket["index"])
+    if bracket["all"]:
+        return Filter("")
+    if bracket["filter"]:
+        search(f"[?{bracket['filter']}]", [])
+        return Filter(bracket["filter"].strip())
+    return _unquoted(bracket)
+
+
+def format_path(path: Sequence[Step]) -> str:
+    text = ""
+    for step in path:
+        if isinstance(step, Filter):
+            text += f"[?{step.condition}]" if step.condition else "[*]"
+        elif isinstance(step, int):
+            text += f"[{step}]"
+        else:
+            plain = re.fullmatch(r"""[^\s.\[\]"']+""", step)
+            text += "." + (step if plain else '"' + re.sub(r'(["\\])', r"\\\1", step) + '"')
+    return text.removeprefix(".")

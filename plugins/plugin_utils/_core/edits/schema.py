@@ -1,0 +1,151 @@
+"""The fields that each kind has, and their types.
+
+kinds.json maps a type's name to its fields. A field's type is another name, `[]T` for a list, `{}T` for a map,
+or one of string, integer, boolean, int-or-string, quantity and any.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import cache
+from pathlib import Path as FilePath
+from typing import Any
+
+from ..model.derived import Derived
+from ..model.objects import Obj
+from ..model.wording import nearest, show
+from ..reading import values
+from ..reading.values import Unusable
+from .path import Path, format_path
+
+ANY = "any"
+_SCALARS = ("string", "integer", "boolean", "int-or-string", "quantity")
+_QUANTITY = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
+# For objects of no known kind: the lists whose entries are the same everywhere.
+_BY_FIELD_NAME = {"env": "[]EnvVar"}
+
+# Kubernetes does not describe this kind, so its own fields are stated here (apps.openshift.io/v1).
+_HOOKS = {"timeoutSeconds": "integer", "pre": ANY, "post": ANY}
+_DEPLOYMENT_CONFIG = {
+    "DeploymentConfig": {"apiVersion": "string", "kind": "string", "metadata": "ObjectMeta", "spec": "ConfigSpec"},
+    "ConfigSpec": dict.fromkeys(("replicas", "minReadySeconds", "revisionHistoryLimit"), "integer")
+    | {"paused": "boolean", "test": "boolean", "selector": "{}string", "triggers": "[]any"}
+    | {"strategy": "ConfigStrategy", "template": "PodTemplateSpec"},
+    "ConfigStrategy": {"type": "string", "activeDeadlineSeconds": "integer", "resources": "ResourceRequirements"}
+    | {"labels": "{}string", "annotations": "{}string", "customParams": ANY}
+    | {"recreateParams": "RecreateParams", "rollingParams": "RollingParams"},
+    "RecreateParams": _HOOKS | {"mid": ANY},
+    "RollingParams": _HOOKS
+    | dict.fromkeys(("intervalSeconds", "updatePeriodSeconds"), "integer")
+    | dict.fromkeys(("maxSurge", "maxUnavailable"), "int-or-string"),
+}
+
+
+@cache
+def _data() -> Obj:
+    data: Obj = json.loads(FilePath(__file__).with_name("kinds.json").read_bytes())
+    data["types"] |= _DEPLOYMENT_CONFIG
+    data["kinds"]["DeploymentConfig"] = "apps.openshift.io/v1"
+    return data
+
+
+def type_of(obj: Any) -> str:
+    if not isinstance(obj, dict) or not isinstance(obj.get("kind"), str):
+        return ANY
+    version = _data()["kinds"].get(obj["kind"])
+    known = version and (obj.get("apiVersion", version) == version or obj["kind"] == "DeploymentConfig")
+    return str(obj["kind"]) if known else ANY
+
+
+def resolve(root: str, path: Path) -> tuple[Path, str]:
+    """The path, with dotted names in maps joined, and the type at its end."""
+    current = root
+    for depth, step in enumerate(path):
+        if current[2:] in _SCALARS and current.startswith("{}") and all(isinstance(s, str) for s in path[depth:]):
+            return (*path[:depth], ".".join(map(str, path[depth:]))), current[2:]
+        if current == ANY:
+            current = _BY_FIELD_NAME.get(str(step), ANY) if depth == len(path) - 1 else ANY
+        elif current.startswith("[]") == isinstance(step, str) or current in _SCALARS:
+            shape = "a list" if current.startswith("[]") else "a single value" if current in _SCALARS else "no list"
+            hint = "Pick an entry, with [0] or [?name=='...']." if shape == "a list" else "Shorten the key."
+            raise Unusable(f"{format_path(path[:depth])} is {shape}, so it has no {format_path([step])}", hint)
+        elif current[:2] in ("[]", "{}"):
+            current = current[2:]
+        else:
+            current = _field(current, str(step), path[:depth], path[depth + 1 :])
+    return path, current
+
+
+def _field(holder: str, name: str, before: Path, after: Path = ()) -> str:
+    fields: dict[str, str] = _data()["types"][holder]
+    if name in fields:
+        return fields[name]
+    cause = f"{holder} has no field {name!r}" + (f" at {format_path(before)}" if before else "")
+    near = nearest(name, fields, cutoff=0.75)
+    better = (near,) if near else _below(holder, name) or (nearest(name, fields, cutoff=0) or "",)
+    nearest_path = format_path((*before, *better, *after))
+    raise Unusable(f"{cause}; the nearest path is {nearest_path}", f"Write:\n  key: {nearest_path}")
+
+
+def _below(holder: str, name: str) -> Path:
+    """The shortest way down to a field of this name: people leave out `template.spec`."""
+    queue: list[tuple[Path, str]] = [((), holder)]
+    for path, current in queue:
+        for field, kind in _data()["types"].get(current, {}).items():
+            if field == name:
+                return (*path, field)
+            if len(path) < 5 and field != "status":
+                queue.append(((*path, field, 0) if kind.startswith("[]") else (*path, field), kind.removeprefix("[]")))
+    return ()
+
+
+def conform(value: Any, kind: str, path: Path) -> Any:
+    """A copy of the value in the types that the API server wants: Jinja makes text of numbers, and YAML the reverse."""
+    if value is None or isinstance(value, Derived):
+        return value
+    if kind == ANY:
+        if isinstance(value, dict):
+            return {key: conform(item, _loose_type(key, item), (*path, key)) for key, item in value.items()}
+        return [conform(item, ANY, path) for item in value] if isinstance(value, list) else value
+    try:
+        if kind in _SCALARS:
+            return _scalar(value, kind)
+        value = values.structure(value)
+        if not isinstance(value, list if kind.startswith("[]") else dict):
+            wanted = "a list" if kind.startswith("[]") else "a dictionary"
+            fix = f"Give {wanted}." + (" To add one entry, use action: append." if wanted == "a list" else "")
+            raise Unusable(f"it takes {wanted}, not {show(value)}", fix)
+    except Unusable as fault:
+        raise Unusable(f"{format_path(path)}: {fault.cause}", fault.fix) from None
+    if kind.startswith("[]"):
+        return [conform(item, kind[2:], (*path, position)) for position, item in enumerate(value)]
+    conformed = {
+        key: conform(item, kind[2:] if kind.startswith("{}") else _field(kind, key, path), (*path, key))
+        for key, item in value.items()
+    }
+    if kind == "EnvVar" and conformed.get("value", "") is None:
+        conformed["value"] = ""
+    if kind in ("ContainerPort", "ServicePort") and conformed.get("protocol"):
+        conformed["protocol"] = values.protocol(conformed["protocol"])
+    return conformed
+
+
+def _loose_type(key: str, value: Any) -> str:
+    named = isinstance(value, list) and all(isinstance(entry, dict) and "name" in entry for entry in value)
+    return _BY_FIELD_NAME.get(key, ANY) if named else ANY
+
+
+def _scalar(value: Any, kind: str) -> Any:
+    if kind == "boolean":
+        return values.flag(value)
+    text = values.verbatim(value)
+    if kind == "string":
+        return text
+    if kind == "quantity":
+        if not _QUANTITY.fullmatch(text.strip()):
+            raise Unusable(f"{show(value)} is not a quantity", "Write one such as 100m, 512Mi or 2G.")
+        return value if isinstance(value, int | float) else text.strip()
+    if re.fullmatch(r"-?[0-9]{1,19}", text.strip()):
+        return int(text)
+    return text.strip() if kind == "int-or-string" else values.count(value)

@@ -1,0 +1,54 @@
+"""Edits written for 3.11's DeploymentConfig, as they apply to a Deployment."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .edit import Edit
+from .path import Path, format_path
+
+_STRATEGY = ("spec", "strategy")
+_ROLLING = (*_STRATEGY, "rollingParams")
+_SELECTOR = ("spec", "selector")
+_MEANINGLESS = frozenset(
+    {("spec", "triggers"), ("spec", "test")}
+    | {(*_STRATEGY, name) for name in ("activeDeadlineSeconds", "resources", "labels", "annotations")}
+    | {(*_STRATEGY, name) for name in ("recreateParams", "customParams")}
+    | {(*_ROLLING, name) for name in ("intervalSeconds", "updatePeriodSeconds", "timeoutSeconds", "pre", "post")}
+)
+_SELECTOR_FIELDS = ("matchLabels", "matchExpressions")
+
+
+def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
+    """The edit that means the same there, if any part of it does, and the paths that have no meaning."""
+    path = edit.path
+    if any(path[:length] in _MEANINGLESS for length in (2, 3, 4)):
+        return None, [format_path(path)]
+    dropped: list[str] = []
+    value = _translate_value(edit.value, path, dropped)
+    curr_value = _translate_value(edit.curr_value, path, [])
+    action = edit.action
+    if path == _ROLLING and action == "put":
+        # What a DeploymentConfig leaves out here is 0, which berth has rendered; a Deployment would make it 25%.
+        action = "update"
+    if path[:3] == _ROLLING:
+        path = (*_STRATEGY, "rollingUpdate", *path[3:])
+    elif path[:2] == _SELECTOR and len(path) > 2 and path[2] not in _SELECTOR_FIELDS:
+        path = (*_SELECTOR, "matchLabels", *path[2:])
+    return edit._replace(action=action, path=path, value=value, curr_value=curr_value), dropped
+
+
+def _translate_value(value: Any, path: Path, dropped: list[str]) -> Any:
+    if path == (*_STRATEGY, "type") and value == "Rolling":
+        return "RollingUpdate"
+    if not isinstance(value, dict) or path not in (("spec",), _STRATEGY, _ROLLING, _SELECTOR):
+        return value
+    if path == _SELECTOR:
+        return value if value.keys() <= set(_SELECTOR_FIELDS) else {"matchLabels": value}
+    kept = {}
+    for key, item in value.items():
+        if (*path, key) in _MEANINGLESS:
+            dropped.append(format_path((*path, key)))
+        else:
+            kept["rollingUpdate" if (*path, key) == _ROLLING else key] = _translate_value(item, (*path, key), dropped)
+    return kept

@@ -1,0 +1,19 @@
+"""OpenShift release numbers."""
+
+from __future__ import annotations
+
+import re
+
+Release = tuple[int, ...]
+
+_RELEASE = re.compile(r"v?([345])\.(\d{1,3})(?:\.(\d{1,4}))?(?:[.+_-].*)?", re.ASCII)
+
+
+def parse_release(text: str | None) -> Release | None:
+    match = _RELEASE.fullmatch(text or "")
+    return tuple(int(part) for part in match.groups() if part is not None) if match else None
+
+
+def release_of_image(image: str) -> Release | None:
+    _, colon, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
+    return parse_release(tag) if colon else None

@@ -1,0 +1,87 @@
+"""Finds and decodes the files that an inventory names."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..model.findings import bad_input
+from .yaml_text import YamlError, load_documents
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_MERGE_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.M)
+
+
+class Decrypt(Protocol):
+    def __call__(self, content: bytes) -> bytes:
+        """The plain content of an Ansible Vault file. Raises ValueError with the cause."""
+
+
+class FileProblem(Exception):
+    """Why a file cannot be read, as the end of a sentence that starts with its name."""
+
+
+class Files:
+    """Reads paths relative to the inventory, else to the playbook or the current folder."""
+
+    def __init__(self, folders: Sequence[Path] = (), decrypt: Decrypt | None = None) -> None:
+        self._folders = [*folders, Path()]
+        self._decrypt = decrypt
+
+    def find(self, written: str) -> Path:
+        path = Path(os.path.expanduser(written))
+        candidates = [folder / path for folder in self._folders]
+        return next((found for found in candidates if os.path.exists(found)), candidates[0])
+
+    def text(self, path: Path, limit: int) -> str:
+        return decode(self.content(path, limit))
+
+    def content(self, path: Path, limit: int) -> bytes:
+        try:
+            if path.exists() and not path.is_file():
+                raise FileProblem("is not a regular file")
+            if path.stat().st_size > limit:
+                raise FileProblem(f"is larger than the limit of {limit // 2**20} MiB")
+            content = path.read_bytes()
+            return self._decrypt(content) if self._decrypt and content.startswith(b"$ANSIBLE_VAULT;") else content
+        except FileNotFoundError:
+            raise FileProblem("does not exist") from None
+        except OSError as error:
+            raise FileProblem(f"cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise FileProblem(f"cannot be read: {error}") from None
+
+
+def decode(content: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and b"\0" in content[:2]:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    try:
+        return content.decode(encoding)
+    except UnicodeError as error:
+        line = content[: getattr(error, "start", 0)].count(b"\n") + 1
+        raise FileProblem(f"is neither UTF-8 nor UTF-16 (line {line}); save it as UTF-8") from None
+
+
+def parse_documents(text: str, name: str, where: str) -> list[tuple[int, Any]]:
+    # A byte order mark also stands inside files that were joined, and DOS ends a file with Ctrl-Z.
+    text = text.replace("\n\ufeff", "\n").rstrip("\x1a")
+    try:
+        return load_documents(text)
+    except YamlError as error:
+        marker = _MERGE_MARKER.search(text.replace("\r", ""))
+        if marker:
+            line = marker.string.count("\n", 0, marker.start()) + 1
+            cause = f"{name}, line {line}: it holds the conflict markers of an unfinished merge"
+            raise bad_input(where, cause, "Finish the merge: keep the entries of both sides.") from None
+        fix = f"Correct line {error.line} of {name}. A Helm chart must go through `helm template` first."
+        raise bad_input(where, f"{name}, line {error.line}: not usable as YAML: {error.cause}", fix) from None

@@ -1,0 +1,98 @@
+"""Lists and dictionaries that arrive as text: JSON, Python or YAML, perhaps in quotes."""
+
+from __future__ import annotations
+
+import ast
+import json
+import warnings
+from typing import Any
+
+from . import limits
+from .yaml_text import YamlError, load_documents
+
+_NAMES = {"true": True, "false": False, "null": None}
+
+
+class LiteralError(ValueError):
+    """The cause never quotes the text, which may hold a password."""
+
+
+def parse_literal(text: str) -> Any:
+    if len(text) > limits.TEXT_CHARACTERS:
+        raise LiteralError(f"it is longer than the limit of {limits.TEXT_CHARACTERS:,} characters")
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        inner = _read(text, quiet=True)
+        text = inner.strip() if isinstance(inner, str) else text[1:-1].strip()
+    _check_brackets(text)
+    return _read(text, quiet=False)
+
+
+def _read(text: str, *, quiet: bool) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique)
+    except LiteralError:
+        raise
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # a backslash that Python does not know as an escape
+            return _evaluate(ast.parse(text, mode="eval").body)
+    except LiteralError:
+        raise
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        pass
+    try:
+        documents = load_documents(text)
+    except YamlError as error:
+        if quiet:
+            return None
+        raise LiteralError(f"it is neither JSON, a Python literal nor YAML: {error.cause}") from None
+    if len(documents) > 1:
+        raise LiteralError("it holds several YAML documents")
+    return documents[0][1] if documents else None
+
+
+def _check_brackets(text: str) -> None:
+    if not text.startswith(("[", "{")):
+        return
+    depth, quote, escaped, previous = 0, "", False, ""
+    for character in text:
+        if escaped:
+            escaped = False
+        elif quote:
+            escaped, quote = character == "\\", "" if character == quote else quote
+        elif character in "'\"" and previous in "[{(,:u":
+            quote = character
+        elif character in "[{]}":
+            depth += 1 if character in "[{" else -1
+            if depth > limits.NESTING:
+                raise LiteralError(f"it nests deeper than the limit of {limits.NESTING} levels")
+            if depth == 0:
+                return
+        previous = previous if character.isspace() else character
+    raise LiteralError("the value is cut short: it ends before its closing bracket")
+
+
+def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if str(key) in found:
+            raise LiteralError(f"the key {key!r} is a duplicate")
+        found[str(key)] = value
+    return found
+
+
+def _evaluate(node: ast.expr | None) -> Any:
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_evaluate(item) for item in node.elts]
+    if isinstance(node, ast.Dict):
+        return _unique([(_evaluate(key), _evaluate(item)) for key, item in zip(node.keys, node.values, strict=True)])
+    if isinstance(node, ast.Name) and node.id in _NAMES:
+        return _NAMES[node.id]
+    if isinstance(node, ast.Constant | ast.UnaryOp):
+        value = ast.literal_eval(node)
+        if isinstance(value, str | int | float | None):
+            return value
+    raise ValueError("not a literal")

@@ -1,0 +1,93 @@
+"""Kubernetes objects from files and folders."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..model.findings import Finding, Refusal, bad_input
+from ..model.objects import Obj, dig
+from . import limits
+from .files import FileProblem, Files, parse_documents
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
+_HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template` or `kustomize build` prints."
+
+
+def read_documents(
+    files: Files, written: str, where: str, findings: list[Finding], *, snapshot: bool = False
+) -> Iterator[tuple[str, Any]]:
+    """Each document of a file or folder, with its place. Files that cannot be used become findings."""
+    root = files.find(written)
+    paths = _files_under(root) if os.path.isdir(root) else [root]
+    count = 0
+    for path in paths:
+        name = written if path == root else os.path.join(written, path.relative_to(root))
+        try:
+            documents = _load(files, path, name, where, snapshot)
+        except Refusal as refusal:
+            findings.append(refusal.finding)
+            documents, count = [], count + 1
+        count += len(documents)
+        yield from ((f"{name}, line {line}", document) for line, document in documents)
+    if not count:
+        place = written if os.path.isdir(root) else f"{written}, line 1"
+        findings.append(bad_input(where, f"{place}: it holds no Kubernetes object", _HOW_TO_MAKE).finding)
+
+
+def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:
+    """The objects of one document, which may be a List."""
+    kind = dig(document, "kind")
+    if isinstance(kind, str) and kind.endswith("List") and isinstance(document.get("items", 0), list | None):
+        # The API server's own lists, such as PodList, name the kind once.
+        shared = {"apiVersion": document.get("apiVersion"), "kind": kind.removesuffix("List")}
+        for position, item in enumerate(document["items"] or ()):
+            if kind != "List" and isinstance(item, dict) and "kind" not in item:
+                item.update(shared)
+            if _missing_part(item):
+                yield from objects_in(item, f"{place}, items[{position}]", where)
+            else:
+                yield item
+    elif isinstance(document, list) and document:
+        for position, item in enumerate(document):
+            yield from objects_in(item, f"{place}, item {position}", where)
+    elif missing := _missing_part(document):
+        raise bad_input(where, f"{place}: not a Kubernetes object: it has no {missing}", _HOW_TO_MAKE)
+    else:
+        yield document
+
+
+def _missing_part(document: Any) -> str:
+    if not isinstance(document, dict) or not isinstance(document.get("kind"), str):
+        return "kind"
+    if not isinstance(document.get("apiVersion"), str):
+        return "apiVersion"
+    metadata = document.get("metadata")
+    return "" if isinstance(metadata, dict) and metadata.get("name") else "metadata.name"
+
+
+def _files_under(folder: Path) -> list[Path]:
+    return sorted(
+        Path(parent, name)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(_SUFFIXES) and not name.startswith(".") and name not in _KUSTOMIZATIONS
+    )
+
+
+def _load(files: Files, path: Path, name: str, where: str, snapshot: bool) -> list[tuple[int, Any]]:
+    try:
+        text = files.text(path, limits.SNAPSHOT_BYTES if snapshot else limits.MANIFEST_BYTES)
+    except FileProblem as problem:
+        fix = "Name a readable file or folder. A relative path starts at the inventory, else at the current folder."
+        raise bad_input(where, f"{name} {problem}", fix) from None
+    if snapshot and text[:100].lstrip().startswith("{"):
+        try:
+            return [(1, json.loads(text))]
+        except (ValueError, RecursionError):
+            pass  # The YAML parser reads it, or names the line.
+    return parse_documents(text, name, where)
