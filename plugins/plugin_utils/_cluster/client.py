@@ -1,0 +1,181 @@
+"""The Kubernetes API as plain JSON."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from urllib.parse import quote, urlencode
+
+from .._core.lifecycle.masking import Masker
+from .._core.model.findings import Finding, Refusal
+from .._core.model.objects import Obj, dig, entries, identity_of
+from .kubeconfig import cluster_refusal, find_target
+
+if TYPE_CHECKING:
+    from .transport import Transport
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+_PAGE = 500
+_JSON = "application/json"
+_METADATA_ONLY = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
+_FIXES = {
+    401: "Log in to the cluster again, or give berth a kubeconfig with valid credentials.",
+    403: "Grant the account this permission, or change what the cluster's policy objects to.",
+    400: "Correct the field that the message names, in the inventory or the manifest.",
+    422: "Correct the field that the message names, in the inventory or the manifest.",
+}
+
+
+class ApiError(Refusal):
+    def __init__(self, status: int, action: str, detail: str) -> None:
+        fix = _FIXES.get(status, "Check the cluster's health and run again; the next run completes this one.")
+        super().__init__(
+            Finding("cluster", "error", "", f"the API server refused to {action} ({status}): {detail}", fix)
+        )
+        self.status = status
+        self.detail = detail
+
+
+class Resource(NamedTuple):
+    plural: str
+    namespaced: bool
+    verbs: tuple[str, ...]
+
+
+class Api:
+    def __init__(self, transport: Transport, mask: Masker, workers: int) -> None:
+        self.server = transport.server
+        self.mask = mask
+        self._transport = transport
+        self._workers = workers
+        self._resources: dict[str, dict[str, Resource]] = {}
+        version = re.match(r"v1\.(\d+)", str(self.request("GET", "/version").get("gitVersion")))
+        if not version:
+            raise cluster_refusal(f"{self.server} is not a Kubernetes API server", "Check the kubeconfig's server.")
+        self.minor = int(version[1])
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, str] | None = None,
+        content_type: str = _JSON,
+        accept: str = _JSON,
+    ) -> Obj:
+        answer = _parsed(self.raw(method, path, body, query, {"Content-Type": content_type, "Accept": accept}))
+        if answer is None:
+            cause = f"{self.server} did not answer {method} {path} with a Kubernetes object"
+            raise cluster_refusal(cause, "Check the kubeconfig's server, and any proxy in front of it.")
+        return answer
+
+    def raw(
+        self, method: str, path: str, body: Any, query: Mapping[str, str] | None, headers: Mapping[str, str]
+    ) -> bytes:
+        status, data = self._transport.send(method, f"{path}?{urlencode(query)}" if query else path, body, headers)
+        if status < 300:
+            return data
+        message = dig(_parsed(data), "message") or data[:2000].decode(errors="replace")
+        detail = " ".join(self.mask(str(message)).split())
+        # The server quotes whole structures, env values and all, before it says what is wrong with them.
+        detail = re.sub(r"Invalid value: [\w.&\[\]]*\{.*\}: ", "Invalid value: ", detail)
+        if status == 500 and "typed patch object" in detail:
+            status = 422
+        raise ApiError(status, f"{method} {path}", detail[:800])
+
+    def get(self, path: str | None) -> Obj | None:
+        try:
+            return self.request("GET", path) if path else None
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def find(self, obj: Obj) -> Obj | None:
+        """The live version of an object."""
+        return self.get(self.path(obj["apiVersion"], *identity_of(obj)))
+
+    def items(
+        self, api_version: str, kind: str, namespace: str = "", metadata_only: bool = False, **selectors: str
+    ) -> list[Obj]:
+        """Every object of a kind; none if the server does not have the kind."""
+        path = self.path(api_version, kind, namespace)
+        if path is None:
+            return []
+        found: list[Obj] = []
+        token, expiries = "", 0
+        while True:
+            # On a list that keeps expiring, the last attempt asks for everything at once.
+            query = {**selectors, "limit": str(_PAGE if expiries < 2 else 0), **({"continue": token} if token else {})}
+            try:
+                page = self.request("GET", path, query=query, accept=_METADATA_ONLY if metadata_only else _JSON)
+            except ApiError as error:
+                if error.status != 410 or expiries >= 2:
+                    raise
+                found, token, expiries = [], "", expiries + 1
+                continue
+            for item in entries(page, "items"):
+                item["apiVersion"], item["kind"] = api_version, kind
+                found.append(item)
+            token = dig(page, "metadata", "continue")
+            if not token:
+                return found
+
+    def resources(self, api_version: str, fresh: bool = False) -> dict[str, Resource]:
+        if fresh or api_version not in self._resources:
+            self._resources[api_version] = {
+                found["kind"]: Resource(found["name"], found["namespaced"], tuple(found.get("verbs") or ()))
+                for found in entries(self.get(_root(api_version)), "resources")
+                if "/" not in found["name"]
+            }
+        return self._resources[api_version]
+
+    def path(self, api_version: str, kind: str, namespace: str = "", name: str = "") -> str | None:
+        resource = self.resources(api_version).get(kind)
+        if resource is None:
+            return None
+        scope = ["namespaces", namespace] if namespace and resource.namespaced else []
+        parts = [*scope, resource.plural, *([name] if name else [])]
+        return "/".join([_root(api_version), *(quote(part, safe=":") for part in parts)])
+
+    def each(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
+        """Concurrent `map`. The first failure cancels what has not started."""
+        items = list(items)
+        if len(items) < 2:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(self._workers) as pool:
+            return list(pool.map(work, items))
+
+
+def connect(kubeconfig: str | None, context: str | None, environ: Mapping[str, str]) -> Api:
+    # Asked for every time, so that a playbook does not work with one context and break with the next.
+    if not all(importlib.util.find_spec(name) for name in ("kubernetes", "urllib3")):
+        fix = f"Run: {sys.executable} -m pip install 'kubernetes>=31,!=36.*'"
+        raise cluster_refusal("the Python library `kubernetes` is not installed where Ansible runs", fix)
+    target = find_target(kubeconfig, context, environ)
+
+    from .transport import CONNECTIONS, Transport
+
+    mask = Masker()
+    return Api(Transport(target, environ, mask), mask, CONNECTIONS)
+
+
+def _root(api_version: str) -> str:
+    return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
+
+
+def _parsed(data: bytes) -> Obj | None:
+    try:
+        answer = json.loads(data)
+    except ValueError:
+        return None
+    return answer if isinstance(answer, dict) else None

@@ -1,0 +1,1 @@
+"""Pure rules for changing what already runs: ownership, drift, order, health."""

@@ -1,0 +1,133 @@
+"""Whether a live object still is what berth applied, told without asking the server."""
+
+from __future__ import annotations
+
+import json
+import re
+from fractions import Fraction
+from typing import Any
+
+from ..model.objects import POD_TEMPLATE_KINDS, Obj, clone, dig, entries, mapping
+
+MANAGER = "berth"
+# Maps in which an empty value differs from none, and those in which one entry more changes the meaning.
+_LITERAL = ("labels", "annotations", "data", "nodeSelector", "selector", "matchLabels")
+_EXACT = ("nodeSelector", "selector", "matchLabels")
+# Lists that controllers add to.
+_OPEN = ("secrets", "imagePullSecrets", "finalizers")
+_QUANTITY = re.compile(r"(\d*\.?\d+)(m|k|[MGTP]|[KMGTP]i)?")
+_UNITS = {"m": Fraction(1, 1000), "k": Fraction(1000)}
+for _power, _prefix in enumerate("KMGTP", 1):
+    _UNITS |= {_prefix: Fraction(1000**_power), _prefix + "i": Fraction(1024**_power)}
+
+
+def has_drifted(wanted: Obj, live: Obj) -> bool:
+    own = _own_entry(live)
+    return not _holds(wanted, live, mapping(own, "fieldsV1"), tracked=own is not None) or bool(
+        own and foreign_fields(live)
+    )
+
+
+def foreign_fields(live: Obj) -> list[Obj]:
+    """The managedFields entries of others that reach into what berth alone decides."""
+    return [entry for entry in entries(live, "metadata", "managedFields") if _split(live, entry)[0]]
+
+
+def taken_over(live: Obj) -> list[Obj]:
+    """managedFields with those fields made berth's, so that the next apply removes the ones it does not name."""
+    own = clone(_own_entry(live)) or {
+        "manager": MANAGER,
+        "operation": "Apply",
+        "apiVersion": live["apiVersion"],
+        "fieldsType": "FieldsV1",
+        "fieldsV1": {},
+    }
+    result = [own]
+    for entry in entries(live, "metadata", "managedFields"):
+        if not _is_own(entry):
+            ours, theirs = _split(live, entry)
+            if ours:
+                _unite(own["fieldsV1"], {"f:spec": ours})
+            if theirs:
+                result.append({**entry, "fieldsV1": theirs})
+    return result
+
+
+def _is_own(entry: Obj) -> bool:
+    return entry.get("manager") == MANAGER and entry.get("operation") == "Apply"
+
+
+def _own_entry(live: Obj) -> Obj | None:
+    return next(filter(_is_own, entries(live, "metadata", "managedFields")), None)
+
+
+def _split(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
+    """An entry's spec fields that berth decides, and the rest of the entry."""
+    if _is_own(entry) or entry.get("subresource") or not dig(entry, "fieldsV1", "f:spec"):
+        return {}, mapping(entry, "fieldsV1")
+    rest = clone(entry["fieldsV1"])
+    spec, ours = rest["f:spec"], {}
+    if live["kind"] == "Service":
+        ours = {key: spec.pop(key) for key in ("f:ports", "f:selector") if key in spec}
+    elif live["kind"] in POD_TEMPLATE_KINDS:
+        # Replicas may be an autoscaler's, and `kubectl rollout restart` writes into the template's metadata.
+        ours = {key: spec.pop(key) for key in list(spec) if key not in (".", "f:replicas", "f:template")}
+        if "f:spec" in mapping(spec, "f:template"):
+            ours["f:template"] = {"f:spec": spec["f:template"].pop("f:spec")}
+            if not spec["f:template"]:
+                del spec["f:template"]
+    if not spec:
+        del rest["f:spec"]
+    return ours, rest
+
+
+def _unite(fields: Obj, more: Obj) -> None:
+    for key, below in more.items():
+        _unite(fields.setdefault(key, {}), below)
+
+
+def _holds(wanted: Any, live: Any, owned: Obj | None, tracked: bool, name: str = "", parent: str = "") -> bool:
+    """`owned` is berth's managedFields at this place. A value that berth still owns is as the server stored it."""
+    if wanted is None or wanted == live or (owned == {} and name):
+        return True
+    if wanted in ({}, []):
+        return name not in _EXACT or not live
+    if isinstance(wanted, dict):
+        live = live if isinstance(live, dict) else {}
+        if name in _EXACT and live.keys() - wanted.keys():
+            return False
+        return all(
+            _holds(item, live.get(key), dig(owned, f"f:{key}"), tracked, key, name) for key, item in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return isinstance(live, list) and _list_holds(wanted, live, owned, tracked, name)
+    if live is None:
+        return not tracked and not wanted and parent not in _LITERAL
+    return parent in ("requests", "limits", "hard") and _amount(wanted) == _amount(live)
+
+
+def _list_holds(wanted: list[Any], live: list[Any], owned: Obj | None, tracked: bool, name: str) -> bool:
+    keyed = [(json.loads(key[2:]), below) for key, below in (owned or {}).items() if key.startswith("k:")]
+    if not keyed and name not in _OPEN and len(wanted) != len(live):
+        return False
+
+    def fields_of(item: Any) -> Obj | None:
+        return next((below for key, below in keyed if all(dig(item, part) == key[part] for part in key)), None)
+
+    if not keyed and name not in _OPEN:
+        return all(_holds(item, found, None, tracked) for item, found in zip(wanted, live, strict=True))
+    candidates = [(found, fields_of(found)) for found in live]
+    return all(
+        any(_same_entry(item, found) and _holds(item, found, below, tracked) for found, below in candidates)
+        for item in wanted
+    )
+
+
+def _same_entry(item: Any, found: Any) -> bool:
+    keys = ("name", "containerPort", "port", "mountPath")
+    return not isinstance(item, dict) or all(item[key] == dig(found, key) for key in keys if item.get(key))
+
+
+def _amount(value: Any) -> Any:
+    match = _QUANTITY.fullmatch(str(value))
+    return Fraction(match[1]) * _UNITS.get(match[2], 1) if match else value

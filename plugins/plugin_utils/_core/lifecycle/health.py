@@ -1,0 +1,121 @@
+"""How far a workload's rollout has come, read from its status and its pods."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
+
+INGRESS_NAMESPACE = "openshift-ingress"
+_INGRESS_LABEL = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
+_POD_OWNERS = {
+    "Deployment": "ReplicaSet",
+    "IngressController": "ReplicaSet",
+    "DeploymentConfig": "ReplicationController",
+}
+_OPERATORS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+
+
+class Progress(NamedTuple):
+    observed: bool  # the status describes the present spec
+    wanted: int
+    updated: int
+    available: int
+    total: int
+
+    @property
+    def complete(self) -> bool:
+        return self.observed and self.updated == self.total == self.wanted <= self.available
+
+    @property
+    def working(self) -> bool:
+        """One version runs, and it serves. A node that is down does not make it a bad version."""
+        return self.complete or (self.observed and self.updated == self.total and self.available > 0)
+
+    def __str__(self) -> str:
+        if not self.observed:
+            return "waiting for its controller"
+        return f"{self.updated} of {self.wanted} pods updated, {self.available} available"
+
+
+def progress_of(obj: Obj) -> Progress:
+    kind, spec, status = obj["kind"], mapping(obj, "spec"), mapping(obj, "status")
+
+    def count(field: str) -> int:
+        return int(status.get(field) or 0)
+
+    observed = count("observedGeneration") >= (dig(obj, "metadata", "generation") or 1)
+    wanted = spec.get("replicas", 1)
+    if kind == "IngressController":
+        available = count("availableReplicas") if condition(obj, "Available").get("status") == "True" else 0
+        wanted = spec.get("replicas", max(available, 1))
+        return Progress(observed, wanted, wanted, available, wanted)
+    total, updated, available = count("replicas"), count("updatedReplicas"), count("availableReplicas")
+    if kind == "DaemonSet":
+        wanted, total = count("desiredNumberScheduled"), count("currentNumberScheduled")
+        updated, available = count("updatedNumberScheduled"), count("numberAvailable")
+    elif kind == "StatefulSet":
+        available = count("availableReplicas" if "availableReplicas" in status else "readyReplicas")
+        updated = min(total, updated + (dig(spec, "updateStrategy", "rollingUpdate", "partition") or 0))
+    elif kind == "DeploymentConfig" and wanted:
+        # Its counts describe the previous version until the deployer has made the next.
+        finished = condition(obj, "Progressing").get("reason") == "NewReplicationControllerAvailable"
+        updated = updated if finished else min(updated, wanted - 1)
+    if dig(spec, "updateStrategy", "type") == "OnDelete":
+        updated = total
+    return Progress(observed, wanted, updated, available, total)
+
+
+def condition(obj: Obj, kind: str) -> Obj:
+    return next((found for found in entries(obj, "status", "conditions") if found.get("type") == kind), {})
+
+
+def pod_namespace(obj: Obj) -> str:
+    return INGRESS_NAMESPACE if obj["kind"] == "IngressController" else namespace_of(obj)
+
+
+def pod_labels(obj: Obj) -> Obj:
+    if obj["kind"] == "IngressController":
+        return {_INGRESS_LABEL: name_of(obj)}
+    if obj["kind"] == "DeploymentConfig":
+        return mapping(obj, "spec", "selector") or mapping(obj, "spec", "template", "metadata", "labels")
+    return mapping(obj, "spec", "selector", "matchLabels")
+
+
+def pod_selector(obj: Obj) -> str:
+    terms = [f"{key}={value}" for key, value in pod_labels(obj).items()]
+    for term in entries(obj, "spec", "selector", "matchExpressions"):
+        terms.append(_OPERATORS[term["operator"]].format(term["key"], ",".join(term.get("values") or ())))
+    return ",".join(terms)
+
+
+def is_pod_of(pod: Obj, obj: Obj) -> bool:
+    """Labels alone do not tell: a Deployment has the same ones as the DeploymentConfig that it replaces."""
+    if namespace_of(pod) != pod_namespace(obj) or dig(pod, "status", "phase") in ("Succeeded", "Failed"):
+        return False
+    if not pod_labels(obj).items() <= mapping(pod, "metadata", "labels").items():
+        return False
+    owners = entries(pod, "metadata", "ownerReferences")
+    if obj["kind"] not in _POD_OWNERS:
+        return any((owner.get("kind"), owner.get("name")) == (obj["kind"], name_of(obj)) for owner in owners)
+    name = f"router-{name_of(obj)}" if obj["kind"] == "IngressController" else name_of(obj)
+    return any(
+        owner.get("kind") == _POD_OWNERS[obj["kind"]] and str(owner.get("name")).rpartition("-")[0] == name
+        for owner in owners
+    )
+
+
+def is_leaving(obj: Obj) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def is_ready(pod: Obj) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
+
+
+def container_statuses(pod: Obj) -> list[Obj]:
+    return entries(pod, "status", "initContainerStatuses") + entries(pod, "status", "containerStatuses")
+
+
+def restarts_of(pod: Obj) -> int:
+    return sum(int(status.get("restartCount") or 0) for status in container_statuses(pod))

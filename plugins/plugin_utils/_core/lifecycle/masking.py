@@ -1,0 +1,54 @@
+"""Keeps secret values out of text that people see."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+import re
+
+from ..model.objects import Obj, entries, mapping, pod_template
+
+MASK = "********"
+SENSITIVE_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(?<![a-z])(api_?key|key|pass|pin)$", re.I)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.S)
+# Masking anything shorter would garble ordinary words and numbers.
+_SHORTEST = 4
+
+
+class Masker:
+    def __init__(self) -> None:
+        self._values: set[str] = set()
+
+    def add(self, value: str) -> None:
+        self._values.update(part for line in value.splitlines() if len(part := line.strip()) >= _SHORTEST)
+
+    def learn(self, obj: Obj) -> None:
+        """Remembers a Secret's values, or the passwords written into a workload's env."""
+        if obj.get("kind") == "Secret":
+            for key, encoded in mapping(obj, "data").items():
+                if key not in ("username", "namespace") and encoded:
+                    self.add(encoded)
+                    self.add(decoded(encoded).decode(errors="replace"))
+        pod = mapping(pod_template(obj), "spec")
+        for container in entries(pod, "initContainers") + entries(pod, "containers"):
+            for variable in entries(container, "env"):
+                value = str(variable.get("value") or "")
+                if SENSITIVE_NAME.search(str(variable.get("name"))) and not _is_setting(value):
+                    self.add(value)
+
+    def __call__(self, text: str) -> str:
+        text = _PRIVATE_KEY.sub(MASK, text)
+        for value in sorted(self._values.copy(), key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return text
+
+
+def decoded(encoded: str) -> bytes:
+    try:
+        return base64.b64decode(encoded)
+    except binascii.Error:
+        return b""
+
+
+def _is_setting(value: str) -> bool:
+    return value.startswith(("/", "$(")) or value in ("true", "false")
