@@ -62,10 +62,14 @@ def _parse(entry: Fields) -> Edit:
     if target:
         search(target, {})
     position = _position(given["index"]) if entry.has("index") else None
-    return Edit(entry.where, action, key, parse_path(key), given.get("value"), given.get("curr_value"), position, target)
+    return Edit(
+        entry.where, action, key, parse_path(key), given.get("value"), given.get("curr_value"), position, target
+    )
 
 
 def _position(value: Any) -> int:
     if not re.fullmatch(r"-?[0-9]{1,9}", values.word(value)):
-        raise Unusable(f"the index {show(value)} is not a whole number", "Write 0 for the first entry, -1 for the last.")
+        raise Unusable(
+            f"the index {show(value)} is not a whole number", "Write 0 for the first entry, -1 for the last."
+        )
     return int(values.word(value))

@@ -55,12 +55,11 @@ class Fields:
             self.report(key, "it is missing", f"Add it, such as:\n  {key}: {example}")
         return self.get(key, parser, default)
 
-    def each(
-        self, key: str, parser: Callable[[Any], _T], split: Callable[[Any], list[Any]] = values.items
-    ) -> list[_T]:
+    def each(self, key: str, parser: Callable[[Any], _T], split: Callable[[Any], list[Any]] = values.items) -> list[_T]:
         """The usable items of a list."""
         parsed = (
-            self.parse(f"{key}[{position}]", item, parser, None) for position, item in enumerate(self.get(key, split, []))
+            self.parse(f"{key}[{position}]", item, parser, None)
+            for position, item in enumerate(self.get(key, split, []))
         )
         return [item for item in parsed if item is not None]
 
