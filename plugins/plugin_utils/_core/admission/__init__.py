@@ -1,0 +1,1 @@
+"""Pod admission: what OpenShift's SCCs and Kubernetes' Pod Security do with a pod."""

@@ -1,0 +1,109 @@
+"""What SCC admission will do with a workload's pods."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.existing import Existing
+from ..model.marks import BUNDLE
+from ..model.objects import Obj, dig, mapping, pod_template
+from ..model.workload import Workload
+from . import scc as rules
+from .access import Access, Grants
+from .constraints import rank
+from .namespaces import Namespace, since
+from .pods import Violation
+from .stock import stock_sccs
+
+REQUIRED_SCC = "openshift.io/required-scc"
+
+
+class Request(NamedTuple):
+    """A pod on its way in."""
+
+    pod: Obj
+    annotations: Obj
+    namespace: str
+    ranges: Obj  # the namespace's annotations
+    account: str
+    release: str | None
+
+    def refusals(self, scc: Obj) -> list[Violation]:
+        return rules.violations(self.pod, scc, self.ranges, self.annotations, release=self.release)
+
+
+class Outcome(NamedTuple):
+    request: Request
+    grants: Grants
+    required: str  # the only SCC that the pod accepts, if it names one
+    scc: str  # the one that admission picks, else the nearest; empty when there is none to try
+    usable: bool  # whether the account may use it
+    violations: list[Violation]
+    trapped: bool = False  # it is picked, and what it fills in makes the pod invalid
+
+    @property
+    def admitted(self) -> bool:
+        return self.usable and not self.violations
+
+
+class Admission:
+    def __init__(self, objects: Sequence[Obj], existing: Existing, release: str | None) -> None:
+        self.access = Access(objects, existing, release)
+        self._release = release
+        self._ranks = {name: rank(scc) for name, scc in self.access.sccs.items()}
+        self._shipped: dict[str, list[str]] = {}
+        for name in sorted(self.access.planned):
+            self._shipped.setdefault(bundle_of(self.access.sccs[name]), []).append(name)
+
+    def judge(self, workload: Workload, namespace: Namespace) -> Outcome:
+        request, sccs = self._request(workload, namespace), self.access.sccs
+        grants = self.access.grants(request.namespace, request.account)
+        required = required_scc(workload, self._release)
+        usable = grants.own | grants.public
+        candidates = [name for name in ([required] if required else usable) if name in sccs]
+        refused: dict[str, list[Violation]] = {}
+        for name in sorted(candidates, key=self._ranks.__getitem__):
+            refused[name] = request.refusals(sccs[name])
+            if not refused[name] and name in usable:
+                trap = rules.trapped(request.pod, sccs[name])
+                return Outcome(request, grants, required, name, True, trap, bool(trap))
+
+        shipped = self._shipped.get(bundle_of(workload.manifest), [])
+        if not required and not grants.own.intersection(refused):  # its author may have forgotten the grant
+            refused |= {name: request.refusals(sccs[name]) for name in shipped}
+
+        def distance(name: str) -> tuple[object, ...]:
+            fields = {violation.field for violation in refused[name]}
+            # Nobody who did not ask for a user namespace is served by the SCC that demands one.
+            return name not in shipped, name not in grants.own, "userNamespaceLevel" in fields, len(fields)
+
+        nearest = min(refused, key=distance, default="")
+        return Outcome(request, grants, required, nearest, nearest in usable, refused.get(nearest, []))
+
+    def filled_in(self, workload: Workload, namespace: Namespace) -> Obj:
+        """The pod after SCC admission. A refused one is filled in by the nearest SCC, as it would be once fixed."""
+        outcome = self.judge(workload, namespace)
+        request, sccs = outcome.request, self.access.sccs
+        # Where the SCC is unknown, the strictest defaults leave only what the pod itself asks for.
+        scc = sccs.get(outcome.scc) or stock_sccs(None)["restricted-v2"]
+        return rules.filled_in(request.pod, scc, request.ranges, request.annotations)
+
+    def _request(self, workload: Workload, namespace: Namespace) -> Request:
+        pod = workload.pod
+        account = str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
+        if pod.get("automountServiceAccountToken") is None and not self.access.mounts_token(namespace.name, account):
+            pod = pod | {"automountServiceAccountToken": False}
+        annotations = mapping(pod_template(workload.manifest), "metadata", "annotations")
+        # OpenShift allocates all the ranges to a namespace that has no UID range, and none to one that has.
+        ranges = namespace.annotations if rules.UID_RANGE in namespace.annotations else {}
+        return Request(pod, annotations, namespace.name, ranges, account, self._release)
+
+
+def bundle_of(obj: Obj) -> str:
+    return str(dig(obj, "metadata", "annotations", BUNDLE) or "")
+
+
+def required_scc(workload: Workload, release: str | None) -> str:
+    name = dig(pod_template(workload.manifest), "metadata", "annotations", REQUIRED_SCC)
+    return str(name) if name and since(release, 4, 14) else ""

@@ -1,0 +1,83 @@
+"""`pod-security`: pods that their namespace's Pod Security level would refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..admission.namespaces import Namespace, Namespaces, since, version_of
+from ..model.existing import Existing
+from ..model.findings import Finding, Severity
+from ..model.objects import Obj, dig, entries, mapping, pod_template
+from ..model.workload import Workload
+
+ENFORCE = "pod-security.kubernetes.io/enforce"
+_SYNC = "security.openshift.io/scc.podSecurityLabelSync"
+_SYNCER = "pod-security-admission-label-synchronization-controller"
+
+
+def check_pod_security(
+    workloads: Sequence[Workload], objects: Sequence[Obj], existing: Existing, platform: str, release: str | None
+) -> Iterator[Finding]:
+    openshift = platform == "openshift"
+    version = version_of(release) if openshift else None
+    if version and version < (4, 10):
+        return
+    # From 4.23 a namespace with no label enforces restricted, unless a feature gate says otherwise.
+    strict = bool(version and version >= (4, 23))
+    namespaces = Namespaces(objects, existing)
+    admission = None
+    for workload in workloads:
+        namespace = namespaces[workload.namespace]
+        label = namespace.label(ENFORCE)
+        level = label or ("restricted" if strict and _is_left_unlabelled(namespace) else "privileged")
+        if level == "privileged":
+            continue
+        from ..admission import pod_security, pods
+
+        template = pod_template(workload.manifest)
+        if openshift and not namespace.skips_sccs and dig(workload.pod, "os", "name") != "windows":
+            from ..admission.outcome import Admission
+
+            admission = admission or Admission(objects, existing, release)
+            template = template | {"spec": admission.filled_in(workload, namespace)}
+        minor = pod_security.minor_of(namespace.label(f"{ENFORCE}-version"))
+        # OpenShift 4.x is built on Kubernetes 1.(x + 13), and knows no later policy.
+        policy = f"v1.{min(minor, version[1] + 13) if version and not since(release, 5, 0) else minor}"
+        if not (found := pod_security.violations(template, level, policy)):
+            continue
+
+        needed = pod_security.least_level(template, policy)
+        severity: Severity = "error"
+        cause = f"namespace {namespace.name} enforces Pod Security level {level}"
+        if not label:
+            severity, cause = "warning", f"{cause} unless the cluster's default was changed"
+        elif openshift and _follows_grants(namespace, existing, strict):
+            severity, cause = "warning", f"{cause} until OpenShift's label syncer catches up with its SCC grants"
+        cause += f", which refuses the pods of {workload.kind} {workload.key}: {pods.summary(found)}"
+        if namespace.planned:
+            fix = f"set the label {ENFORCE}={needed} in the manifest of Namespace {namespace.name}"
+        else:
+            fix = f"run `kubectl label namespace {namespace.name} {ENFORCE}={needed} --overwrite`"
+        yield Finding(
+            "pod-security", severity, workload.where, cause, f"{fix}, or change those fields", (workload.key,)
+        )
+
+
+def _is_left_unlabelled(namespace: Namespace) -> bool:
+    """The platform labels its own namespaces, and the syncer labels the rest by their SCC grants."""
+    if namespace.skips_sccs:
+        return False
+    sync = namespace.label(_SYNC)
+    return sync == "false" or (namespace.planned and namespace.name.startswith("openshift-") and sync != "true")
+
+
+def _follows_grants(namespace: Namespace, existing: Existing, strict: bool) -> bool:
+    """Whether the syncer writes the enforce label. It leaves alone one that someone else set, unless told to."""
+    sync = namespace.label(_SYNC)
+    if sync == "false" or namespace.skips_sccs:
+        return False
+    managers = entries(existing.get("Namespace", "", namespace.name), "metadata", "managedFields")
+    return (strict and sync == "true") or any(
+        entry.get("manager") == _SYNCER and f"f:{ENFORCE}" in mapping(entry, "fieldsV1", "f:metadata", "f:labels")
+        for entry in managers
+    )

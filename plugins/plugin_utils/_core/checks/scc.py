@@ -1,0 +1,35 @@
+"""`scc`: pods that no SCC would admit, and SCCs that are invalid or dangerous."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..admission.namespaces import SCC_KIND, Namespaces, since
+from ..model.existing import Existing
+from ..model.findings import Finding
+from ..model.objects import Obj, dig
+from ..model.workload import Workload
+
+
+def check_scc(
+    workloads: Sequence[Workload], objects: Sequence[Obj], existing: Existing, release: str | None
+) -> Iterator[Finding]:
+    namespaces = Namespaces(objects, existing)
+    judged = [
+        workload
+        for workload in workloads
+        if not namespaces[workload.namespace].skips_sccs
+        and not (dig(workload.pod, "os", "name") == "windows" and since(release, 4, 11))
+    ]
+    if not judged and not any(obj.get("kind") == SCC_KIND for obj in objects):
+        return
+    # Routers in `default` never get here, and Ansible compiles whatever is imported on every run.
+    from ..admission.outcome import Admission
+    from ..admission.scc_findings import broken_sccs, pod_finding
+
+    admission = Admission(objects, existing, release)
+    yield from broken_sccs(admission.access, workloads, judged, release)
+    for workload in judged:
+        outcome = admission.judge(workload, namespaces[workload.namespace])
+        if finding := pod_finding(workload, outcome, admission.access, existing):
+            yield finding
