@@ -158,14 +158,15 @@ class Lab:
         self, name: str, *, rules: Sequence[Mapping[str, Any]] = (), namespace: str = "default"
     ) -> Path:
         """Make an account that has these RBAC rules across the cluster, and a kubeconfig for it."""
-        rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": f"lab:{namespace}:{name}"}}
+        group, role = "rbac.authorization.k8s.io", f"lab:{namespace}:{name}"
+        rbac = {"apiVersion": f"{group}/v1", "metadata": {"name": role}}
         self.apply(
             {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name, "namespace": namespace}},
             {**rbac, "kind": "ClusterRole", "rules": list(rules)},
             {
                 **rbac,
                 "kind": "ClusterRoleBinding",
-                "roleRef": {"kind": "ClusterRole", "name": f"lab:{namespace}:{name}"},
+                "roleRef": {"apiGroup": group, "kind": "ClusterRole", "name": role},
                 "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": namespace}],
             },
         )

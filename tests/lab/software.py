@@ -23,6 +23,7 @@ _DEBIAN_PACKAGES = {
     "iptables": "iptables",
     "firewalld": "firewalld",
     "dbus-daemon": "dbus",
+    "sysctl": "procps",
 }
 _UNITS = {
     "containerd": ("containerd.service",),
@@ -60,6 +61,8 @@ CURRENT = Prefix(
     "kubernetes-1.34", ("kubernetes-server=1.34", "kubernetes-node=1.34", "kubernetes-client=1.34", "etcd")
 )
 LEGACY = Prefix("kubernetes-1.17", ("kubernetes-server=1.17.5",))
+# The stock Pythons of RHEL 7 and RHEL 8.
+OLD_PYTHONS = {version: Prefix(f"python-{version}", (f"python={version}",)) for version in ("2.7", "3.6")}
 
 
 def system_program(name: str) -> str | None:
@@ -106,7 +109,7 @@ def _missing_packages() -> list[str]:
 
 
 def _missing_prefixes() -> list[Prefix]:
-    return [prefix for prefix in (CURRENT, LEGACY) if not prefix.installed]
+    return [prefix for prefix in (CURRENT, LEGACY, *OLD_PYTHONS.values()) if not prefix.installed]
 
 
 def _install_prefix(prefix: Prefix) -> None:
