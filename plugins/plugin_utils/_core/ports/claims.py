@@ -1,0 +1,150 @@
+"""The sockets that a manifest's pods take on their node, whether the pod spec declares them or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ..model.objects import Obj, mapping, pod_template
+from ..model.release import Release, parse_release
+from ..model.sockets import ANY_V4, ANY_V6, Claim, Socket
+from .listeners import SERVED, Listener
+from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
+from .router_sockets import router_container
+
+_ROUTER_PORTS = ("http", "https", "stats", "metrics", "sni", "no-sni")
+
+
+def is_router(manifest: Obj) -> bool:
+    return router_container(lasting_containers(mapping(pod_template(manifest), "spec"))) is not None
+
+
+def claims_of(manifest: Obj, release: Release | str | None = None) -> tuple[Claim, ...]:
+    return claims_in(PodPorts(manifest, parse_release(release) if isinstance(release, str) else release))
+
+
+def claims_in(pod: PodPorts) -> tuple[Claim, ...]:
+    if not pod.host_network:
+        return tuple(_published(pod, port, port.host_port) for port in pod.declared if port.host_port)
+    claims = list(_declared_and_opened(pod))
+    hints = [(probe.socket, "health", probe.kind, probe.container) for probe in pod.probes]
+    hints.append((Socket(pod.scraped_port or 0), "metrics", f"annotation {SCRAPE_PORT}", ""))
+    for socket, name, source, container in hints:
+        known = any(claim.socket[:2] == socket[:2] for claim in claims)
+        # A router's sockets are all known, so a probe that aims elsewhere is a mismatch and no claim.
+        if socket.port and not known and not (pod.router and container in ("", pod.router_name)):
+            claims.append(Claim(name, socket, "inferred", _place(source, container), container=container))
+    return _named_apart(claims, pod)
+
+
+def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) -> tuple[Claim, ...]:
+    """Adds sockets that the user knows of. One that is claimed already stays one claim, at the wider address."""
+    found = list(claims)
+    for socket in sockets:
+        same = [position for position, claim in enumerate(found) if claim.socket.clashes(socket)]
+        if not same:
+            found.append(Claim("", socket, "written", source))
+        elif len(same) == 1:
+            claim = found[same[0]]
+            found[same[0]] = claim._replace(socket=_wider(claim.socket, socket), bound=True)
+    return tuple(found)
+
+
+def _wider(one: Socket, other: Socket) -> Socket:
+    return max(one, other, key=lambda socket: (socket.address == ANY_V6, socket.address == ANY_V4))
+
+
+def _place(source: str, container: str) -> str:
+    return f"{source} of container {container}" if container else source
+
+
+def _published(pod: PodPorts, port: DeclaredPort, host_port: int) -> Claim:
+    socket = Socket(host_port, port.protocol, port.host_ip)
+    name, bound = port.name, True
+    if port.container == pod.router_name and (opener := next(filter(port.is_opened_by, pod.listeners), None)):
+        name, bound = opener.purpose, opener.bound
+    return Claim(name, socket, "declared", _place("hostPort", port.container), socket, bound, port.container)
+
+
+def _declared_and_opened(pod: PodPorts) -> Iterator[Claim]:
+    listeners = _one_for_each_socket(pod)
+    taken: set[tuple[int, str]] = set()
+    for port in pod.declared:
+        declared = Socket(port.number, port.protocol, port.host_ip)
+        position = _opener(port, listeners, taken, pod)
+        if position is None:
+            source = _place("containerPort", port.container)
+            yield Claim(port.name, declared, "declared", source, declared, container=port.container)
+            continue
+        taken.add((position, port.protocol))
+        listener = listeners[position]
+        name = listener.purpose if listener.container == pod.router_name else port.name or listener.purpose
+        socket = declared._replace(address=listener.address or port.host_ip)
+        source = _place(listener.source, listener.container)
+        yield Claim(name, socket, "declared", source, declared, listener.bound, listener.container)
+    paired = {position for position, _ in taken}
+    for position, listener in enumerate(listeners):
+        if position not in paired:
+            source = _place(listener.source, listener.container)
+            yield Claim(listener.purpose, listener.socket, "inferred", source, None, listener.bound, listener.container)
+
+
+def _opener(port: DeclaredPort, listeners: list[Listener], taken: set[tuple[int, str]], pod: PodPorts) -> int | None:
+    """The listener behind a declared port. It may be a sidecar's, as with a CSI driver's health port."""
+    declarers = {other.container for other in pod.declared if other.number == port.number}
+    candidates = [
+        (listener.container != port.container, listener.socket.is_loopback, position)
+        for position, listener in enumerate(listeners)
+        if port.is_opened_by(listener)
+        and (position, port.protocol) not in taken
+        and (listener.container == port.container or listener.container not in declarers)
+        and listener.socket.clashes(listener.socket._replace(address=_family_wide(port.host_ip)))
+    ]
+    return min(candidates)[2] if candidates else None
+
+
+def _family_wide(host_ip: str) -> str:
+    """The scheduler's wildcard stands for every address, those of IPv6 too."""
+    return ANY_V6 if host_ip == ANY_V4 else host_ip
+
+
+def _one_for_each_socket(pod: PodPorts) -> list[Listener]:
+    kept: list[Listener] = []
+    by_port: dict[int | None, list[int]] = {}
+    for listener in pod.listeners:
+        on_port = by_port.setdefault(listener.port, [])
+        twin = next((position for position in on_port if _same_socket(kept[position], listener, pod)), None)
+        if twin is None:
+            on_port.append(len(kept))
+            kept.append(listener)
+        elif listener.evidence == "certain" and listener.address and kept[twin].address:
+            kept[twin] = kept[twin]._replace(address=_wider(kept[twin].socket, listener.socket).address)
+    return kept
+
+
+def _same_socket(first: Listener, later: Listener, pod: PodPorts) -> bool:
+    if not first.socket.clashes(later.socket):
+        return False
+    if later.evidence != "certain":
+        return True
+    if first.container != later.container:
+        return False
+    # Each listen address is a server of its own, while two bare port flags may name one.
+    servers = first.address and later.address and {first.purpose, later.purpose} <= {*SERVED.values()}
+    return first.purpose == later.purpose or not (servers or first.container == pod.router_name)
+
+
+def _named_apart(claims: list[Claim], pod: PodPorts) -> tuple[Claim, ...]:
+    """A name picks the port to move, so a second `metrics` becomes `metrics-2`."""
+    if pod.router:
+        # The router's real sockets keep their names, ahead of a declared port that nothing opens.
+        def rank(claim: Claim) -> int:
+            real = claim.container == pod.router_name and not claim.source.startswith("containerPort")
+            return _ROUTER_PORTS.index(claim.name) if real and claim.name in _ROUTER_PORTS else len(_ROUTER_PORTS)
+
+        claims.sort(key=rank)
+    uses: dict[str, int] = {}
+    for position, claim in enumerate(claims):
+        uses[claim.name] = uses.get(claim.name, 0) + 1
+        if claim.name and uses[claim.name] > 1:
+            claims[position] = claim._replace(name=f"{claim.name}-{uses[claim.name]}")
+    return tuple(claims)

@@ -1,0 +1,74 @@
+"""The sockets of OpenShift's HAProxy router, as its template and its command set them up."""
+
+from __future__ import annotations
+
+from ..model.objects import Obj, entries
+from ..model.release import Release, release_of_image
+from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK
+from .container_settings import Setting, Settings
+from .listeners import Listener, local_address, port_number
+
+_PUBLIC = {"http": ("ROUTER_SERVICE_HTTP_PORT", 80), "https": ("ROUTER_SERVICE_HTTPS_PORT", 443)}
+_HAND_OFF = {"sni": ("ROUTER_SERVICE_SNI_PORT", 10444), "no-sni": ("ROUTER_SERVICE_NO_SNI_PORT", 10443)}
+_FIRST_WITH_UNIX_SOCKETS = (4, 10)
+_DEFAULT_STATS_PORT = 1936
+# Not every ROUTER_SERVICE_*: the clients of a Service named router have ROUTER_SERVICE_HOST and _PORT.
+_OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *dict([*_PUBLIC.values(), *_HAND_OFF.values()]))
+
+
+def router_container(containers: list[Obj]) -> Obj | None:
+    """Variables decide before images, because the logging sidecar runs the router's image too."""
+    for container in containers:
+        if any(variable.get("name") in _OWN_VARIABLES for variable in entries(container, "env")):
+            return container
+    return next((container for container in containers if "haproxy-router" in str(container.get("image"))), None)
+
+
+def router_setting(settings: Settings, variable: str, flag: str = "") -> Setting | None:
+    """Flags beat variables, and empty counts as unset."""
+    candidates = (settings.flag(flag), settings.env.get(variable))
+    return next((setting for setting in candidates if setting and setting.value.strip()), None)
+
+
+def router_listeners(container: Obj, settings: Settings, release: Release | None) -> list[Listener]:
+    name = str(container.get("name") or "")
+    mode = router_setting(settings, "ROUTER_IP_V4_V6_MODE")
+    wildcard = ANY_V6 if mode and mode.value in ("v6", "v4v6") else ANY_V4
+
+    def listener(purpose: str, setting: Setting | None, address: str, variable: str = "", default: int = 0) -> Listener:
+        if setting is None:
+            return Listener(name, purpose, default, address, f"the default of {variable}")
+        source = f"{'flag' if setting.is_flag else 'env'} {setting.name}"
+        return Listener(name, purpose, port_number(setting.value.rpartition(":")[2]), address, source, setting.text)
+
+    def fixed(ports: dict[str, tuple[str, int]], address: str) -> list[Listener]:
+        return [
+            listener(purpose, router_setting(settings, variable), address, variable, default)
+            for purpose, (variable, default) in ports.items()
+        ]
+
+    found = fixed(_PUBLIC, wildcard)
+    stats_port = router_setting(settings, "STATS_PORT", "stats-port")
+    if stats_port and stats_port.value == "0":  # HAProxy takes the default all the same
+        stats_port = None
+    stats = listener("stats", stats_port, wildcard, "STATS_PORT", _DEFAULT_STATS_PORT)
+    if listen := router_setting(settings, "ROUTER_LISTEN_ADDR", "listen-addr"):
+        # Where HAProxy serves the port, and not the router process, the host part is dropped.
+        host = local_address(listen.value.rpartition(":")[0]) if serves_metrics(settings) else None
+        served = listener("stats", listen, wildcard if host in (None, ANY_V4) else str(host))
+        if not stats_port or not stats.port:
+            found.append(served)
+        elif stats.port == served.port:
+            found += [served, stats._replace(evidence="likely")]
+        else:
+            found += [stats._replace(bound=False), served._replace(purpose="metrics")]
+    else:
+        found.append(stats._replace(port=0) if stats_port and stats_port.value.startswith("-") else stats)
+    if (release_of_image(str(container.get("image"))) or release or ()) < _FIRST_WITH_UNIX_SOCKETS:
+        found += fixed(_HAND_OFF, LOOPBACK)
+    return found
+
+
+def serves_metrics(settings: Settings) -> bool:
+    metrics_type = router_setting(settings, "ROUTER_METRICS_TYPE", "metrics-type")
+    return metrics_type is not None and metrics_type.value == "haproxy"
