@@ -1,0 +1,53 @@
+"""What a list of edits changed in the end, and which edit is behind each change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..edits.identity import identity_field
+from ..edits.path import Filter, Path
+from ..edits.sequence import Applied
+from ..model.derived import Derived
+
+
+def entry(value: Any, field: str = "name") -> Filter:
+    """The step of a path that picks one entry of a list with identity."""
+    return Filter(f"{field}=='{value}'")
+
+
+def port_entry(port: Any) -> Filter:
+    return entry(f"{port.get('containerPort')}/{port.get('protocol') or 'TCP'}", "port")
+
+
+def lasting(steps: Sequence[Applied]) -> dict[Path, tuple[int, Any]]:
+    """Each value that differs after all the steps: the position of the last step to change it, and what it became."""
+    if not steps:
+        return {}
+    authors = {path: at for at, step in enumerate(steps) for path, _ in changed(step.before, step.after)}
+    return {
+        path: (authors[path], value) for path, value in changed(steps[0].before, steps[-1].after) if path in authors
+    }
+
+
+def changed(before: Any, after: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """The innermost values that differ, None where one is gone. Edits share what they leave alone, so this is quick."""
+    if before is after:
+        return
+    old, new = _parts(before, path), _parts(after, path)
+    if old is not None and new is not None:
+        for step in new | old:
+            yield from changed(old.get(step), new.get(step), (*path, step))
+    elif before != after or isinstance(before, Derived) != isinstance(after, Derived):
+        yield path, after
+
+
+def _parts(value: Any, path: Path) -> dict[Any, Any] | None:
+    if value is None or value == []:
+        return {}
+    if isinstance(value, dict):
+        return None if len(path) > 1 and path[-2] in ("env", "ports") else value
+    field = identity_field(str(path[-1])) if path else None
+    if not (field and isinstance(value, list) and all(isinstance(item, dict) for item in value)):
+        return None
+    return {port_entry(item) if path[-1] == "ports" else entry(item.get(field), field): item for item in value}
