@@ -1,0 +1,153 @@
+"""Where a workload's pods may land, and whether two pods can land together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ..admission.namespaces import Namespaces
+from ..model.existing import Existing
+from ..model.labels import Selector, equalities
+from ..model.nodes import Fleet, NodeSet, Taint
+from ..model.objects import Obj, identity_of, mapping, namespace_of, pod_template
+from ..model.sockets import ANY_V4, Socket
+from ..model.workload import Workload
+from .anti_affinity import Peer, peer_of
+from .fleet import text_labels
+from .masks import union
+from .namespace_selector import NamespaceSelector, namespace_selector
+from .pods import Identity, Version, pods_by_owner
+from .selection import alternatives, compatible, nodes_matching, select
+from .tolerations import Toleration, tolerations_of
+from .topology import Topology
+
+
+class Fit(NamedTuple):
+    """Each rule that narrows a pod's nodes."""
+
+    own: Mapping[str, str]  # its nodeSelector
+    added: NamespaceSelector
+    terms: tuple[Selector, ...]  # what it asks for and what the namespace adds; one must match
+    wanted: NodeSet  # by what it asks for
+    allowed: NodeSet  # by the namespace
+    barred: Mapping[Taint, NodeSet]  # by the taints that it does not tolerate
+    nodes: NodeSet
+
+    @property
+    def contradicted(self) -> list[str]:
+        return [key for key, value in self.added.labels.items() if self.own.get(key, value) != value]
+
+
+def pods_namespace(workload: Workload) -> str:
+    """An IngressController's pods are not in its own namespace."""
+    return namespace_of(workload.manifest) or workload.namespace
+
+
+def scheduler_parts(one: Socket, other: Socket) -> bool:
+    """Whether the scheduler sees two declared ports as one. Unlike the kernel, it knows no wildcard but 0.0.0.0."""
+    return one[:2] == other[:2] and (one.address == other.address or ANY_V4 in (one.address, other.address))
+
+
+class Placer:
+    def __init__(
+        self,
+        fleet: Fleet,
+        existing: Existing,
+        namespaces: Sequence[Obj],
+        platform: str,
+        default_selector: Mapping[str, str] | None = None,
+    ) -> None:
+        self.fleet, self.existing, self.platform = fleet, existing, platform
+        self.namespaces = Namespaces(list(namespaces), existing)
+        self.topology = Topology(fleet)
+        self._default_selector = default_selector or {}
+        self._added: dict[str, NamespaceSelector] = {}
+        self._barred: dict[tuple[Toleration, ...], dict[Taint, NodeSet]] = {}
+        self._fits: dict[Workload, Fit] = {}
+        self._peers: dict[Workload, Peer] = {}
+
+    def place(self, workload: Workload) -> Workload:
+        fit = self.fit(workload)
+        placed = replace(workload, nodes=fit.nodes, selector={**fit.added.labels, **fit.own})
+        self._fits[placed] = self._fits.pop(workload)
+        return placed
+
+    def can_meet(self, one: Workload, other: Workload) -> bool:
+        """Whether a pod of each can be on one node. Given one workload twice: whether two of its replicas can."""
+        if one is other and (one.replicas or 0) < 2:
+            return False
+        shared = one.nodes & other.nodes
+        if not (shared if self.fleet else compatible(self.fit(one).terms, self.fit(other).terms)):
+            return False
+        theirs = [claim.declared for claim in other.claims if claim.declared]
+        if any(scheduler_parts(claim.declared, their) for claim in one.claims if claim.declared for their in theirs):
+            return False
+        for key in self.peer(one).keys_against(self.peer(other), self.namespaces):
+            shared = self.topology.outside(self.topology.simplest(key), shared)
+            if not shared:
+                return False
+        return True
+
+    def fit(self, workload: Workload) -> Fit:
+        if workload not in self._fits:
+            pod, added = workload.pod, self._added_in(pods_namespace(workload))
+            if added.is_cluster_default and workload.running_on and not self._knows(pods_namespace(workload)):
+                added = NamespaceSelector({})  # its pods are running, so do not guess against them
+            own = text_labels(mapping(pod, "nodeSelector"))
+            asked, imposed = alternatives(pod, own), equalities(added.labels)
+            wanted = nodes_matching(asked, self.fleet)
+            allowed = select(imposed, self.fleet) if added.readable else 0
+            barred = self.barred(pod, daemon=workload.replicas is None)
+            nodes = wanted & allowed & ~union(barred.values())
+            terms = tuple(term + imposed for term in asked)
+            self._fits[workload] = Fit(own, added, terms, wanted, allowed, barred, nodes)
+        return self._fits[workload]
+
+    def barred(self, pod: Obj, daemon: bool) -> dict[Taint, NodeSet]:
+        """Each taint that the pod does not tolerate, with its nodes."""
+        tolerations = tolerations_of(pod, daemon)
+        if tolerations not in self._barred:
+            self._barred[tolerations] = {
+                taint: nodes
+                for taint, nodes in self._tainted.items()
+                if not any(toleration.covers(taint) for toleration in tolerations)
+            }
+        return self._barred[tolerations]
+
+    def peer(self, workload: Workload) -> Peer:
+        if workload not in self._peers:
+            peer = peer_of(pods_namespace(workload), pod_template(workload.manifest), workload.key)
+            # Only the scheduler minds anti-affinity. No term reaches a pod that has no namespace and no labels.
+            unscheduled = workload.pod.get("nodeName") and workload.replicas is not None and not workload.running_on
+            self._peers[workload] = Peer("", {}) if unscheduled else peer
+        return self._peers[workload]
+
+    def running_on(self, workload: Workload) -> NodeSet:
+        """Where the pods of the workload, or of the one that it replaces, are now."""
+        versions = self.pods.get(identity_of(workload.manifest), ())
+        return workload.running_on or self.fleet.named(node for version in versions for node in version.nodes)
+
+    @cached_property
+    def pods(self) -> dict[Identity, list[Version]]:
+        return pods_by_owner(self.existing)
+
+    @cached_property
+    def _tainted(self) -> dict[Taint, NodeSet]:
+        found: dict[Taint, NodeSet] = {}
+        for taints, nodes in self.fleet.by_taints.items():
+            for taint in taints:
+                if taint.effect != "PreferNoSchedule":
+                    found[taint] = found.get(taint, 0) | nodes
+        return dict(sorted(found.items()))
+
+    def _knows(self, namespace: str) -> bool:
+        return self.existing.get("Namespace", "", namespace) is not None
+
+    def _added_in(self, namespace: str) -> NamespaceSelector:
+        if namespace not in self._added:
+            self._added[namespace] = namespace_selector(
+                namespace, self.namespaces, self.existing, self.platform, self._default_selector
+            )
+        return self._added[namespace]

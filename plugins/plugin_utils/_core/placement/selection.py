@@ -1,0 +1,73 @@
+"""Which nodes a pod asks for: nodeSelector, nodeName and required node affinity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+from ..model.labels import Requirement, Selector, equalities, expressions, satisfiable
+from ..model.nodes import Fleet, NodeSet
+from ..model.objects import Obj, dig, entries
+from .masks import union
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+# Stands for the node's name among its labels. No label has a space in its key.
+NODE_NAME = "node name"
+
+
+class Labelled(Protocol):
+    all: int
+
+    def label_values(self, key: str) -> Iterable[str]: ...
+
+    def labelled(self, key: str, value: str | None = None) -> int: ...
+
+
+def select(selector: Selector, among: Labelled) -> int:
+    found = among.all
+    for requirement in selector:
+        key, operator, values = requirement
+        if operator in ("In", "NotIn"):
+            having = union(among.labelled(key, value) for value in values)
+        elif operator in ("Exists", "DoesNotExist"):
+            having = among.labelled(key)
+        else:
+            having = union(among.labelled(key, value) for value in among.label_values(key) if requirement.admits(value))
+        found &= ~having if operator in ("NotIn", "DoesNotExist") else having
+    return found
+
+
+def affinity_terms(pod: Obj) -> tuple[Selector, ...]:
+    """A node must match one of these. A term with no requirement matches no node, so it is left out."""
+    required = dig(pod, "affinity", "nodeAffinity", REQUIRED)
+    if not isinstance(required, dict):
+        return ((),)
+    terms = (
+        expressions(term) + tuple(field._replace(key=NODE_NAME) for field in expressions(term, "matchFields"))
+        for term in entries(required, "nodeSelectorTerms")
+    )
+    return tuple(term for term in terms if term)
+
+
+def alternatives(pod: Obj, node_selector: Mapping[str, str]) -> tuple[Selector, ...]:
+    """All that a pod asks of its node, as selectors of which one must match."""
+    common = equalities(node_selector)
+    if pod.get("nodeName"):
+        common += (Requirement(NODE_NAME, "In", (str(pod["nodeName"]),)),)
+    return tuple(common + term for term in affinity_terms(pod))
+
+
+def nodes_matching(terms: Iterable[Selector], fleet: Fleet) -> NodeSet:
+    found = 0
+    for term in terms:
+        nodes = select(tuple(requirement for requirement in term if requirement.key != NODE_NAME), fleet)
+        for key, operator, names in term:
+            if key == NODE_NAME:
+                nodes &= fleet.named(names) if operator == "In" else ~fleet.named(names)
+        found |= nodes
+    return found
+
+
+def compatible(ones: Iterable[Selector], others: tuple[Selector, ...]) -> bool:
+    """Whether some node could match both."""
+    return any(satisfiable(one + other) for one in ones for other in others)

@@ -1,0 +1,49 @@
+"""Topology domains: the nodes that share a value of a label."""
+
+from __future__ import annotations
+
+from ..model.nodes import Fleet, NodeSet
+from .masks import union
+
+# The topology key whose domains are single nodes. Host ports use it too.
+NODE = ""
+HOSTNAME = "kubernetes.io/hostname"
+
+
+class Topology:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._domains: dict[tuple[str, NodeSet], list[NodeSet]] = {}
+
+    def simplest(self, key: str) -> str:
+        """NODE, for a label that tells every node from every other."""
+        if key == HOSTNAME and (not self._fleet or self._fleet.source == "inventory"):
+            return NODE
+        return NODE if self._fleet and len(self._fleet.label_values(key)) == len(self._fleet.nodes) else key
+
+    def outside(self, key: str, nodes: NodeSet) -> NodeSet:
+        """Those that lack the label. Anti-affinity keeps nothing apart there."""
+        return 0 if key == NODE else nodes & ~self._fleet.labelled(key)
+
+    def domains(self, key: str, nodes: NodeSet) -> list[NodeSet]:
+        """The whole domains that these nodes are in. Not for NODE."""
+        if (key, nodes) not in self._domains:
+            found = self._domains[key, nodes] = []
+            rest = nodes & self._fleet.labelled(key)
+            while rest:
+                found.append(self._fleet.labelled(key, self._fleet.nodes[rest.bit_length() - 1].labels[key]))
+                rest &= ~found[-1]
+        return self._domains[key, nodes]
+
+    def shadow(self, key: str, nodes: NodeSet) -> NodeSet:
+        """The nodes that pods on these nodes close to their rivals."""
+        return nodes if key == NODE else union(self.domains(key, nodes))
+
+    def capacity(self, keys: set[str], nodes: NodeSet) -> int | None:
+        """The most pods that fit when they keep apart by these keys; None for any number. Exact for nested keys."""
+        limits = [nodes.bit_count()] if NODE in keys or not nodes else []
+        for key in keys - {NODE}:
+            outside = self.outside(key, nodes)
+            if NODE in keys or not outside:
+                limits.append(len(self.domains(key, nodes)) + outside.bit_count())
+        return min(limits, default=None)

@@ -1,0 +1,49 @@
+"""What is known of a workload that runs, beyond what a planned one has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from ..model.nodes import NodeSet
+from ..model.sockets import Claim
+from ..model.workload import Workload
+
+
+@dataclass(frozen=True, eq=False)
+class Running(Workload):
+    pods_placed: int = 0
+    from_pods: bool = False  # its own object was not read, so its strategy and wanted replicas are unknown
+    # Those of its claims that only pods of an earlier version hold, with their nodes.
+    lingering: Mapping[Claim, NodeSet] = field(default_factory=dict)
+
+
+def is_from_pods(workload: Workload) -> bool:
+    return isinstance(workload, Running) and workload.from_pods
+
+
+def pods_waiting(workload: Workload) -> int:
+    placed = workload.pods_placed if isinstance(workload, Running) else workload.running_on.bit_count()
+    return max(workload.wanted_pods - placed, 0)
+
+
+def versions_of(workload: Workload) -> Iterator[Workload]:
+    """The workload with its current ports, then its earlier pods with theirs, confined to where they are."""
+    if not (isinstance(workload, Running) and workload.lingering):
+        yield workload
+        return
+    current = tuple(claim for claim in workload.claims if claim not in workload.lingering)
+    yield replace(workload, claims=current, lingering={})
+    for nodes in dict.fromkeys(workload.lingering.values()):
+        claims = tuple(claim for claim, held_on in workload.lingering.items() if held_on == nodes)
+        count = nodes.bit_count()
+        yield replace(
+            workload,
+            claims=claims,
+            nodes=nodes,
+            running_on=nodes,
+            replicas=count,
+            pods_placed=count,
+            from_pods=True,
+            lingering={},
+        )
