@@ -2,12 +2,8 @@
 
 from typing import Any
 
-_LATER_APIS = (
-    "coordination.k8s.io/v1",
-    "coordination.k8s.io/v1beta1",
-    "discovery.k8s.io/v1beta1",
-    "apiextensions.k8s.io/v1",
-)
+# apiextensions.k8s.io/v1 is later too, but the server reads its own definitions through it.
+_LATER_APIS = ("coordination.k8s.io/v1", "coordination.k8s.io/v1beta1", "discovery.k8s.io/v1beta1")
 
 API_SERVER_FLAGS = [
     "--feature-gates=ServerSideApply=false,DryRun=false",

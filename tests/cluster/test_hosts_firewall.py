@@ -1,0 +1,150 @@
+"""host_firewall against real firewalld and iptables, judged by requests from outside the node."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pytest
+from ansible_collections.berth.openshift.plugins.module_utils._firewall import set_openings
+from ansible_collections.berth.openshift.plugins.module_utils._machine import Machine, Mode
+
+from tests.cluster.hosts_support import NO_PYTHON, Killed, dying_machines, machine, run_module
+from tests.lab import HUB_ADDRESS, NODE_NETWORK, OUTSIDE_ADDRESS, Lab, wait_for
+
+PORTS = (7101, 7102, 7103)
+LISTEN = f"import signal, socket; kept = [socket.create_server(('', port)) for port in {PORTS}]; signal.pause()"
+RULES = [{"ports": [7101]}, {"ports": [7102], "sources": [NODE_NETWORK, "fd00::/64"]}]
+SAVED = "/etc/iptables/rules.v4"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def servers(lab: Lab) -> Iterator[None]:
+    with lab.background("n1", ["/usr/bin/python3", "-c", LISTEN]):
+        wait_for(lambda: answering(lab) == set(PORTS), "the servers")
+        yield
+
+
+@pytest.fixture
+def iptables(lab: Lab) -> Iterator[None]:
+    lab.start_firewall("n1", "iptables")
+    lab.on_node("n1", f"mkdir -p /etc/iptables; iptables-save -t filter >{SAVED}; chmod 600 {SAVED}")
+    yield
+    lab.on_node("n1", f"rm {SAVED}")
+    lab.stop_firewall("n1")
+
+
+@pytest.fixture
+def firewalld(lab: Lab) -> Iterator[None]:
+    lab.start_firewall("n1", "firewalld")
+    yield
+    lab.stop_firewall("n1")
+
+
+def answering(lab: Lab, source: str = OUTSIDE_ADDRESS) -> set[int]:
+    ports = set()
+    with lab.hub():
+        for port in PORTS:
+            with suppress(OSError), socket.create_connection((lab.addresses["n1"], port), 0.5, (source, 0)):
+                ports.add(port)
+    return ports
+
+
+def want(node: Machine, *ports: int, owner: str = "a", prune: bool = True) -> dict[str, Any]:
+    rules = [{"ports": list(map(str, ports)), "protocol": "tcp"}]
+    return set_openings(node, {"owner": owner, "rules": rules, "prune": prune}, Mode())
+
+
+def tables(lab: Lab) -> str:
+    return lab.on_node("n1", f"iptables -S; ip6tables -S; cat {SAVED}; stat -c '%n %a' /etc/iptables/*").stdout
+
+
+def over_ssh(lab: Lab, variables: dict[str, str], *flags: str) -> dict[str, Any]:
+    return run_module(lab, "host_firewall", {"owner": "a", "rules": RULES}, {"n1": variables}, *flags)["n1"]
+
+
+def test_never_starts_a_firewall(lab: Lab) -> None:
+    lab.on_node("n1", "iptables -N KUBE-X; iptables -A KUBE-X -m mark --mark 1 -j DROP; iptables -A INPUT -j KUBE-X")
+    result = want(machine(lab), 7101)
+    lab.stop_firewall("n1")
+    assert (result["firewall"], result["changed"]) == ("none", False)
+
+
+@pytest.mark.usefixtures("iptables")
+def test_iptables_over_ssh(lab: Lab) -> None:
+    before = tables(lab)
+    checked = over_ssh(lab, {}, "--check", "--diff")
+    assert "--dport 7101" in checked["output"]
+    assert (checked["status"], tables(lab)) == ("CHANGED", before)
+    done = over_ssh(lab, NO_PYTHON)
+    assert (done["status"], done["firewall"], done["via"]) == ("CHANGED", "iptables", "shell")
+    assert "ip6tables has no saved rules" in done["output"]
+    assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101}, {7101, 7102})
+    assert "-s fd00::/64 -p tcp -m tcp --dport 7102" in tables(lab)
+    lab.on_node("n1", f"iptables -F; iptables-restore <{SAVED}")
+    assert answering(lab) == {7101}
+    assert over_ssh(lab, {})["status"] == "SUCCESS"
+    want(machine(lab))
+    assert tables(lab) == before
+
+
+@pytest.mark.usefixtures("iptables")
+def test_iptables_keeps_the_rules_of_others(lab: Lab) -> None:
+    lab.on_node("n1", f"iptables -I INPUT -p tcp --dport 7101 -j ACCEPT; iptables -I INPUT -s {HUB_ADDRESS} -j REJECT")
+    node, before = machine(lab), tables(lab)
+    want(node, 7101, 7102)
+    want(node, 7102, owner="b.2")
+    want(node, 7103, prune=False)
+    assert (answering(lab), answering(lab, HUB_ADDRESS)) == (set(PORTS), set())
+    want(node)
+    assert answering(lab) == {7101, 7102}
+    assert not want(node, 7102, owner="b.2")["changed"]
+    want(node, owner="b.2")
+    assert tables(lab) == before
+
+
+@pytest.mark.usefixtures("iptables")
+def test_iptables_gets_ahead_of_a_new_reject_and_survives_a_kill(lab: Lab) -> None:
+    node = machine(lab)
+    for dying in dying_machines(lab, "berth-new|-restore"):
+        want(node, 7101)
+        lab.on_node("n1", "iptables -I INPUT -j REJECT")
+        finished = None
+        with suppress(Killed):
+            finished = want(dying, 7102)
+        assert want(node, 7102)["changed"] == (finished is None)
+        assert answering(lab) == {7102}
+        assert "7101" not in tables(lab)
+        if finished:
+            break
+
+
+@pytest.mark.usefixtures("iptables")
+def test_many_sources_through_the_shell(lab: Lab) -> None:
+    sources = [f"172.16.{number // 100}.{number % 100 * 2}" for number in range(1000)] + [OUTSIDE_ADDRESS]
+    arguments = {"owner": "a", "rules": [{"ports": [7101], "sources": sources}]}
+    assert run_module(lab, "host_firewall", arguments, {"n1": NO_PYTHON})["n1"]["status"] == "CHANGED"
+    assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101}, set())
+
+
+@pytest.mark.usefixtures("firewalld")
+def test_firewalld(lab: Lab) -> None:
+    node = machine(lab)
+    theirs = 'rule port port="7101" protocol="tcp" accept'
+    lab.on_node("n1", ["firewall-cmd", f"--add-rich-rule={theirs}"])
+    assert over_ssh(lab, {})["firewall"] == "firewalld"
+    assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101}, {7101, 7102})
+    assert over_ssh(lab, NO_PYTHON)["status"] == "SUCCESS"
+
+    with pytest.raises(Killed):
+        want(machine(lab, lambda script: "--add" in script and "--permanent" not in script), 7103, prune=False)
+    want(node, 7103, owner="b")
+    want(node)
+    assert answering(lab, HUB_ADDRESS) == {7101, 7103}
+    # Their rule was never saved, so only the other owner's outlasts a reload.
+    lab.on_node("n1", ["firewall-cmd", "--reload"])
+    assert answering(lab, HUB_ADDRESS) == {7103}
+
+    lab.stop_firewall("n1")
+    assert want(node, owner="b")["changed"]
+    assert lab.on_node("n1", "grep -c rule /etc/firewalld/zones/public.xml; ls /etc/berth", check=False).stdout == "0\n"
