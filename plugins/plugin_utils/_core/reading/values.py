@@ -102,7 +102,7 @@ def address(value: Any) -> str:
     if host in ("", "*", "localhost"):
         return LOOPBACK if host == "localhost" else ANY_V4
     try:
-        parsed = ipaddress.ip_address(host)
+        parsed = ipaddress.ip_address(host.replace("%", " "))  # no scope: it names an interface of one node
     except ValueError:
         raise Unusable(f"{show(value)} is not an IP address", "Write one such as 127.0.0.1 or ::1.") from None
     return str(getattr(parsed, "ipv4_mapped", None) or parsed)
@@ -181,7 +181,7 @@ def dictionary(value: Any) -> Obj:
     if not isinstance(found, dict):
         kind = "a list" if isinstance(found, list) else "a single value"
         raise Unusable(f"it is {kind}, but a dictionary belongs here", "Write it as {key: value, ...}.")
-    return found
+    return found if all(type(key) is str for key in found) else {verbatim(key): item for key, item in found.items()}
 
 
 def selector(value: Any) -> labels.Selector:
@@ -192,11 +192,21 @@ def selector(value: Any) -> labels.Selector:
         if not isinstance(found, dict):
             return labels.parse_selector(word(found))
         if found and found.keys() <= {"matchLabels", "matchExpressions"}:
-            return labels.validated(labels.from_object(found))
-        return labels.validated(labels.equalities({key.strip(): text(item) for key, item in found.items()}))
+            terms = tuple(map(_expression, items(found.get("matchExpressions"))))
+            return selector(found.get("matchLabels")) + labels.validated(terms)
+        return labels.validated(labels.equalities({text(key): text(item) for key, item in found.items()}))
     except ValueError as error:
         fix = 'Write "key=value,other=value" or {key: value}.'
         raise Unusable(f"{show(value)} is not a selector: {error}", fix) from None
+
+
+def _expression(value: Any) -> labels.Requirement:
+    given = dictionary(value)
+    operator = one_of("In", "NotIn", "Exists", "DoesNotExist")(given.get("operator"))
+    listed = tuple(map(text, items(given.get("values"))))
+    if bool(listed) != (operator in ("In", "NotIn")):
+        raise ValueError(f"the operator {operator} {'takes no' if listed else 'needs'} values")
+    return labels.Requirement(text(given.get("key")), operator, listed)
 
 
 def label_map(value: Any) -> dict[str, str]:
@@ -205,3 +215,10 @@ def label_map(value: Any) -> dict[str, str]:
     if any(not requirement.is_equality and requirement.operator != "Exists" for requirement in found):
         raise Unusable(f"{show(value)} is not a set of labels", 'Write "key=value,other=value" or {key: value}.')
     return {requirement.key: "".join(requirement.values) for requirement in found}
+
+
+def image(value: Any) -> str:
+    name = word(value)
+    if not re.fullmatch(r"[\w.:/@+-]+", re.sub(r"\$\{(component|version)\}", "x", name), re.ASCII):
+        raise Unusable(f"{show(value)} is not an image", "Write one such as registry.example.com/team/name:1.2.")
+    return name
