@@ -1,0 +1,34 @@
+"""What `install` and `uninstall` take and give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .._core.model.findings import Finding
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    wait: bool = True
+    timeout: float = 600  # seconds for one rollout, or for the lock
+    check_mode: bool = False
+    diff: bool = False
+    prune: bool = False
+    adopt: bool = False
+    rollback: bool = True
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changed: bool = False
+    findings: tuple[Finding, ...] = ()
+    changes: tuple[str, ...] = ()  # such as "create Service default/router"
+    restarts: tuple[str, ...] = ()  # namespace/name of the running workloads whose pods are replaced
+    diff: str = ""  # masked; empty unless Options.diff
+
+
+class Stale(Exception):
+    """Another run changed the cluster after it was observed. Nothing was written: observe and plan again."""
