@@ -24,6 +24,8 @@ _R = TypeVar("_R")
 _PAGE = 500
 _JSON = "application/json"
 _METADATA_ONLY = f"{_JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_JSON}"
+# These groups show objects of other groups again, or store nothing.
+_MIRRORS = ("extensions", "events.k8s.io", "metrics.k8s.io", "authorization.openshift.io", "project.openshift.io")
 _FIXES = {
     401: "Log in to the cluster again, or give berth a kubeconfig with valid credentials.",
     403: "Grant the account this permission, or change what the cluster's policy objects to.",
@@ -138,6 +140,25 @@ class Api:
                 if "/" not in found["name"]
             }
         return self._resources[api_version]
+
+    def served_kinds(self) -> tuple[list[tuple[str, str]], bool]:
+        """The apiVersion and kind of all that can be listed and deleted, and whether every API group answered."""
+
+        def kinds_of(api_version: str) -> list[tuple[str, str]] | None:
+            try:
+                found = self.resources(api_version).items()
+            except ApiError:
+                return None
+            return [(api_version, kind) for kind, resource in found if {"list", "delete"} <= set(resource.verbs)]
+
+        groups = [group for group in entries(self.get("/apis"), "groups") if group["name"] not in _MIRRORS]
+        # A group lists its preferred version first, and a kind may be in a later one only.
+        versions = ["v1", *(version["groupVersion"] for group in groups for version in entries(group, "versions"))]
+        answers = self.each(kinds_of, versions)
+        kinds: dict[tuple[str, str], tuple[str, str]] = {}
+        for api_version, kind in (pair for answer in answers for pair in answer or ()):
+            kinds.setdefault((api_version.rpartition("/")[0], kind), (api_version, kind))
+        return list(kinds.values()), None not in answers
 
     def path(self, api_version: str, kind: str, namespace: str = "", name: str = "") -> str | None:
         resource = self.resources(api_version).get(kind)

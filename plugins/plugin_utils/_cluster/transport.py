@@ -107,7 +107,7 @@ class Transport:
         time.sleep(min(0.1 * attempt, 1))
 
     def _pool_for(self, target: Target, environ: Mapping[str, str], scheme: str, host: str) -> urllib3.PoolManager:
-        options: dict[str, Any] = {"maxsize": CONNECTIONS + 2}
+        options: dict[str, Any] = {"maxsize": CONNECTIONS, "block": True}
         if scheme == "https":
             context = self._credentials.tls_context()
             options |= {"ssl_context": context, "cert_reqs": context.verify_mode}

@@ -9,11 +9,12 @@ from typing import Any
 
 from ..model import marks
 from ..model.objects import Obj, describe, dig
-from .masking import MASK, SENSITIVE_NAME
+from ..model.wording import MASK
+from .masking import SENSITIVE_NAME
 
 Path = tuple[str, ...]
 
-_BOOKKEEPING = (marks.APPLIED, marks.KINDS, marks.OWN_KEYS, marks.REVISION, marks.VACATING, marks.PARTED)
+_BOOKKEEPING = (marks.APPLIED, marks.OWN_KEYS, marks.REVISION)
 _HIDDEN = {*_BOOKKEEPING, "kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision"}
 # Without a dry run, these are missing from the new object only because no server has filled them in.
 _DEFAULTED = re.compile(

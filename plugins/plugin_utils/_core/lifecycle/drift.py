@@ -30,7 +30,8 @@ def has_drifted(wanted: Obj, live: Obj) -> bool:
 
 def foreign_fields(live: Obj) -> list[Obj]:
     """The managedFields entries of others that reach into what berth alone decides."""
-    return [entry for entry in entries(live, "metadata", "managedFields") if _split(live, entry)[0]]
+    managers = entries(live, "metadata", "managedFields")
+    return [entry for entry in managers if _is_interim(entry) or _split(live, entry)[0]]
 
 
 def taken_over(live: Obj) -> list[Obj]:
@@ -44,7 +45,9 @@ def taken_over(live: Obj) -> list[Obj]:
     }
     result = [own]
     for entry in entries(live, "metadata", "managedFields"):
-        if not _is_own(entry):
+        if _is_interim(entry):
+            _unite(own["fieldsV1"], mapping(entry, "fieldsV1"))
+        elif not _is_own(entry):
             ours, theirs = _split(live, entry)
             if ours:
                 _unite(own["fieldsV1"], {"f:spec": ours})
@@ -55,6 +58,11 @@ def taken_over(live: Obj) -> list[Obj]:
 
 def _is_own(entry: Obj) -> bool:
     return entry.get("manager") == MANAGER and entry.get("operation") == "Apply"
+
+
+def _is_interim(entry: Obj) -> bool:
+    """What berth wrote by other means than an apply."""
+    return entry.get("manager") == MANAGER and not _is_own(entry)
 
 
 def _own_entry(live: Obj) -> Obj | None:
@@ -89,6 +97,8 @@ def _unite(fields: Obj, more: Obj) -> None:
 def _holds(wanted: Any, live: Any, owned: Obj | None, tracked: bool, name: str = "", parent: str = "") -> bool:
     """`owned` is berth's managedFields at this place. A value that berth still owns is as the server stored it."""
     if wanted is None or wanted == live or (owned == {} and name):
+        return True
+    if name == "caBundle" and live:  # manifests hold a placeholder, which a controller replaces
         return True
     if wanted in ({}, []):
         return name not in _EXACT or not live

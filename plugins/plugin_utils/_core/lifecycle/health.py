@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..model.marks import annotation_of
 from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
 
 INGRESS_NAMESPACE = "openshift-ingress"
@@ -105,17 +106,25 @@ def is_pod_of(pod: Obj, obj: Obj) -> bool:
     )
 
 
+def is_current(pod: Obj, obj: Obj, replica_sets: list[Obj]) -> bool:
+    """Whether a pod was made from the workload's present template."""
+    labels = mapping(pod, "metadata", "labels")
+    if obj["kind"] == "DaemonSet":
+        return labels.get("pod-template-generation") == annotation_of(obj, "deprecated.daemonset.template.generation")
+    if obj["kind"] == "StatefulSet":
+        return bool(labels.get("controller-revision-hash") == dig(obj, "status", "updateRevision"))
+    if obj["kind"] == "DeploymentConfig":
+        version = annotation_of(pod, "openshift.io/deployment-config.latest-version")
+        return version == str(dig(obj, "status", "latestVersion"))
+    newest = max(
+        replica_sets, key=lambda found: int(annotation_of(found, "deployment.kubernetes.io/revision") or 0), default={}
+    )
+    return any(owner.get("name") == name_of(newest) for owner in entries(pod, "metadata", "ownerReferences"))
+
+
 def is_leaving(obj: Obj) -> bool:
     return bool(dig(obj, "metadata", "deletionTimestamp"))
 
 
 def is_ready(pod: Obj) -> bool:
     return condition(pod, "Ready").get("status") == "True"
-
-
-def container_statuses(pod: Obj) -> list[Obj]:
-    return entries(pod, "status", "initContainerStatuses") + entries(pod, "status", "containerStatuses")
-
-
-def restarts_of(pod: Obj) -> int:
-    return sum(int(status.get("restartCount") or 0) for status in container_statuses(pod))

@@ -7,8 +7,8 @@ import binascii
 import re
 
 from ..model.objects import Obj, entries, mapping, pod_template
+from ..model.wording import MASK
 
-MASK = "********"
 SENSITIVE_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(?<![a-z])(api_?key|key|pass|pin)$", re.I)
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.S)
 # Masking anything shorter would garble ordinary words and numbers.

@@ -9,7 +9,7 @@ from itertools import count
 
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.marks import bundle_of, inventory_of, is_marked
+from ..model.marks import APPLIED, annotation_of, bundle_of, inventory_of, is_marked
 from ..model.objects import WORKLOAD_KINDS, Obj, describe, entries, identity_of, key_of
 
 POD_MAKERS = WORKLOAD_KINDS | {"IngressController"}
@@ -99,7 +99,8 @@ def may_take(live: Obj, inventory: str) -> bool:
 def belongs_to(live: Obj, inventory: str) -> bool:
     """Controllers copy labels onto what they make, and that is theirs to remove."""
     controlled = any(owner.get("controller") for owner in entries(live, "metadata", "ownerReferences"))
-    return bool(inventory) and inventory_of(live) == inventory and not controlled
+    copied = controlled or (live.get("kind") == "Endpoints" and not annotation_of(live, APPLIED))
+    return bool(inventory) and inventory_of(live) == inventory and not copied
 
 
 def _refusal(obj: Obj, live: Obj) -> Finding:

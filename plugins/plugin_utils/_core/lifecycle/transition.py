@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
-from ..model.objects import dig, entries, identity_of, mapping
+from ..model.objects import identity_of, mapping
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 
-HOSTNAME = "kubernetes.io/hostname"
 _ANYWHERE: NodeSet = -1
 
 
@@ -81,17 +80,6 @@ def pauses(waves: Sequence[Sequence[Step]], fleet: Fleet) -> Iterator[Finding]:
             if handover.giver in step.stop and handover.giver not in seen:
                 seen.add(handover.giver)
                 yield _pause(handover, fleet)
-
-
-def needs_parting(new: Workload, old: Workload) -> bool:
-    """Whether the scheduler could put a new pod beside an old one of the same workload that has its socket."""
-    if new.kind == "DaemonSet" or dig(new.manifest, "spec", "strategy", "type") == "Recreate":
-        return False
-    if new.kind == "IngressController" or _parted(new, old) or _avoids_itself(new):
-        return False
-    # Without a declared port its replicas may share a node today, and an anti-affinity would forbid that.
-    exclusive = any(claim.declared for claim in new.claims)
-    return exclusive and any(mine.socket.clashes(theirs.socket) for mine in new.claims for theirs in old.claims)
 
 
 def _changes_kind(old: Workload, planned: Mapping[str, Workload]) -> bool:
@@ -175,16 +163,6 @@ def _keeps_one_serving(new: Workload) -> bool:
 def _parted(one: Workload, other: Workload) -> bool:
     theirs = [claim.declared for claim in other.claims if claim.declared]
     return any(claim.declared.clashes(socket) for claim in one.claims if claim.declared for socket in theirs)
-
-
-def _avoids_itself(workload: Workload) -> bool:
-    terms = entries(workload.pod, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    return any(
-        term.get("topologyKey") == HOSTNAME
-        and (labels := mapping(term, "labelSelector", "matchLabels"))
-        and labels.items() <= workload.pod_labels.items()
-        for term in terms
-    )
 
 
 def _step(members: list[Workload], takes: Mapping[str, list[Handover]], stopped: set[Workload]) -> Step:

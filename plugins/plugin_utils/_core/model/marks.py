@@ -18,8 +18,6 @@ ASSIGNED_PORTS = PREFIX + "assigned-ports"
 # The annotations below are written by `install` only.
 # A digest of the object as it was applied. It never covers a Secret's values.
 APPLIED = PREFIX + "applied"
-# The uncommon kinds that the object's bundle has ever had, as `apiVersion/Kind,...`, so that they are found again.
-KINDS = PREFIX + "kinds"
 # Without server-side apply: the label and annotation names that are berth's, separated by commas.
 OWN_KEYS = PREFIX + "own-keys"
 # On a Secret: its SecretSpec's source, and a random token that changes with its values.
@@ -27,11 +25,7 @@ SOURCE = PREFIX + "source"
 REVISION = PREFIX + "revision"
 # On a pod template: a digest of its Secrets' tokens and public certificates.
 SECRETS = PREFIX + "secrets"
-# On a workload: the sockets that pods of its earlier versions may still hold, as JSON.
-VACATING = PREFIX + "vacating"
-# On a workload: `install` added an anti-affinity that keeps its old and new pods on different nodes.
-PARTED = PREFIX + "parted"
-# On the Secret that holds a bundle's last working version: a digest of what the unfinished change leads to.
+# On the Secret that holds the last working version during a change: the bundles that it covers, as JSON.
 UNDO = PREFIX + "undo"
 
 

@@ -1,0 +1,179 @@
+"""Brings a cluster to what a plan says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers, stamped
+from .._core.lifecycle.groups import Group, groups_of
+from .._core.lifecycle.health import condition, is_leaving
+from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, inventory_id, is_router, replaced
+from .._core.lifecycle.removal import spare_parts, strays
+from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
+from .._core.model.existing import Existing
+from .._core.model.findings import Finding
+from .._core.model.objects import Obj, describe, dig, entries, identity_of, new_object
+from .._core.model.plan import Plan
+from .._core.model.wording import counted, listed
+from .client import Api
+from .kubeconfig import cluster_refusal
+from .locked import locked
+from .options import Options, Outcome, Progress
+from .preview import preview
+from .rollout import Rollout
+from .run import Run, Task
+from .survey import Survey, survey
+from .sweep import Sweep
+from .undo import bundles_of, is_record
+
+_FIRST_WITH_DELETION_COST = 22
+
+
+def install(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Outcome:
+    """Raises Stale or Refusal only before it has written anything. Later faults are findings of the outcome."""
+    if plan.failed:
+        return Outcome()
+    run = Run(api, options, progress, inventory_id(plan.objects, existing, plan.inventory_id))
+    plan = _scoped(api, plan)
+    found = _survey(run, plan, existing)
+    changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory)]
+    for change in changes:
+        api.mask.learn(change.wanted)
+    wanted = [change.wanted for change in changes]
+    run.journal.findings += check_ownership(wanted, found.live, run.inventory, options.adopt)
+    run.journal.findings += _missing_kinds(api, wanted)
+    if _failed(run):
+        return run.journal.outcome()
+    run.journal.findings += _missing_secrets(plan, found.live)
+
+    records = [obj for obj in found.own if is_record(obj)]
+    names = {bundle.name for bundle in plan.bundles}
+    left = [obj for obj in strays(plan, found.own) if not (is_record(obj) and bundles_of(obj) & names)]
+    successions = list(replaced(plan.objects, found.live, run.inventory, options.adopt))
+    sweep = Sweep(run, left if options.prune else spare_parts(plan, left), existing, plan.objects)
+    pruned = [obj for obj in sweep.doomed if obj["kind"] in POD_MAKERS]
+    in_step = api.minor >= _FIRST_WITH_DELETION_COST
+    groups = groups_of(plan, changes, successions, pruned, map(bundles_of, records), in_step)
+    retired = [old for group in groups for old in group.retired]
+    for _, old in successions:
+        run.journal.restarted(old)
+    if options.check_mode:
+        _preview(run, changes, groups)
+        run.drive([sweep.task(retired)])
+        return run.journal.outcome()
+
+    places = {bundle.name: bundle.where for bundle in plan.bundles}
+    rollouts = [Rollout(run, group, records, places) for group in groups]
+    shared = [change for change in changes if change.needed and not change.bundle]
+    if not (shared or sweep.writes or any(rollout.writes for rollout in rollouts)):
+        run.drive(rollout.task() for rollout in rollouts)
+        return run.journal.outcome()
+    with locked(run, existing, progress):
+        if count := sum(change.needed for change in changes):
+            progress(f"applying {counted(count, 'object')}")
+        run.drive([_lay_foundation(run, shared)])
+        run.drive(rollout.task() for rollout in rollouts)
+        if not _failed(run):
+            run.drive([sweep.task(retired)])
+    return run.journal.outcome()
+
+
+def _failed(run: Run) -> bool:
+    return any(finding.severity == "error" for finding in run.journal.findings)
+
+
+def _scoped(api: Api, plan: Plan) -> Plan:
+    """Only the server knows which kinds have no namespace, and it drops the one that a manifest gives them."""
+
+    def scoped(obj: Obj) -> Obj:
+        resource = api.resources(obj["apiVersion"]).get(obj["kind"])
+        if resource is None or resource.namespaced:
+            return obj
+        return {**obj, "metadata": {key: value for key, value in obj["metadata"].items() if key != "namespace"}}
+
+    bundles = (replace(bundle, objects=tuple(map(scoped, bundle.objects))) for bundle in plan.bundles)
+    return replace(plan, bundles=tuple(bundles))
+
+
+def _survey(run: Run, plan: Plan, existing: Existing) -> Survey:
+    """An object that is being deleted, such as the namespace of a recent uninstall, is first waited out."""
+    specs = [spec for bundle in plan.bundles for spec in bundle.secrets]
+    planned = [*plan.objects, *(new_object("v1", "Secret", spec.name, spec.namespace) for spec in specs)]
+    found = survey(run.api, planned, existing, run.inventory, run.options.prune)
+    leaving = [live for obj in planned if (live := found.live.get(*identity_of(obj))) and is_leaving(live)]
+    if not leaving or run.options.check_mode:
+        return found
+
+    def remaining() -> list[str]:
+        return [describe(obj) for obj in leaving if is_leaving(run.api.find(obj) or {})]
+
+    run.journal.say(f"waiting for the deletion of {listed(remaining())}")
+    run.drive([run.until(lambda: not remaining())])
+    if stuck := remaining():
+        raise cluster_refusal(f"the deletion of {listed(stuck)} does not end", "Check the finalizers, and run again.")
+    return survey(run.api, planned, existing, run.inventory, run.options.prune)
+
+
+def _route_definition(api: Api, plan: Plan) -> list[Change]:
+    if not any(map(is_router, plan.objects)) or "Route" in api.resources(f"{ROUTE_GROUP}/v1"):
+        return []
+    definition = stamped(route_crd(), "")
+    brought = any(identity_of(obj) == identity_of(definition) for obj in plan.objects)
+    return [] if brought or api.find(definition) else [Change(definition, None)]
+
+
+def _defined_by(definition: Obj) -> list[tuple[str, str]]:
+    spec = definition.get("spec")
+    versions = [version.get("name") for version in entries(spec, "versions") if version.get("served")]
+    kind = dig(spec, "names", "kind")
+    return [(f"{dig(spec, 'group')}/{version}", kind) for version in versions or [dig(spec, "version")]]
+
+
+def _missing_kinds(api: Api, wanted: Sequence[Obj]) -> Iterator[Finding]:
+    coming = {kind for obj in wanted if obj["kind"] == CRD for kind in _defined_by(obj)}
+    for api_version, kind in sorted({(obj["apiVersion"], obj["kind"]) for obj in wanted} - coming):
+        if kind not in api.resources(api_version):
+            users = [describe(obj) for obj in wanted if (obj["apiVersion"], obj["kind"]) == (api_version, kind)]
+            cause = f"the cluster has no kind {kind} in {api_version}, for {listed(users, 3)}"
+            fix = "Install its CRD first or use a version that the cluster has. For a shard, check `berth_router_kind`."
+            yield Finding("cluster", "error", "", cause, fix)
+
+
+def _missing_secrets(plan: Plan, live: Existing) -> Iterator[Finding]:
+    for bundle in plan.bundles:
+        for spec in (spec for spec in bundle.secrets if spec.source == "external"):
+            secret = live.get("Secret", spec.namespace, spec.name)
+            absent = [key for key in spec.keys if not dig(secret, "data", key)]
+            if secret is None or absent:
+                state = f"has no {listed(absent)}" if secret else "does not exist yet"
+                cause = f"the Secret {spec.namespace}/{spec.name} {state}, and the pods cannot start without it"
+                keys = tuple(workload.key for workload in bundle.workloads)
+                yield Finding("certificate", "warning", bundle.where, cause, "Have its keeper create it.", keys)
+
+
+def _preview(run: Run, changes: Sequence[Change], groups: Sequence[Group]) -> None:
+    run.api.each(lambda change: preview(run, change), [change for change in changes if change.needed])
+    for group in groups:
+        for old in group.retired:
+            run.delete(old)
+
+
+def _lay_foundation(run: Run, changes: Sequence[Change]) -> Task[None]:
+    live = {change.identity: change.live for change in changes}
+
+    def apply(wanted: Obj) -> None:
+        before = live[identity_of(wanted)]
+        run.journal.written(before, run.writer.apply(wanted, before))
+
+    def is_served(definition: Obj) -> bool:
+        return condition(run.api.find(definition) or {}, "Established").get("status") == "True" and all(
+            kind in run.api.resources(version, fresh=True) for version, kind in _defined_by(definition)
+        )
+
+    for tier in in_tiers([change.wanted for change in changes]):
+        run.api.each(apply, tier)
+    definitions = [change.wanted for change in changes if change.wanted["kind"] == CRD]
+    if not (yield from run.until(lambda: all(map(is_served, definitions)))):
+        cause = f"the API server does not serve {listed([describe(obj) for obj in definitions if not is_served(obj)])}"
+        raise cluster_refusal(cause, "Look at its conditions: another CRD may have its names.")

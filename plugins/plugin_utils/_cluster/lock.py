@@ -1,0 +1,111 @@
+"""One run at a time changes a cluster. The lock is a Lease, or a ConfigMap where there are no Leases."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import secrets
+import socket
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Self
+
+from .._core.model.findings import Refusal
+from .._core.model.objects import Obj, dig, mapping, new_object
+from .client import Api, ApiError
+from .kubeconfig import cluster_refusal
+from .options import Progress
+
+HOME = "kube-system"
+_NAME = "berth-lock"
+_LEASES = "coordination.k8s.io/v1"
+_RENEWAL = 2.0
+_DURATION = 12
+_POLL = 0.5
+
+
+class Lock:
+    def __init__(self, api: Api, timeout: float, progress: Progress) -> None:
+        self.waited = False
+        self._api = api
+        self._timeout = timeout
+        self._progress = progress
+        self._holder = f"{socket.gethostname()}/{os.getpid()}/{secrets.token_hex(4)}"
+        kind = (_LEASES, "Lease") if "Lease" in api.resources(_LEASES) else ("v1", "ConfigMap")
+        self._blank = new_object(*kind, _NAME, HOME)
+        self._field = "spec" if kind[1] == "Lease" else "data"
+        self._collection = str(api.path(*kind, HOME))
+        self._path = f"{self._collection}/{_NAME}"
+        self._held: Obj = {}
+        self._lost = False
+        self._ending = threading.Event()
+        self._renewer = threading.Thread(target=self._renew, daemon=True)
+
+    def __enter__(self) -> Self:
+        try:
+            self._acquire()
+        except ApiError as error:
+            raise ApiError(error.status, f"take the lock {HOME}/{_NAME}", error.detail) from None
+        self._renewer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ending.set()
+        self._renewer.join()
+        # A lock that cannot be given back expires.
+        with suppress(Refusal):
+            if not self._lost:
+                same = {key: self._held["metadata"][key] for key in ("uid", "resourceVersion")}
+                self._api.request("DELETE", self._path, {"preconditions": same})
+
+    def check(self) -> None:
+        # Ansible's worker outlives a playbook that was killed, and must not go on alone.
+        parent = multiprocessing.parent_process()
+        if parent and parent.pid != os.getppid():
+            raise cluster_refusal("the playbook has ended", "Run it again; the next run completes this one.")
+        if self._lost:
+            raise cluster_refusal("another run took the lock, so this one stopped", "Run again when it has finished.")
+
+    def _acquire(self) -> None:
+        deadline = time.monotonic() + max(self._timeout, 2 * _DURATION)
+        # Silence is counted in answered polls, so neither a wrong clock nor an API outage ends a live holder's lock.
+        version, silence = None, 0.0
+        while True:
+            found = self._api.get(self._path)
+            holder = dig(found, self._field, "holderIdentity")
+            seen = dig(found, "metadata", "resourceVersion")
+            version, silence = seen, silence + _POLL if seen == version else 0
+            if holder in (None, "", self._holder) or silence >= _DURATION:
+                if self._write(found):
+                    return
+            elif not self.waited:
+                self.waited = True
+                self._progress(f"waiting for the lock, which {holder} holds")
+            if time.monotonic() > deadline:
+                cause = f"another run ({holder}) still holds the lock {HOME}/{_NAME}"
+                raise cluster_refusal(cause, "Run again when it has finished.")
+            time.sleep(_POLL)
+
+    def _write(self, found: Obj | None) -> bool:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        duration = _DURATION if self._field == "spec" else str(_DURATION)
+        fields = {"holderIdentity": self._holder, "renewTime": now, "leaseDurationSeconds": duration}
+        body = {**(found or self._blank), self._field: fields}
+        try:
+            self._held = self._api.request(*(("PUT", self._path) if found else ("POST", self._collection)), body)
+        except ApiError as error:
+            if error.status == 409 or (found and error.status == 404):
+                return False
+            raise
+        return True
+
+    def _renew(self) -> None:
+        while not (self._lost or self._ending.wait(_RENEWAL)):
+            with suppress(Refusal):
+                if not self._write(self._held):
+                    # A write whose answer was lost conflicts with its own repetition.
+                    found = self._api.get(self._path) or {}
+                    self._held = found
+                    self._lost = mapping(found, self._field).get("holderIdentity") != self._holder

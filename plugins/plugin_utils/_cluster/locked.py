@@ -1,0 +1,26 @@
+"""The frame around every change to a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .._core.model.existing import Existing
+from .._core.model.findings import Refusal
+from .lock import Lock
+from .options import Progress, Stale
+from .run import Run
+from .survey import has_moved_on
+
+
+@contextmanager
+def locked(run: Run, existing: Existing, progress: Progress) -> Iterator[None]:
+    """A refusal inside becomes a finding, so that the outcome still says what was written before it."""
+    with Lock(run.api, run.options.timeout, progress) as lock:
+        if lock.waited or has_moved_on(run.api, existing):
+            raise Stale
+        run.writer.guard = lock.check
+        try:
+            yield
+        except Refusal as refusal:
+            run.journal.findings.append(refusal.finding)

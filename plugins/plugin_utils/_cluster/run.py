@@ -1,0 +1,52 @@
+"""What the parts of one install or uninstall share, and how they wait side by side."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Generator, Iterable
+from typing import TypeVar
+
+from .._core.model.objects import Obj
+from .client import Api
+from .journal import Journal
+from .options import Options, Progress
+from .writer import Writer
+
+_T = TypeVar("_T")
+# A piece of work that yields True whenever it has to wait, and False to let the others catch up.
+Task = Generator[bool, None, _T]
+
+
+class Run:
+    def __init__(self, api: Api, options: Options, progress: Progress, inventory: str) -> None:
+        self.api = api
+        self.options = options
+        self.inventory = inventory
+        self.writer = Writer(api, dry_run=options.check_mode)
+        self.journal = Journal(options, api.mask, progress)
+
+    def delete(self, live: Obj) -> None:
+        if not self.options.check_mode:
+            self.writer.delete(live)
+        self.journal.deleted(live)
+
+    def until(self, done: Callable[[], object]) -> Task[bool]:
+        """Says whether it happened in time."""
+        deadline = time.monotonic() + self.options.timeout
+        while not done():
+            if time.monotonic() > deadline:
+                return False
+            yield True
+        return True
+
+    def drive(self, tasks: Iterable[Task[object]]) -> None:
+        """Takes the tasks forward together until all have ended."""
+        active, pause = list(tasks), 0.05
+        while active:
+            self.writer.guard()
+            waits = self.api.each(lambda task: next(task, None), active)
+            active = [task for task, waiting in zip(active, waits, strict=True) if waiting is not None]
+            self.journal.flush()
+            if active and False not in waits:
+                time.sleep(pause)
+                pause = min(pause * 1.3, 0.4 + len(active) / 20)

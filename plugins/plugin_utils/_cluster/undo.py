@@ -1,0 +1,101 @@
+"""The last working version of a group's objects. It is kept in the cluster, so that it outlives a killed run."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._core.lifecycle.changes import Identity, applied_digest, digest, stamped
+from .._core.lifecycle.groups import Group
+from .._core.lifecycle.health import progress_of
+from .._core.lifecycle.masking import decoded
+from .._core.lifecycle.ownership import LONG_RUNNING
+from .._core.model import marks
+from .._core.model.findings import Finding
+from .._core.model.objects import Obj, dig, identity_of, name_of, namespace_of, new_object
+from .client import ApiError
+from .lock import HOME
+from .run import Run
+
+
+class Entry(NamedTuple):
+    before: Obj
+    existed: bool  # if not, `before` only names the object
+    target: str  # the digest that the change gives it
+
+
+def is_record(obj: Obj) -> bool:
+    """Only where administrators alone can write: berth restores whatever a record holds."""
+    return obj["kind"] == "Secret" and namespace_of(obj) == HOME and bool(bundles_of(obj))
+
+
+def bundles_of(record: Obj) -> frozenset[str]:
+    try:
+        return frozenset(json.loads(marks.annotation_of(record, marks.UNDO)))
+    except (ValueError, TypeError):
+        return frozenset()
+
+
+class Undo:
+    def __init__(self, run: Run, group: Group, records: Sequence[Obj]) -> None:
+        self._run, self._bundles = run, sorted(group.bundles)
+        self.records = [record for record in records if bundles_of(record) & group.bundles]
+        self.entries: dict[Identity, Entry] = {}
+        live = {change.identity: change.live for change in group.changes}
+        for entries in map(_entries_of, self.records):
+            if not all(_has_landed(entry, live.get(identity_of(entry.before))) for entry in entries):
+                self.entries |= {identity_of(entry.before): entry for entry in entries}
+        self.resumed = set(self.entries)
+        touched = [(change.wanted, change.live) for change in group.changes if change.needed]
+        for wanted, before in [*touched, *(({}, old) for old in group.retired)]:
+            name = before or new_object(wanted["apiVersion"], wanted["kind"], name_of(wanted), namespace_of(wanted))
+            entry = self.entries.get(identity_of(name)) or Entry(name, before is not None, "")
+            self.entries[identity_of(name)] = entry._replace(target=applied_digest(wanted))
+        for entry in self.entries.values():
+            run.api.mask.learn(entry.before)
+        self._ran = [entry.before for entry in self.entries.values() if entry.existed and _runs_pods(entry.before)]
+
+    @property
+    def worthwhile(self) -> bool:
+        """Going back to a version that did not work either would only hide the new one's cause."""
+        return not self._ran or any(progress_of(obj).working for obj in self._ran)
+
+    def save(self) -> None:
+        if not (self._ran and self.worthwhile):
+            return
+        packed = zlib.compress(json.dumps(list(self.entries.values())).encode())
+        name = f"berth-undo-{digest([self._run.inventory, self._bundles])}"
+        record = new_object("v1", "Secret", name, HOME, data={"undo": base64.b64encode(packed).decode()})
+        record["metadata"]["annotations"] = {marks.UNDO: json.dumps(self._bundles)}
+        earlier = next((found for found in self.records if name_of(found) == name), None)
+        try:
+            saved = self._run.writer.apply(stamped(marks.mark(record), self._run.inventory), earlier)
+        except ApiError as error:
+            cause = f"the last working version is kept only while this run lasts: {error.finding.cause}"
+            self._run.journal.findings.append(Finding("cluster", "info", "", cause, error.finding.fix))
+            return
+        self.records = [found for found in self.records if found is not earlier]
+        self.discard()
+        self.records = [saved]
+
+    def discard(self) -> None:
+        while self.records:
+            self._run.writer.delete(self.records.pop())
+
+
+def _runs_pods(obj: Obj) -> bool:
+    return obj["kind"] in LONG_RUNNING
+
+
+def _entries_of(record: Obj) -> list[Entry]:
+    try:
+        return [Entry(*entry) for entry in json.loads(zlib.decompress(decoded(dig(record, "data", "undo") or "")))]
+    except (ValueError, TypeError, zlib.error):
+        return []
+
+
+def _has_landed(entry: Entry, live: Obj | None) -> bool:
+    return applied_digest(live) == entry.target and (not live or not _runs_pods(live) or progress_of(live).complete)

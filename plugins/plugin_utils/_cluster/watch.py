@@ -1,0 +1,210 @@
+"""Waits for workloads to roll out or for their pods to go, and finds out why they do not."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from .._core.lifecycle import health
+from .._core.lifecycle.ownership import LONG_RUNNING
+from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
+from .._core.model.objects import Obj, describe, dig, entries, key_of, name_of, namespace_of, new_object, pod_template
+from .client import Api, ApiError
+from .run import Run, Task
+
+# A container without a readiness probe is Ready for a moment, even if it exits at once.
+_STEADY = 3.0
+_LINGER = 10.0  # old pods may drain for an hour, which only those that need their ports wait for
+_QUIET = 3.0  # seconds without progress after which events are read
+_REMINDER = 20.0
+_LOG_LINES = "15"
+
+
+class Failure(NamedTuple):
+    workload: Obj
+    trouble: Trouble
+
+
+def pods_of(api: Api, obj: Obj) -> list[Obj]:
+    pods = _listed(api, "v1", "Pod", health.pod_namespace(obj), labelSelector=health.pod_selector(obj))
+    return [pod for pod in pods if health.is_pod_of(pod, obj)]
+
+
+def pods_gone(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
+    for obj in workloads:
+        if obj["kind"] in LONG_RUNNING and pods_of(run.api, obj):
+            run.journal.say(f"{key_of(obj)}: waiting for its pods to end")
+            if not (yield from run.until(partial(_has_no_pods, run.api, obj))):
+                return Failure(obj, Trouble("its old pods have not ended", "Check their nodes, and run again."))
+    return None
+
+
+def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Task[Failure | None]:
+    """Ends at the first failure. `vacated`: the old pods must be gone too, because others need their ports."""
+    watches = [
+        _Watch(run, obj, vacated) for obj in workloads if obj["kind"] in LONG_RUNNING and not dig(obj, "spec", "paused")
+    ]
+    deadline = time.monotonic() + run.options.timeout
+    patience = max((dig(obj, "spec", "minReadySeconds") or 0 for obj in workloads), default=0)
+    while watches := [watch for watch in watches if not watch.look()]:
+        # A pod that starts or ends may yet free the ports that another waits for.
+        moving = any(watch.moving for watch in watches)
+        for watch in watches:
+            if trouble := watch.lasting_trouble(moving, patience):
+                return watch.failure(trouble)
+        if time.monotonic() > deadline and (
+            late := [watch for watch in watches if watch.complete_since is None or vacated]
+        ):
+            watch = next((watch for watch in late if watch.trouble), late[0])
+            return watch.failure(watch.trouble or watch.timed_out())
+        yield True
+    return None
+
+
+def at_rest(run: Run, workloads: Sequence[Obj]) -> Task[bool]:
+    """Lets rollouts that an earlier run began go as far as they can alone."""
+    watches = [_Watch(run, obj, vacated=True) for obj in workloads if obj["kind"] in LONG_RUNNING]
+    return run.until(lambda: all(watch.look() or (watch.trouble and not watch.moving) for watch in watches))
+
+
+class _Watch:
+    def __init__(self, run: Run, obj: Obj, vacated: bool) -> None:
+        self.trouble: Trouble | None = None
+        self.moving = False
+        self.complete_since: float | None = None
+        self._run, self._api, self._obj, self._vacated = run, run.api, obj, vacated
+        self._pods: list[Obj] = []
+        self._said = ""
+        self._said_at = self._progressed_at = self._troubled_at = time.monotonic()
+        containers = entries(pod_template(obj), "spec", "containers")
+        probed = containers and all(container.get("readinessProbe") for container in containers)
+        self._steady = 0 if probed or health.progress_of(obj).complete else _STEADY
+
+    def look(self) -> bool:
+        """Reads the workload again, and says whether it has rolled out."""
+        now, live = time.monotonic(), self._api.find(self._obj)
+        if live is None:
+            self.trouble = Trouble("it was deleted during the rollout", "Find out what deletes it, and run again.")
+            return False
+        maker = self._pod_maker(live)
+        progress = health.progress_of(maker if health.progress_of(live).complete else live)
+        self._pods = pods_of(self._api, maker)
+        self._report(str(progress), now)
+        leaving = any(map(health.is_leaving, self._pods))
+        unready = [pod for pod in self._pods if not health.is_ready(pod) and not health.is_leaving(pod)]
+        troubles = self._troubles(live, maker, unready, now) if not progress.complete else []
+        self.moving = leaving or any(dig(pod, "spec", "nodeName") and not pod_trouble(pod) for pod in unready)
+        trouble = min(troubles, key=lambda found: found.patience, default=None)
+        if not (trouble and self.trouble and trouble.fix == self.trouble.fix):
+            self._troubled_at = now
+        # The kubelet's first message has the reason for a failed pull; later ones may only say that it waits.
+        if not (trouble and self.trouble and "ErrImagePull" in self.trouble.cause and "BackOff" in trouble.cause):
+            self.trouble = trouble
+        if not progress.complete:
+            self.complete_since = None
+            return False
+        self.complete_since = self.complete_since or now
+        if leaving and (self._vacated or now - self.complete_since < _LINGER):
+            return False
+        return progress.wanted == 0 or now - self.complete_since >= self._steady
+
+    def lasting_trouble(self, moving: bool, patience: float) -> Trouble | None:
+        if self.trouble is None:
+            return None
+        now = time.monotonic()
+        if self.trouble.sort != UNSCHEDULABLE:
+            patience = 0
+        elif moving:
+            self._troubled_at = now
+        return self.trouble if now - self._troubled_at >= self.trouble.patience + patience else None
+
+    def timed_out(self) -> Trouble:
+        cause = f"after {self._run.options.timeout:g} s it has {self._said}"
+        fix = "Correct what its events and log name, or allow it more time."
+        pod = next((pod for pod in self._pods if not health.is_ready(pod) or health.is_leaving(pod)), None)
+        if pod is None:
+            return Trouble(cause, fix)
+        cause += f"; {pod_text(pod)} {'has not ended' if health.is_leaving(pod) else 'is not ready'}"
+        cause += "".join(f": {event.get('message')}" for event in self._warnings(pod)[-1:])
+        unready = (status["name"] for status in entries(pod, "status", "containerStatuses") if not status.get("ready"))
+        return Trouble(cause, fix, 0, pod, next(unready, ""))
+
+    def failure(self, trouble: Trouble) -> Failure:
+        if trouble.pod and trouble.container and (log := _log(self._api, trouble.pod, trouble.container)):
+            trouble = trouble._replace(cause=f"{trouble.cause}. Its last log lines:\n{log}")
+        self._run.journal.say(f"{describe(self._obj)} failed: {trouble.cause.splitlines()[0]}")
+        return Failure(self._obj, trouble)
+
+    def _report(self, text: str, now: float) -> None:
+        if text != self._said:
+            self._progressed_at = now
+        if text != self._said or now - self._said_at > _REMINDER:
+            self._said, self._said_at = text, now
+            self._run.journal.say(f"{key_of(self._obj)}: {text}")
+
+    def _pod_maker(self, live: Obj) -> Obj:
+        if live["kind"] != "IngressController":
+            return live
+        return (
+            self._api.find(new_object("apps/v1", "Deployment", f"router-{name_of(live)}", health.INGRESS_NAMESPACE))
+            or live
+        )
+
+    def _troubles(self, live: Obj, maker: Obj, unready: list[Obj], now: float) -> list[Trouble]:
+        found = [workload_trouble(live), workload_trouble(maker)]
+        quiet = now - self._progressed_at > _QUIET
+        if health.progress_of(maker).observed and (quiet or any(map(pod_trouble, unready))):
+            # The pods of a broken version that is being replaced say nothing about the new one.
+            sets = self._replica_sets(maker)
+            current = [pod for pod in unready if health.is_current(pod, maker, sets)]
+            found += map(pod_trouble, current)
+            if quiet:
+                pending = [pod for pod in current if dig(pod, "status", "phase") == "Pending"]
+                subjects = pending[:1] if unready else [maker]
+                found += [event_trouble(event) for subject in subjects for event in self._warnings(subject)[-1:]]
+        return [trouble for trouble in found if trouble]
+
+    def _replica_sets(self, maker: Obj) -> list[Obj]:
+        if maker["kind"] != "Deployment":
+            return []
+        sets = _listed(
+            self._api, "apps/v1", "ReplicaSet", namespace_of(maker), labelSelector=health.pod_selector(maker)
+        )
+        return [found for found in sets if name_of(found).rpartition("-")[0] == name_of(maker)]
+
+    def _warnings(self, obj: Obj) -> list[Obj]:
+        """An object's events since its last ordinary one, which shows that what came before has passed."""
+        selector = f"involvedObject.uid={obj['metadata']['uid']}"
+        events = _listed(self._api, "v1", "Event", namespace_of(obj), fieldSelector=selector)
+        warnings: list[Obj] = []
+        for event in sorted(events, key=lambda event: (event.get("lastTimestamp") or "", name_of(event))):
+            warnings = [*warnings, event] if event.get("type") == "Warning" else []
+        return warnings
+
+
+def _has_no_pods(api: Api, obj: Obj) -> bool:
+    return not pods_of(api, obj)
+
+
+def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: str) -> list[Obj]:
+    """An account that may not read these still gets its rollout, with less said about it."""
+    try:
+        return api.items(api_version, kind, namespace, False, **selectors)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return []
+
+
+def _log(api: Api, pod: Obj, container: str) -> str:
+    path = f"{api.path('v1', 'Pod', namespace_of(pod), name_of(pod))}/log"
+    for previous in ("false", "true"):
+        with suppress(ApiError):
+            query = {"container": container, "tailLines": _LOG_LINES, "limitBytes": "4000", "previous": previous}
+            text = api.raw("GET", path, None, query, {}).decode(errors="replace").strip()
+            if text and not text.startswith("unable to retrieve container logs"):
+                return "\n".join("    " + "".join(filter(str.isprintable, line)) for line in text.splitlines())
+    return ""

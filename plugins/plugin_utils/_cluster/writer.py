@@ -1,0 +1,118 @@
+"""Writes single objects: by server-side apply where the server has it, and whole where it does not."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .._core.lifecycle.changes import without_server_fields
+from .._core.lifecycle.drift import MANAGER, foreign_fields, taken_over
+from .._core.lifecycle.replacement import replacement
+from .._core.model.objects import Obj, describe, dig, name_of, namespace_of
+from .client import Api, ApiError
+from .kubeconfig import cluster_refusal
+
+# Nothing is lost when one of these is deleted and made again, which is the only way to change some of their fields.
+_REMADE = ("RoleBinding", "ClusterRoleBinding", "Secret", "ConfigMap", "Job", "Pod", "PriorityClass", "StorageClass")
+_IMMUTABLE = re.compile(r"immutable|cannot change|may not (be )?change|updates to .* are forbidden")
+_ATTEMPTS = 8
+_FIRST_WITH_APPLY = 16
+
+
+class Writer:
+    def __init__(self, api: Api, dry_run: bool = False) -> None:
+        self.guard: Callable[[], None] = lambda: None  # raises when this run may no longer write
+        self._api = api
+        self._dry_run = dry_run
+        self._without_apply: set[str] = set()
+
+    def apply(self, wanted: Obj, live: Obj | None) -> Obj:
+        return self._persist(wanted, live, lambda current: self._apply(wanted, current))
+
+    def restore(self, old: Obj) -> Obj:
+        """Puts an object back as it was, with the record of who owns which field."""
+
+        def write(current: Obj | None) -> Obj:
+            body = without_server_fields(old)
+            if current:
+                body["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"]
+            result = self._send("PUT" if current else "POST", body, body)
+            managers = dig(old, "metadata", "managedFields")
+            return self.patch(result, {"metadata": {"managedFields": managers}}) if managers else result
+
+        return self._persist(old, self._api.find(old), write)
+
+    def patch(self, obj: Obj, fields: Obj) -> Obj:
+        return self._send("PATCH", obj, fields, "application/merge-patch+json")
+
+    def delete(self, live: Obj) -> None:
+        """Spares an object that has taken this one's name since it was read."""
+        body = {"propagationPolicy": "Background", "preconditions": {"uid": dig(live, "metadata", "uid")}}
+        try:
+            self._send("DELETE", live, body)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+
+    def _persist(self, obj: Obj, live: Obj | None, write: Callable[[Obj | None], Obj]) -> Obj:
+        for attempt in range(_ATTEMPTS):
+            try:
+                return write(live)
+            except ApiError as error:
+                if live and error.status == 422 and obj["kind"] in _REMADE and _IMMUTABLE.search(error.detail):
+                    if self._dry_run:
+                        return obj
+                    self.delete(live)
+                elif error.status != 409:
+                    raise
+            time.sleep(0.02 * 2**attempt)
+            live = self._api.find(obj)
+        cause = f"{describe(obj)} cannot be written: something else keeps changing it, or it is still being deleted"
+        raise cluster_refusal(cause, "Stop the other writer, and run again.")
+
+    def _apply(self, wanted: Obj, live: Obj | None) -> Obj:
+        # An apply leaves fields in place whose owner is unknown, and a dry run cannot take fields over first.
+        whole = live and (not dig(live, "metadata", "managedFields") or (self._dry_run and foreign_fields(live)))
+        if whole or self._api.minor < _FIRST_WITH_APPLY or wanted["apiVersion"] in self._without_apply:
+            return self._replace(wanted, live)
+        try:
+            live = live and self._take_over(live)
+            return self._server_side(wanted)
+        except ApiError as error:
+            if error.status == 415:
+                self._without_apply.add(wanted["apiVersion"])
+                return self._replace(wanted, live)
+            if error.status != 422 or not live or "typed patch object" in error.detail:
+                raise
+        # A default that nobody owns can contradict the new fields, as `rollingUpdate` does Recreate.
+        result = self._replace(wanted, live)
+        return result if self._dry_run else self._take_over(self._server_side(wanted))
+
+    def _server_side(self, wanted: Obj) -> Obj:
+        return self._send("PATCH", wanted, wanted, "application/apply-patch+yaml", force="true")
+
+    def _replace(self, wanted: Obj, live: Obj | None) -> Obj:
+        return self._send("PUT" if live else "POST", wanted, replacement(wanted, live))
+
+    def _take_over(self, live: Obj) -> Obj:
+        if not foreign_fields(live):
+            return live
+        metadata = {"managedFields": taken_over(live), "resourceVersion": live["metadata"]["resourceVersion"]}
+        return self.patch(live, {"metadata": metadata})
+
+    def _send(self, method: str, obj: Obj, body: Any, content_type: str = "application/json", **query: str) -> Obj:
+        self.guard()
+        path = self._api.path(
+            obj["apiVersion"], obj["kind"], namespace_of(obj), "" if method == "POST" else name_of(obj)
+        )
+        action = f"{'delete' if method == 'DELETE' else 'write'} {describe(obj)}"
+        if path is None:
+            raise ApiError(404, action, f"it has no kind {obj['kind']} in {obj['apiVersion']}")
+        query |= {"dryRun": "All"} if self._dry_run else {}
+        query |= {} if method == "DELETE" else {"fieldManager": MANAGER}
+        try:
+            return self._api.request(method, path, body, query, content_type)
+        except ApiError as error:
+            raise ApiError(error.status, action, error.detail) from None

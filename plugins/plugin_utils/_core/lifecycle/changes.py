@@ -1,0 +1,132 @@
+"""Each planned object as it is sent, beside its live version."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..model import marks
+from ..model.existing import Existing
+from ..model.objects import Obj, identity_of, mapping, namespace_of
+from ..model.plan import Plan
+from .drift import has_drifted
+from .ownership import LONG_RUNNING, POD_MAKERS, is_shared, may_take
+from .secrets import secret_for, version_of
+
+Identity = tuple[str, str, str]
+
+CRD = "CustomResourceDefinition"
+# Objects are written tier by tier. Webhooks come last, because they refuse requests until their pods run.
+FOUNDATION, REFERRED_TO, REFERRING, WORKLOADS, WEBHOOKS = range(5)
+_TIERS = {
+    **dict.fromkeys(("Namespace", CRD), FOUNDATION),
+    **dict.fromkeys(("ServiceAccount", "Role", "ClusterRole", "PriorityClass", "StorageClass"), REFERRED_TO),
+    **dict.fromkeys(POD_MAKERS, WORKLOADS),
+    **dict.fromkeys(("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"), WEBHOOKS),
+}
+_SERVER_SET = ("resourceVersion", "uid", "creationTimestamp", "generation", "managedFields", "selfLink")
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    wanted: Obj
+    live: Obj | None
+    bundle: str = ""  # empty for what bundles share, which is never undone
+
+    @property
+    def identity(self) -> Identity:
+        return identity_of(self.wanted)
+
+    @cached_property
+    def needed(self) -> bool:
+        if self.live is None or applied_digest(self.live) != applied_digest(self.wanted):
+            return True
+        return has_drifted(self.wanted, self.live)
+
+
+def tier_of(obj: Obj) -> int:
+    return _TIERS.get(obj["kind"], REFERRING)
+
+
+def applied_digest(obj: Obj | None) -> str:
+    return marks.annotation_of(obj, marks.APPLIED)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def changes_of(plan: Plan, live: Existing, inventory: str) -> list[Change]:
+    pairs = [(obj, "") for obj in plan.shared]
+    versions: dict[tuple[str, str], str] = {}
+    for bundle in plan.bundles:
+        for spec in bundle.secrets:
+            secret = live.get("Secret", spec.namespace, spec.name)
+            if spec.source != "external":
+                secret = secret_for(spec, bundle, live)
+                pairs.append((secret, bundle.name))
+            versions[spec.namespace, spec.name] = version_of(secret)
+        pairs += [(obj, bundle.name) for obj in bundle.objects]
+    changes: dict[Identity, Change] = {}
+    for obj, owner in pairs:
+        found = live.get(*identity_of(obj))
+        if not (found and is_shared(obj) and not may_take(found, inventory)):
+            wanted = stamped(_tied_to_secrets(_plain(obj), versions), inventory)
+            shared = is_shared(obj) or tier_of(obj) == FOUNDATION
+            changes.setdefault(identity_of(obj), Change(wanted, found, "" if shared else owner))
+    return list(changes.values())
+
+
+def stamped(obj: Obj, inventory: str) -> Obj:
+    metadata = without_server_fields(obj)["metadata"]
+    if inventory:
+        metadata["labels"] = {**mapping(metadata, "labels"), marks.INVENTORY: inventory}
+    result = {key: value for key, value in obj.items() if key != "status"} | {"metadata": metadata}
+    covered = {**result, "data": sorted(mapping(obj, "data"))} if obj["kind"] == "Secret" else result
+    metadata["annotations"] = {**mapping(metadata, "annotations"), marks.APPLIED: digest(covered)}
+    return result
+
+
+def without_server_fields(obj: Obj) -> Obj:
+    return {**obj, "metadata": {key: value for key, value in obj["metadata"].items() if key not in _SERVER_SET}}
+
+
+def in_tiers(objects: Sequence[Obj]) -> list[list[Obj]]:
+    return [[obj for obj in objects if tier_of(obj) == tier] for tier in sorted(set(map(tier_of, objects)))]
+
+
+def _plain(value: Any) -> Any:
+    """A copy as JSON holds it, without the nulls that templates leave."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _tied_to_secrets(obj: Obj, versions: dict[tuple[str, str], str]) -> Obj:
+    """Makes the pod template change whenever one of the Secrets that it uses does."""
+    template = mapping(obj, "spec", "template") if obj["kind"] in LONG_RUNNING else {}
+    keys = sorted({(namespace_of(obj), name) for name in _secret_names(template)} & versions.keys())
+    if keys:
+        metadata = template["metadata"] = mapping(template, "metadata")
+        metadata["annotations"] = {
+            **mapping(metadata, "annotations"),
+            marks.SECRETS: digest([versions[k] for k in keys]),
+        }
+    return obj
+
+
+def _secret_names(value: Any, under: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _secret_names(item, under)
+    elif isinstance(value, dict):
+        if under in ("secret", "secretRef", "secretKeyRef"):
+            yield str(value.get("secretName") or value.get("name"))
+        for key, item in value.items():
+            yield from _secret_names(item, key)

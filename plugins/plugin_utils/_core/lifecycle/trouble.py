@@ -1,0 +1,83 @@
+"""Why a rollout does not finish."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..model.objects import Obj, dig, entries, mapping, name_of
+from .health import condition, progress_of
+
+UNSCHEDULABLE = "unschedulable"
+_IMAGE = "Correct the image's name, or give the nodes access to its registry."
+_CONTAINER = "Create what the message names, or correct the container's settings."
+_REFUSED = "Change the pod, or the quota or policy that the message names."
+_CRASH = "Correct what the log names: usually an argument, a variable or a port that is taken."
+# The kubelet tries again after 10 s, so a fault that may pass gets a little longer than that.
+_WAITING = {
+    "ErrImagePull": (_IMAGE, 12),
+    "ImagePullBackOff": (_IMAGE, 12),
+    "ErrImageNeverPull": (_IMAGE, 0),
+    "InvalidImageName": (_IMAGE, 0),
+    "CreateContainerConfigError": (_CONTAINER, 12),
+    "CreateContainerError": (_CONTAINER, 12),
+    "RunContainerError": (_CONTAINER, 0),
+}
+_EVENTS = {"FailedCreate": (_REFUSED, 10), "FailedMount": (_CONTAINER, 45)}
+
+
+class Trouble(NamedTuple):
+    cause: str
+    fix: str
+    patience: float = 0  # seconds for which it may last before it counts
+    pod: Obj | None = None
+    container: str = ""  # whose log explains it
+    sort: str = ""
+
+
+def pod_trouble(pod: Obj) -> Trouble | None:
+    scheduled = condition(pod, "PodScheduled")
+    if scheduled.get("reason") == "Unschedulable":
+        fix = "Free the ports or resources that the scheduler names, or change the selector, tolerations or replicas."
+        return Trouble(
+            f"{pod_text(pod)} cannot be scheduled: {scheduled.get('message')}", fix, 15, pod, "", UNSCHEDULABLE
+        )
+    for field in ("initContainerStatuses", "containerStatuses"):
+        for status in entries(pod, "status", field):
+            waiting, ended = mapping(status, "state", "waiting"), mapping(status, "state", "terminated")
+            subject = f"container {status['name']} of {pod_text(pod)}"
+            if waiting.get("reason") in _WAITING:
+                cause = f"{subject} cannot start: {waiting['reason']}: {waiting.get('message', status.get('image'))}"
+                return Trouble(cause, *_WAITING[waiting["reason"]], pod)
+            finished = field == "initContainerStatuses" and ended.get("exitCode") == 0
+            # One exit may be chance. This is at least the second.
+            if status.get("restartCount") and not finished and (ended or waiting.get("reason") == "CrashLoopBackOff"):
+                last = ended or mapping(status, "lastState", "terminated")
+                how = ", ".join(str(last[key]) for key in ("reason", "message") if last.get(key))
+                cause = (
+                    f"{subject} is in a crash loop (CrashLoopBackOff), with exit code {last.get('exitCode')} ({how})"
+                )
+                return Trouble(cause, _CRASH, 0, pod, status["name"])
+    return None
+
+
+def workload_trouble(obj: Obj) -> Trouble | None:
+    if not progress_of(obj).observed:
+        fix = "Check that the cluster's controller for this kind runs, or set `berth_wait: false`."
+        return Trouble("no controller has acted on it", fix, 120)
+    if (refused := condition(obj, "ReplicaFailure")).get("status") == "True":
+        return Trouble(f"its pods are refused: {refused.get('message')}", _REFUSED, 10)
+    if (admitted := condition(obj, "Admitted")).get("status") == "False":
+        return Trouble(f"its operator refuses it: {admitted.get('message')}", "Correct what the message names.", 10)
+    if (progressing := condition(obj, "Progressing")).get("reason") == "ProgressDeadlineExceeded":
+        return Trouble(str(progressing.get("message")), "Look at its pods' events and logs.", 10)
+    return None
+
+
+def event_trouble(event: Obj) -> Trouble | None:
+    known = _EVENTS.get(str(event.get("reason")))
+    return Trouble(f"{event['reason']}: {event.get('message')}", *known) if known else None
+
+
+def pod_text(pod: Obj) -> str:
+    node = dig(pod, "spec", "nodeName")
+    return f"pod {name_of(pod)} on {node}" if node else f"pod {name_of(pod)}"
