@@ -49,6 +49,10 @@ def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) 
     return tuple(found)
 
 
+def label_of(claim: Claim) -> str:
+    return f"{claim.socket} ({claim.name})" if claim.name else str(claim.socket)
+
+
 def _wider(one: Socket, other: Socket) -> Socket:
     return max(one, other, key=lambda socket: (socket.address == ANY_V6, socket.address == ANY_V4))
 

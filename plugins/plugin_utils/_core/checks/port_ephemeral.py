@@ -1,0 +1,70 @@
+"""port-ephemeral: a port that the kernel may give to any outgoing connection first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from ..hosts.reports import HostReport
+from ..model.findings import Finding
+from ..model.nodes import Fleet, NodeSet
+from ..model.wording import listed
+from ..model.workload import HowToMove, Workload
+from ..ports.claims import label_of
+
+_SETTING = "net.ipv4.ip_local_reserved_ports"
+
+
+def check_port_ephemeral(
+    workloads: Sequence[Workload],
+    fleet: Fleet,
+    reports: Mapping[str, HostReport],
+    source_ports: tuple[int, int],
+    will_reserve: NodeSet,
+    how_to_move: HowToMove,
+) -> Iterator[Finding]:
+    assumed = HostReport("", source_ports, (), False, {})
+    # Hosts with the same settings are judged once.
+    alike = fleet.partition(lambda node: _settings_of(reports[node.name]) if node.name in reports else None)
+    groups = [(assumed if key is None else HostReport("host", *key, False, {}), nodes) for key, nodes in alike.items()]
+
+    @cache
+    def exposed(port: int) -> list[tuple[HostReport, NodeSet]]:
+        return [(report, nodes) for report, nodes in groups if report.is_ephemeral(port)]
+
+    for workload in workloads:
+        for claim in workload.claims:
+            port = claim.socket.port
+            for reserved in (False, True) if claim.bound else ():
+                scope = workload.nodes & (will_reserve if reserved else ~will_reserve)
+                found = [(report, nodes & scope) for report, nodes in exposed(port) if nodes & scope]
+                if not fleet and reserved == bool(will_reserve) and assumed.is_ephemeral(port):
+                    found = [(assumed, 0)]
+                if not found:
+                    continue
+                names = fleet.names(sum(nodes for _, nodes in found))
+                ranges = listed(list(dict.fromkeys(_range_of(report) for report, _ in found)))
+                cause = (
+                    f"{workload.key} takes {label_of(claim)}, in the source-port range {ranges}"
+                    f"{f' of {listed(names)}' if names else ''}: an outgoing connection can take it first"
+                )
+                fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved)}"
+                severity = "warning" if reserved else "error"
+                yield Finding("port-ephemeral", severity, workload.where, cause, fix, (workload.key,), names, port)
+
+
+def _settings_of(report: HostReport) -> tuple[tuple[int, int], tuple[tuple[int, int], ...]]:
+    return report.source_ports, report.reserved
+
+
+def _range_of(report: HostReport) -> str:
+    low, high = report.source_ports
+    return f"{low}-{high}" if report.host else f"{low}-{high} (assumed)"
+
+
+def _how_to_reserve(port: int, by_install: bool) -> str:
+    if by_install:
+        return f"Or keep it: `install` will reserve {port} in {_SETTING} on these nodes."
+    return (
+        f"Or reserve it, which `install` will not do here: add {port} to {_SETTING} on each node, in /etc/sysctl.d too."
+    )

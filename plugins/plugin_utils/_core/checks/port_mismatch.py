@@ -1,0 +1,206 @@
+"""port-mismatch: env, arguments, declared ports or probes that disagree. It is an error when something will fail."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..model.findings import Finding
+from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket
+from ..model.wording import listed, show
+from ..model.workload import Workload
+from ..ports.listeners import SERVED, Listener, purpose_of
+from ..ports.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
+from ..ports.router_sockets import serves_metrics
+
+
+class _Mismatch(NamedTuple):
+    fails: bool
+    container: str
+    cause: str
+    fix: str
+    port: int | None = None
+
+
+def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
+    for workload in workloads:
+        pod = PodPorts(workload.manifest)
+        known = {claim.socket.port for claim in workload.claims if claim.origin == "written"}
+        rules = (_host_ports(pod), _declared_ports(pod, known), _binds(pod, workload), _probes(pod, known))
+        for rule in (*rules, _settings(pod)):
+            for fails, container, cause, fix, port in rule:
+                subject = f"{workload.key}, container {container}" if container else workload.key
+                severity = "error" if fails else "warning"
+                yield Finding(
+                    "port-mismatch", severity, workload.where, f"in {subject}, {cause}", fix, (workload.key,), port=port
+                )
+
+
+def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
+    for port in pod.declared if pod.host_network else ():
+        if port.host_port not in (None, port.number):
+            cause = (
+                f"{port} has containerPort {port.number} and hostPort {port.host_port},"
+                " which the API server refuses under hostNetwork"
+            )
+            fix = "Give both the number that the process listens on, or turn hostNetwork off."
+            yield _Mismatch(True, port.container, cause, fix, port.host_port)
+
+
+def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
+    """A socket that is opened on one number and declared on another."""
+    idle = [port for port in pod.declared if not any(map(port.is_opened_by, pod.listeners))]
+    for listener in pod.listeners:
+        if listener.evidence == "possible":
+            continue
+        is_router = listener.container == pod.router_name
+        own = [port for port in pod.declared if port.container == listener.container]
+        listing = [port for port in pod.declared if port.is_opened_by(listener)]
+        named = [port for port in own if _is_named_for(port, listener, is_router)]
+        if any(port in listing for port in named):
+            continue
+        if listing:
+            wrong, sure = [port for port in named if _is_swapped(port, pod, listener)], listener.exact
+        elif wrong := [port for port in named if port in idle or _is_swapped(port, pod, listener)]:
+            sure = listener.exact
+        else:
+            wrong, sure = _stand_ins(listener, own, idle, is_router, known)
+        if wrong:
+            port = wrong[0]
+            idle = [other for other in idle if other is not port]
+            probed = any(probe.number == port.number for probe in pod.probes)
+            yield _Mismatch(
+                sure and (pod.host_network or bool(port.host_port) or probed),
+                listener.container,
+                f"{port} is declared as {port.number}, but the process binds {listener.port} by {listener.source}",
+                f"Set {listener.source.removeprefix('the default of ')} to {port.number},"
+                f" or declare {listener.port} in its place.",
+                listener.port,
+            )
+
+
+def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
+    """`binds` has no names, but 80 and 443 need none."""
+    for claim in workload.claims:
+        if claim.origin != "written" or claim.declared or claim.socket.protocol != "TCP":
+            continue
+        for port in pod.declared:
+            named = port.name == {80: "http", 443: "https"}.get(claim.socket.port)
+            if named and not any(map(port.is_opened_by, pod.listeners)):
+                cause = (
+                    f"{port} is declared as {port.number}, but the process binds {claim.socket.port} by {claim.source}"
+                )
+                fix = f"Make the process listen on {port.number}, or declare {claim.socket.port} in its place."
+                yield _Mismatch(True, port.container, cause, fix, claim.socket.port)
+
+
+def _is_named_for(port: DeclaredPort, listener: Listener, is_router: bool) -> bool:
+    if is_router and listener.purpose in ("stats", "metrics"):
+        # The ingress operator calls the one stats port `metrics`.
+        return port.name in (listener.purpose, "metrics", "router-stats")
+    return bool(port.name) and listener.protocol in (None, port.protocol) and purpose_of(port.name) == listener.purpose
+
+
+def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
+    """Whether the port that is named for this listener is opened for another purpose, and for that alone."""
+    purposes = {other.purpose for other in pod.listeners if port.is_opened_by(other)}
+    same_container = all(other.container == port.container for other in pod.listeners if port.is_opened_by(other))
+    rivals = ({"http", "https"} if listener.purpose in ("http", "https") else {*SERVED.values()}) - {listener.purpose}
+    return bool(purposes) and same_container and purposes <= rivals
+
+
+def _stand_ins(
+    listener: Listener, own: list[DeclaredPort], idle: list[DeclaredPort], is_router: bool, known: set[int]
+) -> tuple[list[DeclaredPort], bool]:
+    """Idle ports that are meant for the listener although their names do not say so, and whether that is sure."""
+    candidates = [port for port in own if port in idle and port.protocol == "TCP" and port.number not in known]
+    if listener.socket.is_loopback or listener.evidence != "certain":
+        return [], False
+    unnamed = [port for port in candidates if not port.name]
+    if is_router:
+        return unnamed, True
+    if not listener.main:
+        return [], False
+    general = [port for port in candidates if port.name and purpose_of(port.name) in ("http", "https", "main")]
+    if listener.purpose in ("http", "https"):
+        return unnamed, len(own) <= 2
+    # A program's only declared port is its principal one, unless it is named for something else.
+    return general + unnamed or (candidates if len(own) == 1 else []), len(own) == 1 and bool(general + unnamed)
+
+
+def _probes(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
+    faults: dict[_Mismatch, list[str]] = {}
+    for probe in pod.probes:
+        if fault := _probe_fault(probe, pod, known):
+            faults.setdefault(fault, []).append(probe.kind)
+    for fault, kinds in faults.items():
+        yield fault._replace(cause=f"{listed(kinds)} {'aim' if kinds[1:] else 'aims'} at {fault.cause}")
+
+
+def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | None:
+    if probe.number is None:
+        names = [port.name for port in pod.declared if port.container == probe.container and port.name]
+        fix = f"Use a number{f' or one of: {listed(names)}' if names else ', or declare a port of that name'}."
+        return _Mismatch(True, probe.container, f"port {show(probe.handler['port'])}, which it does not have", fix)
+    serving = [listener for listener in pod.listeners if listener.bound and listener.socket[:2] == probe.socket[:2]]
+    if serving:
+        return _unreachable(probe, serving)
+    own = [listener for listener in pod.listeners if listener.container == probe.container and listener.bound]
+    probed = {other.number for other in pod.probes}
+    if probe.container == pod.router_name:
+        meant = [listener for listener in own if listener.purpose in ("stats", "metrics")]
+    else:
+        meant = [listener for listener in own if listener.purpose == "health" and listener.port not in probed]
+    names = [port.name for port in pod.declared if port.number == probe.number]
+    if not meant and not names:
+        meant = [listener for listener in own if listener.main and listener.port not in probed]
+    is_router = probe.container == pod.router_name
+    if not meant or (probe.number in known and not is_router):
+        return None
+    listener = meant[0]
+    # A declared port of another purpose may well answer probes too.
+    elsewhere = any(name and purpose_of(name) != "health" for name in names)
+    return _Mismatch(
+        is_router or (listener.purpose == "health" and listener.exact and not elsewhere),
+        probe.container,
+        f"{probe.number}, but the process listens on {listener.port} by {listener.source}",
+        f"Aim the probes at {listener.port}, or move the listener to {probe.number}.",
+        probe.number,
+    )
+
+
+def _unreachable(probe: Probe, serving: list[Listener]) -> _Mismatch | None:
+    target = probe.socket._replace(address=NODE_ADDRESS) if probe.address in (ANY_V4, ANY_V6) else probe.socket
+    if any(_reaches(target, listener) for listener in serving):
+        return None
+    socket = serving[0].socket
+    host = "the pod's address" if target.address == NODE_ADDRESS else target.address
+    fix = f"Give the probes `host: {socket.address}`" if socket.is_loopback else "Remove `host` from the probes"
+    cause = f"{host}, but by {serving[0].source} the process listens only on {socket}"
+    return _Mismatch(True, probe.container, cause, f"{fix}, or listen on every address.", probe.number)
+
+
+def _reaches(target: Socket, listener: Listener) -> bool:
+    socket = listener.socket
+    return socket.address in (ANY_V4, ANY_V6) or socket.is_loopback == target.is_loopback
+
+
+def _settings(pod: PodPorts) -> Iterator[_Mismatch]:
+    for mention in pod.mentions:
+        written = mention.text.written if mention.text else "$"
+        if mention.container == pod.router_name and "$" not in written:
+            stops = mention.port == 0 and serves_metrics(pod.settings[mention.container])
+            if mention.port is None or stops:
+                cause = f"{mention.source} is {show(written)}, which gives the router no port to listen on"
+                yield _Mismatch(True, mention.container, cause, "Give it a number from 1 to 65535.")
+        elif mention.evidence == "overridden" and mention.port:
+            flags = (other for other in pod.listeners if other[:2] == mention[:2] and other.port != mention.port)
+            if flag := next(flags, None):
+                cause = f"{mention.source} says {mention.port}, but {flag.source} says {flag.port}"
+                yield _Mismatch(False, mention.container, cause, "Give both the same number.", mention.port)
+    scraped = pod.scraped_port
+    metrics = [listener for listener in pod.listeners if listener.purpose in ("metrics", "stats") and listener.bound]
+    opened = {listener.port for listener in pod.listeners if listener.bound} | {port.number for port in pod.declared}
+    if scraped and metrics and scraped not in opened:
+        cause = f"annotation {SCRAPE_PORT} says {scraped}, but {metrics[0].source} says {metrics[0].port}"
+        yield _Mismatch(False, "", cause, f"Set the annotation to {metrics[0].port}.", scraped)

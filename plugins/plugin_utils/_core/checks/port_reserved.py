@@ -1,0 +1,55 @@
+"""port-reserved: a port that the platform or the site holds on that kind of node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..model.findings import Finding
+from ..model.labels import as_text
+from ..model.sockets import Claim
+from ..model.wording import listed
+from ..model.workload import HowToMove, Workload
+from ..ports.claims import label_of
+from ..ports.registry import Hold, Registry, is_platform_workload
+
+
+def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_to_move: HowToMove) -> Iterator[Finding]:
+    for workload in workloads:
+        for claim in () if is_platform_workload(workload) else workload.claims:
+            if holds := registry.holds(workload, claim.socket):
+                certain = [hold for hold in holds if not hold.doubt]
+                yield _finding(workload, claim, certain or holds, registry, how_to_move(workload, claim))
+
+
+def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Registry, move: str) -> Finding:
+    nodes = 0
+    for hold in holds:
+        nodes |= hold.nodes
+    names = registry.fleet.names(nodes)
+    cause = f"{workload.key} needs {label_of(claim)}{f' on {listed(names)}' if names else ''}, but "
+    cause += "; and ".join(dict.fromkeys(map(_describe, holds)))
+    first = holds[0]
+    fixes = [move]
+    if first.entry.owner and workload.where and not workload.is_router:
+        fixes.append(f'If this workload is that owner, add `registered_as: "{first.entry.owner}"` to it.')
+    if any("release is unknown" in hold.doubt for hold in holds):
+        fixes.append("Set openshift_release to settle whether it applies.")
+    if first.doubt:
+        waiver = f"{{check: port-reserved, workload: {workload.key}, port: {claim.socket.port}, reason: ...}}"
+        fixes.append(f"If this cluster does not use it, add to berth_waive: {waiver}")
+    severity = "warning" if first.doubt else "error"
+    return Finding(
+        "port-reserved", severity, workload.where, cause, "\n".join(fixes), (workload.key,), names, claim.socket.port
+    )
+
+
+def _describe(hold: Hold) -> str:
+    entry = hold.entry
+    text = f"{entry.where or 'the platform'} reserves it"
+    if entry.owner:
+        text += f" for {entry.owner}"
+    text += f" on {listed(entry.nodes)} nodes"
+    if entry.selector:
+        text += f" with {as_text(entry.selector)}"
+    notes = "; ".join(filter(None, (entry.reason, hold.doubt)))
+    return f"{text} ({notes})" if notes else text

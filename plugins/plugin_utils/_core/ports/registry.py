@@ -1,0 +1,174 @@
+"""Who holds which host port on which nodes, by the platform's registry and the site's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ..model.labels import equalities, matches, satisfiable
+from ..model.nodes import Fleet, NodeSet
+from ..model.plan import Reservation
+from ..model.release import Release, parse_release
+from ..model.sockets import Socket
+from ..model.workload import Workload
+from .registry_entries import ALL, CONTROL_PLANE, ROUTER, WORKER, Entry, platform_entries, read_site_entries
+
+__all__ = ["Entry", "Hold", "Registry", "is_platform_workload", "read_site_entries"]
+
+_ROLE_PREFIX = "node-role.kubernetes.io/"
+_ROLE_LABELS = {CONTROL_PLANE: ("control-plane", "master"), WORKER: ("worker", "compute"), ROUTER: ("infra",)}
+_BLOCK = 16  # ports in one bucket of the index, so that a wide range stays small
+
+
+class Hold(NamedTuple):
+    """An entry that stands in a workload's way."""
+
+    entry: Entry
+    nodes: NodeSet
+    doubt: str
+
+
+def is_platform_workload(workload: Workload) -> bool:
+    """Whether it exists already, as a part of the platform."""
+    return not workload.where and workload.namespace.partition("-")[0] in ("openshift", "kube")
+
+
+class Registry:
+    def __init__(
+        self,
+        fleet: Fleet,
+        platform: str,
+        release: Release | str | None,
+        site_entries: Iterable[Entry],
+        api_port: int = 8443,
+        dns_port: int = 8053,
+    ) -> None:
+        self.fleet = fleet
+        known = parse_release(release) if isinstance(release, str) else release
+        self._entries = [
+            *site_entries,
+            *platform_entries(platform, known, {"api_port": api_port, "dns_port": dns_port}),
+        ]
+        self._node_sets: dict[object, NodeSet] = {}
+        self._index: dict[int, list[Entry]] = {}
+        for entry in self._entries:
+            for block in range(entry.first // _BLOCK, entry.last // _BLOCK + 1):
+                self._index.setdefault(block, []).append(entry)
+        self._entries_at = lru_cache(maxsize=None)(self._find)
+
+    @cached_property
+    def reservations(self) -> tuple[Reservation, ...]:
+        return tuple(
+            Reservation(*entry[:4], entry.owner, self._nodes_of(entry), self._doubt_of(entry))
+            for entry in sorted(self._entries, key=lambda entry: entry[:5])
+        )
+
+    def reserves(self, workload: Workload, socket: Socket) -> bool:
+        """Whether assignment should pass the socket over. A doubtful entry is reason enough."""
+        entries = self._entries_at(socket.port, socket.protocol)
+        return bool(entries) and any(self._foreign_holds(workload, socket, entries))
+
+    def holds(self, workload: Workload, socket: Socket) -> list[Hold]:
+        found = list(self._foreign_holds(workload, socket, self._entries_at(socket.port, socket.protocol)))
+        # Where the port is registered to this workload, whoever else may use it on other clusters does not.
+        return [hold for hold in found if not hold.doubt] if self.registers(workload, socket) else found
+
+    def registers(self, workload: Workload, socket: Socket) -> bool:
+        return any(_owns(workload, entry) for entry in self._entries_at(socket.port, socket.protocol))
+
+    def _find(self, port: int, protocol: str) -> list[Entry]:
+        block = self._index.get(port // _BLOCK, ())
+        return [entry for entry in block if entry.first <= port <= entry.last and entry.protocol == protocol]
+
+    def _foreign_holds(self, workload: Workload, socket: Socket, entries: list[Entry]) -> Iterator[Hold]:
+        # A site may give one port to several owners, as it does when they run on different nodes.
+        shared = any(entry.where and _owns(workload, entry) for entry in entries)
+        for entry in entries:
+            if _owns(workload, entry) or not socket.clashes(socket._replace(address=entry.address)):
+                continue
+            if shared and entry.where and entry.owner and self._covers_own(workload, entry, entries):
+                continue
+            if entry.nodes == (ALL,) and not entry.selector:
+                yield Hold(entry, workload.nodes, entry.doubt)
+            elif self.fleet:
+                if nodes := self._nodes_of(entry) & workload.nodes:
+                    yield Hold(entry, nodes, self._doubt_of(entry))
+            elif (certain := _selects(workload, entry)) is not False:
+                yield Hold(entry, 0, entry.doubt or ("" if certain else "with no node list, they may never meet"))
+
+    def _covers_own(self, workload: Workload, other: Entry, entries: list[Entry]) -> bool:
+        """Whether the site lists the workload as an owner on all the nodes where it meets the other entry."""
+        own = 0
+        for entry in entries:
+            if entry.where and _owns(workload, entry):
+                own |= self._nodes_of(entry)
+        return not self._nodes_of(other) & workload.nodes & ~own
+
+    def _nodes_of(self, entry: Entry) -> NodeSet:
+        key = entry.nodes, entry.selector
+        if key not in self._node_sets:
+            nodes = 0
+            for name in entry.nodes:
+                nodes |= self._with_role(name)
+            if entry.selector:
+                nodes &= self.fleet.partition(lambda node: matches(entry.selector, node.labels)).get(True, 0)
+            self._node_sets[key] = nodes
+        return self._node_sets[key]
+
+    def _labelled(self, role: str) -> NodeSet:
+        nodes = self.fleet.labelled("region", "infra") if role in (ROUTER, "infra") else 0
+        for label in _ROLE_LABELS.get(role, (role,)):
+            nodes |= self.fleet.labelled(_ROLE_PREFIX + label)
+        return nodes
+
+    def _with_role(self, role: str) -> NodeSet:
+        fleet = self.fleet
+        if role == ALL:
+            return fleet.all
+        if role == CONTROL_PLANE:
+            return fleet.control_plane | self._labelled(role)
+        if role == WORKER:
+            return self._labelled(role) or fleet.all & ~self._with_role(CONTROL_PLANE)
+        if role == ROUTER:
+            return self._labelled(role) or self._with_role(WORKER)
+        return self._labelled(role) | fleet.named([role])
+
+    def _doubt_of(self, entry: Entry) -> str:
+        guessed = entry.nodes == (ROUTER,) and self.fleet and not self._labelled(ROUTER)
+        return entry.doubt or ("no node has the infra role, so routers may run on any worker" if guessed else "")
+
+
+def _selects(workload: Workload, entry: Entry) -> bool | None:
+    """With no node list, whether the workload's selector picks the entry's nodes. None: it may."""
+    if not satisfiable(entry.selector + equalities(workload.selector)):
+        return False
+    roles = {key.removeprefix(_ROLE_PREFIX) for key in workload.selector if key.startswith(_ROLE_PREFIX)}
+    wanted = {label for role in entry.nodes for label in _ROLE_LABELS.get(role, (role,))}
+    if ALL in wanted or roles & wanted:
+        return matches(entry.selector, workload.selector) or None
+    return False if roles and entry.nodes in ((CONTROL_PLANE,), (ROUTER,)) else None
+
+
+def _owns(workload: Workload, entry: Entry) -> bool:
+    if workload.is_router and entry.nodes == (ROUTER,) and not entry.where:
+        return True
+    return _answers_to((workload.name, workload.key, *workload.registered_as), entry.owner, entry.aliases)
+
+
+@lru_cache(maxsize=8192)
+def _answers_to(names: tuple[str, ...], owner: str, aliases: tuple[str, ...]) -> bool:
+    patterns = [_plain(name) for name in (owner, *aliases) if name]
+    return any(
+        fnmatchcase(name, pattern) if "*" in pattern else name == pattern
+        for name in map(_plain, names)
+        for pattern in patterns
+    )
+
+
+@lru_cache(maxsize=8192)
+def _plain(name: str) -> str:
+    """The registry spells one owner as `oauth proxy` and as `oauth-proxy`."""
+    return re.sub(r"[^\w/*]+", "-", name.lower()).strip("-")

@@ -1,0 +1,169 @@
+"""The registry's entries: those that ship in registry.json, and the site's own."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..model.labels import Selector
+from ..model.release import Release, parse_release
+from ..model.sockets import ANY_V4, LOOPBACK
+from ..model.wording import nearest
+from ..reading import values
+from ..reading.fields import Fields
+
+ALL, CONTROL_PLANE, WORKER, ROUTER = "all", "control-plane", "worker", "router"
+_ROLES = {
+    spelling: role
+    for role, spellings in {
+        ALL: "all any * nodes",
+        CONTROL_PLANE: "control-plane control_plane controlplane master masters",
+        WORKER: "worker workers compute",
+        ROUTER: "router routers",
+        "infra": "infra",
+    }.items()
+    for spelling in spellings.split()
+}
+_PORT_KEYS = ("port", "ports", "range", "port_range")
+_OWNER_KEYS = ("owner", "name", "workload", "process")
+_NODE_KEYS = ("nodes", "role", "roles", "node_role")
+_SELECTOR_KEYS = ("selector", "node_selector", "nodeSelector")
+_REASON_KEYS = ("reason", "note", "notes", "description", "comment")
+_KEYS = (*_PORT_KEYS, *_OWNER_KEYS, *_NODE_KEYS, *_SELECTOR_KEYS, *_REASON_KEYS)
+_KEYS += ("first", "last", "protocol", "protocols", "address", "loopback", "only_with")
+
+
+class Entry(NamedTuple):
+    first: int
+    last: int
+    protocol: str = "TCP"
+    address: str = ANY_V4
+    owner: str = ""
+    aliases: tuple[str, ...] = ()  # other names of the owner; * stands for any text
+    nodes: tuple[str, ...] = (ALL,)  # roles or node names, any of which will do
+    selector: Selector = ()
+    doubt: str = ""  # why it may not apply to this cluster
+    reason: str = ""
+    where: str = ""  # empty for one that ships
+
+
+def platform_entries(platform: str, release: Release | None, named_ports: dict[str, int]) -> Iterator[Entry]:
+    data = _shipped()
+    generation = "openshift-3" if release and release < (4,) else "openshift-4"
+    sections = ["kubernetes"] if platform == "kubernetes" else [generation, "router"]
+    if platform != "kubernetes" and not release:
+        sections.append("openshift-3")
+    for section in sections:
+        for row in data[section]:
+            if release and not _spans(row, release):
+                continue
+            doubts = [_only_with(row.get("only_with")), "" if release else _releases(section, row)]
+            shared = (
+                row.get("protocol", "TCP"),
+                row.get("address", ANY_V4),
+                row["owner"],
+                tuple(data["aliases"].get(row["owner"], ())),
+                (row.get("nodes", ALL),),
+                (),
+                "; ".join(filter(None, doubts)),
+            )
+            for ports in row["ports"]:
+                first, last = ports if isinstance(ports, list) else [named_ports.get(ports, ports)] * 2
+                yield Entry(first, last, *shared)
+
+
+@cache
+def _shipped() -> Any:
+    return json.loads(Path(__file__).with_name("registry.json").read_bytes())
+
+
+def _spans(row: dict[str, Any], release: Release) -> bool:
+    return (parse_release(row.get("since")) or ()) <= release < (parse_release(row.get("removed")) or (99,))
+
+
+def _only_with(feature: str | None) -> str:
+    return f"only some installations use it ({feature})" if feature else ""
+
+
+def _releases(section: str, row: dict[str, Any]) -> str:
+    span = [f"{word} {row[key]}" for word, key in (("from", "since"), ("before", "removed")) if key in row]
+    when = "in 3.x" if section == "openshift-3" else " and ".join(span)
+    return f"it is held only {when}, and the release is unknown" if when else ""
+
+
+def read_site_entries(fields: Fields, key: str) -> tuple[Entry, ...]:
+    found: list[Entry] = []
+    for position, item in enumerate(fields.get(key, values.comma_items, [])):
+        place = f"{key}[{position}]"
+        given = fields.parse(place, item, values.structure, {})
+        if entry := fields.child(place, given if isinstance(given, dict) else {"port": given}):
+            found += _site_entries(entry)
+    return tuple(found)
+
+
+def _site_entries(fields: Fields) -> list[Entry]:
+    fields.reject_unknown(_KEYS)
+    protocols = fields.each(fields.first("protocol", "protocols"), values.protocol, _protocol_names) or ["TCP"]
+    address = fields.get("address", values.address, LOOPBACK if fields.get("loopback", values.flag, False) else ANY_V4)
+    ranges = [
+        found
+        for key in _PORT_KEYS
+        for found in fields.each(key, _ports, _range if "range" in key else values.comma_items)
+    ]
+    if fields.has("first"):
+        ends = [fields.given["first"], fields.given[fields.first("last", "first")]]
+        ranges += filter(None, [fields.parse("first", ends, _ports, None)])
+    if not ranges and not fields.faulty:
+        fields.report("", "it names no port", 'Add one, such as `port: 9100` or `range: "9200-9219"`.')
+    owners = [fields.get(key, values.text, "") for key in _OWNER_KEYS if fields.has(key)]
+    nodes, selector = _nodes(fields)
+    shared = (
+        owners[0] if owners else "",
+        tuple(owners[1:]),
+        nodes,
+        selector + fields.get(fields.first(*_SELECTOR_KEYS), values.selector, ()),
+        _only_with(fields.get("only_with", values.text, "")),
+        fields.get(fields.first(*_REASON_KEYS), values.text, ""),
+        fields.where,
+    )
+    return [
+        Entry(first, last, protocol, host or address, *shared)
+        for first, last, host, stated in ([] if fields.faulty else ranges)
+        for protocol in ([stated] if stated else protocols)
+    ]
+
+
+def _protocol_names(value: Any) -> list[Any]:
+    names = values.comma_items(value.replace("/", ",") if isinstance(value, str) else value)
+    return ["TCP", "UDP"] if [str(name).lower() for name in names] == ["both"] else names
+
+
+def _range(value: Any) -> list[Any]:
+    """Under `range`, two numbers are its ends."""
+    found = values.comma_items(value)
+    return [found] if len(found) == 2 and all(str(end).strip().isdecimal() for end in found) else found
+
+
+def _ports(value: Any) -> tuple[int, int, str, str]:
+    """`[address:]first[-last][/protocol]`, with address and protocol empty where they are left out."""
+    if isinstance(value, list) or re.fullmatch(r"\d+:\d+", values.word(value)):
+        return *values.port_range(value), "", ""
+    host, numbers, protocol = values.socket_parts(value)
+    return *values.port_range(numbers), host if ":" in str(value) else "", protocol if "/" in str(value) else ""
+
+
+def _nodes(fields: Fields) -> tuple[tuple[str, ...], Selector]:
+    key = fields.first(*_NODE_KEYS)
+    given = fields.given.get(key)
+    if isinstance(given, dict) or (isinstance(given, str) and re.search(r"[=/!({]", given)):
+        return (ALL,), fields.get(key, values.selector, ())
+    names = fields.each(key, values.word, values.comma_items)
+    for name in names:
+        if name.lower() not in _ROLES and not re.search(r"[\d.]", name) and (near := nearest(name, _ROLES, 0.85)):
+            cause = f'"{name}" is taken as a node or a role of that name; the nearest known role is {near}'
+            fields.report(key, cause, f"Write {near}, if that is meant.", "warning")
+    return tuple(_ROLES.get(name.lower(), name) for name in names) or (ALL,), ()
