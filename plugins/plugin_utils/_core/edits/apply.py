@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model.wording import is_secret, show
+from ..model.wording import MASK, guards_secret, show
 from ..reading import values
 from ..reading.values import Unusable
 from . import lists, schema
@@ -14,21 +14,22 @@ from .lists import NoSuchEntry
 from .path import Filter, Path, format_path
 
 _ABSENT = object()
+_SOURCES = frozenset({"value", "valueFrom"})
 
 
-def apply_edit(obj: Any, edit: Edit) -> Any:
-    """Raises Unusable when the edit cannot apply."""
+def apply_edit(obj: Any, edit: Edit, *, forced: bool = False) -> Any:
+    """Raises Unusable when the edit cannot apply. Forced, it acts as if what it looks for were there."""
     path, kind = schema.resolve(schema.type_of(obj), edit.path)
-    if kind == schema.ANY and len(path) > 2 and path[-1] == "value" and path[-3] == "env":
-        kind = "string"
-    return _Editor(edit._replace(path=path), kind).descend(obj, 0)
+    return _Editor(edit._replace(path=path), kind, forced).descend(obj, 0)
 
 
 class _Editor:
-    def __init__(self, edit: Edit, kind: str) -> None:
+    def __init__(self, edit: Edit, kind: str, forced: bool) -> None:
         self.edit = edit
         self.path = edit.path
         self.kind = kind
+        self.forced = forced
+        self.in_secret = False
 
     def descend(self, node: Any, depth: int) -> Any:
         if depth == len(self.path):
@@ -51,13 +52,14 @@ class _Editor:
         return Unusable(f"{here} is {shape}, so it has no {format_path(self.path[depth : depth + 1])}", "Mend the key.")
 
     def _in_mapping(self, node: dict[str, Any], name: str, depth: int) -> dict[str, Any]:
+        self.in_secret |= guards_secret(node, name)
         before = node.get(name, _ABSENT)
         after = self.descend(before, depth + 1)
         if after is _ABSENT:
             return {key: item for key, item in node.items() if key != name}
         if isinstance(after, list) and identity_field(name):
             lists.require_unique(name, after, before)
-        return {**node, name: after}
+        return _merged(node, {name: after}, self.path[:depth])
 
     def _in_list(self, node: list[Any], step: int | Filter, depth: int) -> list[Any]:
         name = _list_name(self.path[:depth])
@@ -66,10 +68,12 @@ class _Editor:
         else:
             picked = [i for i, entry in enumerate(node) if step.holds(entry)]
             if not picked and not self._is_done(node, step, depth):
-                raise NoSuchEntry(
-                    f"no entry of {name} matches {format_path([step])}; it holds {lists.contents(name, node)}",
-                    "Name an entry that is there, or add one with action: append.",
-                )
+                if not (self.forced and step.example):
+                    raise NoSuchEntry(
+                        f"no entry of {name} matches {format_path([step])}; it holds {lists.contents(name, node)}",
+                        "Name an entry that is there, or add one with action: append.",
+                    )
+                picked, node = [len(node)], [*node, step.example]
         edited = (self.descend(entry, depth + 1) if i in picked else entry for i, entry in enumerate(node))
         return [entry for entry in edited if entry is not _ABSENT]
 
@@ -89,22 +93,21 @@ class _Editor:
         name = _list_name(self.path)
         is_list = isinstance(node, list) or (missing and self._would_be_list(name))
         entries = [] if missing else node
+        if is_list and identity_field(name):
+            edit = edit._replace(value=values.structure(edit.value), curr_value=values.structure(edit.curr_value))
         if edit.action == "remove":
             if is_list and (edit.value, edit.curr_value, edit.position) != (None, None, None):
-                return node if missing else lists.remove(name, entries, edit)
+                return node if missing else lists.remove(name, entries, edit, self.forced)
             if not missing:
+                if edit.position is not None:
+                    raise self._needs_list(node, is_list)
                 self._require_current(node, edit.value if edit.curr_value is None else edit.curr_value)
             return _ABSENT
         if is_list and edit.action != "put":
-            value = values.structure(edit.value) if identity_field(name) else edit.value
-            kind = self.kind if isinstance(value, list) else self.kind.removeprefix("[]")
-            return lists.upsert(name, entries, edit, schema.conform(value, kind, self.path))
+            kind = self.kind if isinstance(edit.value, list) else self.kind.removeprefix("[]")
+            return lists.upsert(name, entries, edit, schema.conform(edit.value, kind, self.path), self.forced)
         if edit.action == "append" or edit.position is not None:
-            raise Unusable(
-                f"{'append' if edit.action == 'append' else 'index'} needs a list"
-                + (", and action: update" if is_list else f", and {format_path(self.path)} is {self._shown(node)}"),
-                "Use action: put to set a value, or action: update to merge into a dictionary or change a list.",
-            )
+            raise self._needs_list(node, is_list)
         value = schema.conform(edit.value, self.kind, self.path)
         if not describes(value, None if missing else node, "none"):
             self._require_current(None if missing else node, edit.curr_value)
@@ -112,8 +115,15 @@ class _Editor:
             if not isinstance(value, dict):
                 cause = f"update merges a dictionary into {format_path(self.path)}, but the value is not one"
                 raise Unusable(cause, "Give the value as {key: value}, or replace the whole with action: put.")
-            return _merged(node, value) if name == "env" else {**node, **value}
+            return _merged(node, value, self.path)
         return value
+
+    def _needs_list(self, node: Any, is_list: bool) -> Unusable:
+        lack = "action: update" if is_list else f"{format_path(self.path)} is {self._shown(node)}"
+        return Unusable(
+            f"{'append' if self.edit.action == 'append' else 'index'} needs a list, and {lack}",
+            "Use action: put to set a value, or action: update to merge into a dictionary or change a list.",
+        )
 
     def _would_be_list(self, name: str) -> bool:
         if self.kind != schema.ANY:
@@ -121,7 +131,7 @@ class _Editor:
         return self.edit.action == "append" or (self.path[-1] == name and identity_field(name) is not None)
 
     def _require_current(self, node: Any, stated: Any) -> None:
-        if stated is not None and not describes(stated, node):
+        if stated is not None and not self.forced and not describes(stated, node):
             raise NoSuchEntry(
                 f"{format_path(self.path)} is {self._shown(node)}, not {self._shown(stated)}",
                 "Leave curr_value out, or state the value that is there.",
@@ -130,14 +140,14 @@ class _Editor:
     def _shown(self, node: Any) -> str:
         if node is _ABSENT or node is None:
             return "not set"
-        words = self.edit.key.replace("'", ".").split(".")
-        return "a secret" if any(is_secret(word, "") for word in words) else show(node)
+        return MASK if self.in_secret else show(node)
 
 
-def _merged(variable: dict[str, Any], update: dict[str, Any]) -> dict[str, Any]:
-    """A variable has a value or a valueFrom, never both."""
-    sources = {"value", "valueFrom"} if update.keys() & {"value", "valueFrom"} else set()
-    return {**{key: item for key, item in variable.items() if key not in sources}, **update}
+def _merged(node: dict[str, Any], update: dict[str, Any], path: Path) -> dict[str, Any]:
+    # A variable has a value or a valueFrom, never both.
+    if schema.is_variable(path) and not _SOURCES.isdisjoint(update):
+        node = {key: item for key, item in node.items() if key in update or key not in _SOURCES}
+    return {**node, **update}
 
 
 def _list_name(path: Path) -> str:

@@ -62,9 +62,9 @@ def _parse(entry: Fields) -> Edit:
     if target:
         search(target, {})
     position = _position(given["index"]) if entry.has("index") else None
-    return Edit(
-        entry.where, action, key, parse_path(key), given.get("value"), given.get("curr_value"), position, target
-    )
+    # openshift-ansible takes an empty curr_value as none, and so does Jinja's `default(None)` before Ansible 2.19.
+    current = None if given.get("curr_value") in ("", {}, []) else given.get("curr_value")
+    return Edit(entry.where, action, key, parse_path(key), given.get("value"), current, position, target)
 
 
 def _position(value: Any) -> int:

@@ -10,6 +10,7 @@ from ..model.labels import label_text
 _KEYED_BY = dict.fromkeys(
     ("env", "containers", "initContainers", "ephemeralContainers", "volumes", "imagePullSecrets", "sysctls"), "name"
 ) | {"volumeMounts": "mountPath", "volumeDevices": "devicePath", "hostAliases": "ip"}
+PORT_NUMBERS = ("containerPort", "port")
 
 
 def identity_field(list_name: str) -> str | None:
@@ -47,9 +48,12 @@ def label(list_name: str, entry: Any) -> Any:
 
 def pick(list_name: str, entries: list[Any], stated: Any) -> list[int]:
     """The positions of the entries that a `curr_value` describes, closest reading first."""
+    if stated == {}:
+        return []
     if not isinstance(stated, dict) and (field := identity_field(list_name)):
         by_name = [i for i, entry in enumerate(entries) if isinstance(entry, dict) and entry.get(field) == stated]
-        by_number = [i for i, entry in enumerate(entries) if isinstance(entry, dict) and _number(entry) == stated]
+        numbers = [_number(entry) if isinstance(entry, dict) else None for entry in entries]
+        by_number = [i for i, number in enumerate(numbers) if number is not None and str(number) == str(stated)]
         if by_name or by_number:
             return by_name or by_number
     # A number alone must not pick every port that is yet to be assigned.
@@ -73,8 +77,10 @@ def describes(stated: Any, actual: Any, leeway: str = "any") -> bool:
             for key, value in stated.items()
             if key != "protocol" or str(value).upper() != (actual.get("protocol") or "TCP")
         )
+    if isinstance(stated, list) and isinstance(actual, list):
+        return len(stated) == len(actual) and all(describes(*pair, leeway) for pair in zip(stated, actual, strict=True))
     if isinstance(stated, list) or isinstance(actual, dict | list):
-        return bool(stated == actual)
+        return False
     if isinstance(actual, Derived) and leeway != "none" and (leeway == "any" or actual.stands_for is not None):
         return actual.accepts(stated)
-    return (stated is None) == (actual is None) and label_text(stated) == label_text(actual)
+    return label_text(stated) == label_text(actual)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
+from ..model.objects import dig
 from ..model.wording import listed, show
 from ..reading.values import Unusable
 from .edit import Edit
-from .identity import describes, identifies, identity_field, label, pick, same_entry
+from .identity import PORT_NUMBERS, describes, identifies, identity_field, label, pick, same_entry
 
 
 class NoSuchEntry(Unusable):
@@ -16,7 +18,7 @@ class NoSuchEntry(Unusable):
 
 def contents(name: str, entries: list[Any]) -> str:
     labels = [label(name, entry) for entry in entries]
-    return listed([item if isinstance(item, str) else show(item) for item in labels], 30) or "nothing"
+    return listed([show(item).strip('"') for item in labels], 30) or "nothing"
 
 
 def position_in(name: str, entries: list[Any], index: int) -> int:
@@ -28,34 +30,53 @@ def position_in(name: str, entries: list[Any], index: int) -> int:
     return index % len(entries)
 
 
-def upsert(name: str, entries: list[Any], edit: Edit, value: Any) -> list[Any]:
+def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) -> list[Any]:
     added = value if isinstance(value, list) else [value]
     for entry in added:
-        if entry is None or (_is_keyed(name, [*entries, entry]) and not identifies(name, entry) and name != "ports"):
-            field = identity_field(name) or "value"
+        if field := _lacking(name, entries, entry):
             raise Unusable(f"an entry of {name} needs a {field}", f"Give the value as {{{field}: ..., ...}}.")
     if edit.curr_value is not None or edit.position is not None:
         if len(added) != 1:
             raise Unusable("curr_value and index pick one entry, but the value is a list", "Write one edit for each.")
-        return _replace_picked(name, entries, edit, added[0])
+        picked = _picked(name, entries, edit, added[0])
+        if not picked and not forced:
+            raise _not_found(name, entries, edit.curr_value)
+        picked = picked or _twins(name, entries, edit.curr_value)
+        if forced and picked and set(_twins(name, entries, added[0])) - set(picked):
+            # An earlier run has made this entry, and it stays where it is.
+            entries = [entry for i, entry in enumerate(entries) if i != picked[0]]
+        elif picked:
+            return _replaced(name, entries, picked[0], added[0])
     if all(isinstance(entry, str) for entry in added):
         # Words such as a flag and its value are there only if they stand together.
         there = any(entries[start : start + len(added)] == added for start in range(len(entries) + 1))
         return entries if there else entries + added
     for entry in added:
-        twin = next((i for i, other in enumerate(entries) if same_entry(name, entry, other)), None)
-        entries = [*entries, entry] if twin is None else _replaced(name, entries, twin, entry)
+        twins = _twins(name, entries, entry)
+        entries = _replaced(name, entries, twins[0], entry) if twins else [*entries, entry]
     return entries
 
 
-def _is_keyed(name: str, entries: list[Any]) -> bool:
-    """A custom resource may have an `env` or `volumes` of plain words."""
-    return bool(identity_field(name)) and any(isinstance(entry, dict) for entry in entries)
+def _lacking(name: str, entries: list[Any], entry: Any) -> str | None:
+    """The field without which the entry cannot stand in this list."""
+    if name == "ports":
+        usual = next((key for key in PORT_NUMBERS for other in entries if dig(other, key)), None)
+        if usual and not dig(entry, usual):
+            return usual
+    # A custom resource may have an `env` or `volumes` of plain words.
+    elif any(isinstance(other, dict) for other in (entry, *entries)) and not identifies(name, entry):
+        return identity_field(name) or ("value" if entry is None else None)
+    return "value" if entry is None else None
 
 
-def _replace_picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> list[Any]:
+def _twins(name: str, entries: list[Any], entry: Any) -> list[int]:
+    return [i for i, other in enumerate(entries) if same_entry(name, entry, other)]
+
+
+def _picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> list[int]:
+    """Where the entry goes: in the place of what the edit picks, or where it already is."""
     if edit.curr_value is None and edit.position is not None:
-        return _replaced(name, entries, position_in(name, entries, edit.position), entry)
+        return [position_in(name, entries, edit.position)]
     picked = pick(name, entries, edit.curr_value)
     if edit.position is not None:
         picked = [i for i in picked if i == position_in(name, entries, edit.position)]
@@ -67,10 +88,7 @@ def _replace_picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> li
                 + contents(name, [entries[i] for i in picked]),
                 "State more of the entry in curr_value, such as its name.",
             )
-    done = [i for i, other in enumerate(entries) if describes(entry, other, "none")]
-    if not picked and not done:
-        raise _not_found(name, entries, edit.curr_value)
-    return _replaced(name, entries, (picked or done)[0], entry)
+    return picked or [i for i, other in enumerate(entries) if describes(entry, other, "none")]
 
 
 def _replaced(name: str, entries: list[Any], position: int, entry: Any) -> list[Any]:
@@ -86,15 +104,19 @@ def _replaced(name: str, entries: list[Any], position: int, entry: Any) -> list[
     ]
 
 
-def remove(name: str, entries: list[Any], edit: Edit) -> list[Any]:
+def remove(name: str, entries: list[Any], edit: Edit, forced: bool) -> list[Any]:
     stated = edit.value if edit.curr_value is None else edit.curr_value
     if stated is None and edit.position is not None:
         position = position_in(name, entries, edit.position)
         return entries[:position] + entries[position + 1 :]
     for one in stated if isinstance(stated, list) else [stated]:
         picked = pick(name, entries, one)
-        if not picked and identifies(name, one) and any(same_entry(name, one, entry) for entry in entries):
+        if not picked and (picked := _twins(name, entries, one)) and not forced:
             raise _not_found(name, entries, one)
+        if edit.position is not None and picked:
+            picked = [i for i in picked if i == position_in(name, entries, edit.position)]
+            if not picked:
+                raise Unusable(f"{show(one)} is not entry {edit.position} of {name}", "Leave index out.")
         entries = [entry for i, entry in enumerate(entries) if i not in picked]
     return entries
 
@@ -118,6 +140,5 @@ def require_unique(name: str, entries: list[Any], before: Any) -> None:
 
 def _doubled(name: str, entries: list[Any]) -> list[Any]:
     field = identity_field(name)
-    keys = [e.get(field) or (label(name, e), e.get("protocol") or "TCP") for e in entries if identifies(name, e)]
-    texts = [str(key) for key in keys]
-    return [] if len(set(texts)) == len(texts) else [text for i, text in enumerate(texts) if text in texts[:i]]
+    keys = [e.get(field) or f"{label(name, e)}/{e.get('protocol') or 'TCP'}" for e in entries if identifies(name, e)]
+    return [text for text, times in Counter(map(str, keys)).items() if times > 1]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..reading import limits
 from ..reading.values import Unusable
 
-_NAME_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels"})
+NAME_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels"})
 _QUOTED = r""""(?P<double>(?:[^"\\]|\\.)+)"|'(?P<single>[^']+)'"""
 _FIELD = re.compile(rf"""{_QUOTED}|(?P<bare>[^\s.\[\]"']+)""")
 _BRACKET = re.compile(
@@ -27,6 +27,12 @@ class Filter(NamedTuple):
     def holds(self, entry: Any) -> bool:
         return not self.condition or bool(search(f"[?{self.condition}]", [entry]))
 
+    @property
+    def example(self) -> dict[str, str] | None:
+        """The least entry that it picks, if it is as simple as `name=='router'`."""
+        simple = re.fullmatch(r"(\w+)\s*==\s*'([^']*)'", self.condition)
+        return {simple[1]: simple[2]} if simple else None
+
 
 Step = str | int | Filter
 Path = tuple[Step, ...]
@@ -40,24 +46,28 @@ def search(expression: str, value: Any) -> Any:
     except (ValueError, TypeError, RecursionError) as error:
         # A type error quotes the value that it met, which may be a secret.
         detail = "a function got a value of the wrong type" if "invalid type" in str(error) else str(error)
-        cause = f"{expression} is not usable as JMESPath: {detail.splitlines()[0].rstrip(':')}"
+        cause = f"{expression[:200]} is not usable as JMESPath: {detail.splitlines()[0].rstrip(':')}"
         raise Unusable(cause, "Write a condition such as name=='router'; numbers go in backticks.") from None
 
 
 def parse_path(key: str) -> Path:
     text = key.strip().removeprefix(".")
+    if len(text) > limits.KEY_CHARACTERS:
+        raise Unusable(f"the key is longer than the limit of {limits.KEY_CHARACTERS:,} characters", _FIX)
     steps: list[Step] = []
     position = 0
     while position < len(text) or not steps:
+        if len(steps) >= limits.NESTING:
+            raise Unusable(f"the key nests deeper than the limit of {limits.NESTING} levels", _FIX)
         if bracket := _BRACKET.match(text, position):
             steps.append(_bracket_step(bracket))
             position = bracket.end()
             continue
         start = position + 1 if steps else position
         field = _FIELD.match(text, start) if not steps or text[position] == "." else None
-        if not field or len(steps) >= limits.NESTING:
+        if not field:
             raise Unusable(f"the key {key[:200]!r} cannot be read from character {position + 1}", _FIX)
-        if field["bare"] and steps and steps[-1] in _NAME_MAPS and _is_one_name(text[start:]):
+        if field["bare"] and steps and steps[-1] in NAME_MAPS and _is_one_name(text[start:]):
             return (*steps, text[start:])
         steps.append(field["bare"] or _unquoted(field))
         position = field.end()

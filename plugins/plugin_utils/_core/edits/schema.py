@@ -17,18 +17,17 @@ from ..model.objects import Obj
 from ..model.wording import nearest, show
 from ..reading import values
 from ..reading.values import Unusable
-from .path import Path, format_path
+from .path import NAME_MAPS, Path, format_path
 
 ANY = "any"
 _SCALARS = ("string", "integer", "boolean", "int-or-string", "quantity")
 _QUANTITY = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?")
-# For objects of no known kind: the lists whose entries are the same everywhere.
-_BY_FIELD_NAME = {"env": "[]EnvVar"}
 
 # Kubernetes does not describe this kind, so its own fields are stated here (apps.openshift.io/v1).
 _HOOKS = {"timeoutSeconds": "integer", "pre": ANY, "post": ANY}
 _DEPLOYMENT_CONFIG = {
-    "DeploymentConfig": {"apiVersion": "string", "kind": "string", "metadata": "ObjectMeta", "spec": "ConfigSpec"},
+    "DeploymentConfig": {"apiVersion": "string", "kind": "string", "metadata": "ObjectMeta", "spec": "ConfigSpec"}
+    | {"status": ANY},
     "ConfigSpec": dict.fromkeys(("replicas", "minReadySeconds", "revisionHistoryLimit"), "integer")
     | {"paused": "boolean", "test": "boolean", "selector": "{}string", "triggers": "[]any"}
     | {"strategy": "ConfigStrategy", "template": "PodTemplateSpec"},
@@ -65,15 +64,13 @@ def resolve(root: str, path: Path) -> tuple[Path, str]:
         if current[2:] in _SCALARS and current.startswith("{}") and all(isinstance(s, str) for s in path[depth:]):
             return (*path[:depth], ".".join(map(str, path[depth:]))), current[2:]
         if current == ANY:
-            current = _BY_FIELD_NAME.get(str(step), ANY) if depth == len(path) - 1 else ANY
-        elif current.startswith("[]") == isinstance(step, str) or current in _SCALARS:
+            break
+        if current.startswith("[]") == isinstance(step, str) or current in _SCALARS:
             shape = "a list" if current.startswith("[]") else "a single value" if current in _SCALARS else "no list"
             hint = "Pick an entry, with [0] or [?name=='...']." if shape == "a list" else "Shorten the key."
             raise Unusable(f"{format_path(path[:depth])} is {shape}, so it has no {format_path([step])}", hint)
-        elif current[:2] in ("[]", "{}"):
-            current = current[2:]
-        else:
-            current = _field(current, str(step), path[:depth], path[depth + 1 :])
+        is_collection = current[:2] in ("[]", "{}")
+        current = current[2:] if is_collection else _field(current, str(step), path[:depth], path[depth + 1 :])
     return path, current
 
 
@@ -102,12 +99,16 @@ def _below(holder: str, name: str) -> Path:
 
 def conform(value: Any, kind: str, path: Path) -> Any:
     """A copy of the value in the types that the API server wants: Jinja makes text of numbers, and YAML the reverse."""
-    if value is None or isinstance(value, Derived):
+    if isinstance(value, Derived):
         return value
     if kind == ANY:
+        kind = _loose_type(value, path)
+    if value is None:
+        return _null(kind, path)
+    if kind == ANY:
         if isinstance(value, dict):
-            return {key: conform(item, _loose_type(key, item), (*path, key)) for key, item in value.items()}
-        return [conform(item, ANY, path) for item in value] if isinstance(value, list) else value
+            return {str(key): conform(item, ANY, (*path, str(key))) for key, item in value.items()}
+        return [conform(item, ANY, (*path, i)) for i, item in enumerate(value)] if isinstance(value, list) else value
     try:
         if kind in _SCALARS:
             return _scalar(value, kind)
@@ -120,20 +121,32 @@ def conform(value: Any, kind: str, path: Path) -> Any:
         raise Unusable(f"{format_path(path)}: {fault.cause}", fault.fix) from None
     if kind.startswith("[]"):
         return [conform(item, kind[2:], (*path, position)) for position, item in enumerate(value)]
-    conformed = {
-        key: conform(item, kind[2:] if kind.startswith("{}") else _field(kind, key, path), (*path, key))
-        for key, item in value.items()
-    }
-    if kind == "EnvVar" and conformed.get("value", "") is None:
-        conformed["value"] = ""
+    conformed = {}
+    for key, item in values.dictionary(value).items():
+        inner = kind[2:] if kind.startswith("{}") else _field(kind, key, path)
+        conformed[key] = conform(item, inner, (*path, key))
     if kind in ("ContainerPort", "ServicePort") and conformed.get("protocol"):
         conformed["protocol"] = values.protocol(conformed["protocol"])
     return conformed
 
 
-def _loose_type(key: str, value: Any) -> str:
-    named = isinstance(value, list) and all(isinstance(entry, dict) and "name" in entry for entry in value)
-    return _BY_FIELD_NAME.get(key, ANY) if named else ANY
+def is_variable(path: Path) -> bool:
+    """Whether the path leads to an entry of `env`."""
+    return len(path) > 1 and path[-2] == "env" and not isinstance(path[-1], str)
+
+
+def _loose_type(value: Any, path: Path) -> str:
+    """In an object of no known kind, what looks like a container's variable is taken for one."""
+    if isinstance(value, dict) and (is_variable(path) or (path[-1] == "env" and "name" in value)):
+        return "EnvVar"
+    return "string" if path[-1] == "value" and is_variable(path[:-1]) else ANY
+
+
+def _null(kind: str, path: Path) -> str | None:
+    """YAML's empty value is empty text for a variable or a label, and unsets any other field."""
+    if kind != ANY and not isinstance(path[-1], str):
+        raise Unusable(f"{format_path(path)}: the entry is empty", "Give it a value, or use action: remove.")
+    return "" if kind == "string" and (path[-1] == "value" or (len(path) > 1 and path[-2] in NAME_MAPS)) else None
 
 
 def _scalar(value: Any, kind: str) -> Any:

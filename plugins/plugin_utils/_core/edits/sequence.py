@@ -12,10 +12,10 @@ from ..model.workload import EditOutcome
 from ..reading.values import Unusable
 from .apply import apply_edit
 from .edit import Edit
-from .identity import describes, identifies, same_entry
-from .lists import NoSuchEntry
+from .order import in_settled_order
 from .path import search
-from .translate import for_deployment
+from .summary import UNCHANGED, summary
+from .translate import for_deployment, without_idle_parameters
 
 
 class Applied(NamedTuple):
@@ -35,44 +35,68 @@ class Edited(NamedTuple):
 
 
 def apply_edits(objects: Sequence[Any], edits: Sequence[Edit]) -> Edited:
-    result = Edited(list(objects), [], [], [])
-    for number, edit in enumerate(edits):
-        try:
-            outcome = _apply(result, edit, edits[number + 1 :])
-        except Unusable as fault:
-            outcome = f"failed: {fault.cause}"
-            cause = f"{edit.action} on {edit.key} cannot apply: {fault.cause}"
-            result.findings.append(Finding("edit", "error", edit.where, cause, fault.fix))
-        result.outcomes.append(EditOutcome(edit.where, edit.action, edit.key, outcome))
-    reorders = any(edit.action == "put" and isinstance(edit.value, list | dict) for edit in edits)
-    removes = any(edit.action == "remove" or edit.curr_value is not None for edit in edits)
-    for position in {step.position for step in result.steps}:
-        edited = result.objects[position]
-        # An edit's value may now stand in several places; the copy parts them.
-        result.objects[position] = clone(_in_old_order(objects[position], edited) if removes > reorders else edited)
+    result = _run(objects, edits, forced=False)
+    if len(edits) > 1 and _failed(result):
+        # When a list runs again, an edit may miss its entry because a later one has taken that entry further.
+        # Then the result of the whole list is already there.
+        again = _run(objects, edits, forced=True)
+        if not _failed(again) and again.objects == list(objects):
+            return again._replace(outcomes=[outcome._replace(result=UNCHANGED) for outcome in again.outcomes])
     return result
 
 
-def _apply(result: Edited, edit: Edit, later: Sequence[Edit]) -> str:
-    steps, dropped = [], []
+def _failed(result: Edited) -> bool:
+    return any(finding.severity == "error" for finding in result.findings)
+
+
+def _run(objects: Sequence[Any], edits: Sequence[Edit], *, forced: bool) -> Edited:
+    result = Edited(list(objects), [], [], [])
+    for edit in edits:
+        try:
+            outcome = _apply(result, edit, forced)
+        except Unusable as fault:
+            outcome = f"failed: {fault.cause}"
+            cause = f"{edit.action} on {edit.key[:200]} cannot apply: {fault.cause}"
+            result.findings.append(Finding("edit", "error", edit.where, cause, fault.fix))
+        result.outcomes.append(EditOutcome(edit.where, edit.action, edit.key, outcome))
+    for position in sorted({step.position for step in result.steps}):
+        steps = [step for step in result.steps if step.position == position]
+        edited = without_idle_parameters(result.objects[position])
+        if edited is not result.objects[position]:
+            result.findings.extend(_idle(step.edit) for step in steps if _sets_rolling(step))
+        # An edit's value may now stand in several places; the copy parts them.
+        result.objects[position] = clone(in_settled_order(objects[position], edited, [step.edit for step in steps]))
+    return result
+
+
+def _apply(result: Edited, edit: Edit, forced: bool) -> str:
+    steps = []
+    dropped: list[str] = []
     for position in _targets(result.objects, edit):
         before = result.objects[position]
-        meant, dropped = for_deployment(edit) if dig(before, "kind") == "Deployment" else (edit, [])
-        try:
-            steps.append(Applied(edit, position, before, apply_edit(before, meant) if meant else before))
-        except NoSuchEntry:
-            if not _overtaken(before, edit, later):
-                raise
+        meant, idle = for_deployment(edit) if dig(before, "kind") == "Deployment" else (edit, [])
+        steps.append(Applied(edit, position, before, apply_edit(before, meant, forced=forced) if meant else before))
+        dropped = idle or dropped
     for step in steps:
         result.objects[step.position] = step.after
     result.steps.extend(steps)
-    changed = any(step.before != step.after for step in steps)
+    effect = summary((step.before, step.after) for step in steps)
     if not dropped:
-        return "applied" if changed else "already so"
+        return effect
     cause = f"{listed(dropped)} {'has' if len(dropped) == 1 else 'have'} no meaning on a Deployment"
     fix = "Nothing to do. It applies with berth_router_kind: DeploymentConfig; otherwise it can be removed."
     result.findings.append(Finding("edit", "info", edit.where, cause, fix))
-    return f"applied, but {cause}" if changed else cause
+    return cause if effect == UNCHANGED else f"{effect}; {cause}"
+
+
+def _sets_rolling(step: Applied) -> bool:
+    before, after = (dig(obj, "spec", "strategy", "rollingUpdate") for obj in (step.before, step.after))
+    return bool(after) and before != after
+
+
+def _idle(edit: Edit) -> Finding:
+    cause = "rolling parameters have no meaning while the strategy is Recreate"
+    return Finding("edit", "info", edit.where, cause, "Remove them, or the edit that sets spec.strategy.type.")
 
 
 def _targets(objects: list[Any], edit: Edit) -> list[int]:
@@ -80,10 +104,10 @@ def _targets(objects: list[Any], edit: Edit) -> list[int]:
         found = _select(objects, edit.target)
         problem = f"its target {edit.target} picks no object"
     else:
-        found = [i for i, obj in enumerate(objects) if len(objects) == 1 or obj.get("kind") in WORKLOAD_KINDS]
+        found = [i for i, obj in enumerate(objects) if len(objects) == 1 or str(dig(obj, "kind")) in WORKLOAD_KINDS]
         problem = f"it has no target, and there are {len(found)} workloads to choose from"
     if not found or (len(found) > 1 and not edit.target):
-        example = objects[found[0]] if found else next(iter(objects), {})
+        example: Any = objects[found[0]] if found else next(iter(objects), {})
         target = f"kind=='{dig(example, 'kind')}' && metadata.name=='{dig(example, 'metadata', 'name')}'"
         there = listed([describe(obj) for obj in objects if isinstance(obj, dict)], 12)
         raise Unusable(f"{problem}; the objects are {there}", f'Pick one, such as:\n  target: "{target}"')
@@ -97,38 +121,3 @@ def _select(objects: list[Any], target: str) -> list[int]:
     found = search(target, objects)
     picked = found if isinstance(found, list) else [found]
     return [i for i, obj in enumerate(objects) if any(obj is other for other in picked)]
-
-
-def _overtaken(obj: Any, edit: Edit, later: Sequence[Edit]) -> bool:
-    """Whether an edit finds nothing because the list has run before, and a later edit took its result further."""
-    name = str(edit.path[-1])
-    result = edit.curr_value or edit.value if edit.action == "remove" else edit.value
-    for other in later:
-        if (other.path, other.target) != (edit.path, edit.target):
-            continue
-        taken = other.value if other.curr_value is None else other.curr_value
-        if identifies(name, result):
-            follows = same_entry(name, result, taken) or taken == result.get("name")
-        else:
-            follows = describes(taken, result)
-        if follows:
-            try:
-                if apply_edit(obj, other) == obj:
-                    return True
-            except Unusable:
-                pass
-            result = result if other.action == "remove" else other.value
-    return False
-
-
-def _in_old_order(old: Any, new: Any) -> Any:
-    """Undoes a mere reordering, which removing an entry and adding it again causes when a list runs twice."""
-    if old is new:
-        return new
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: _in_old_order(old.get(key), item) for key, item in new.items()}
-    if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new)):
-        return new
-    if all(old.count(item) == new.count(item) == 1 for item in new):
-        return sorted(new, key=old.index)
-    return [_in_old_order(*pair) for pair in zip(old, new, strict=True)]

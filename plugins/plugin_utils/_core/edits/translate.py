@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..model.objects import dig, mapping
 from .edit import Edit
 from .path import Path, format_path
 
 _STRATEGY = ("spec", "strategy")
 _ROLLING = (*_STRATEGY, "rollingParams")
+_TYPE = (*_STRATEGY, "type")
 _SELECTOR = ("spec", "selector")
 _MEANINGLESS = frozenset(
     {("spec", "triggers"), ("spec", "test")}
@@ -22,7 +24,7 @@ _SELECTOR_FIELDS = ("matchLabels", "matchExpressions")
 def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
     """The edit that means the same there, if any part of it does, and the paths that have no meaning."""
     path = edit.path
-    if any(path[:length] in _MEANINGLESS for length in (2, 3, 4)):
+    if any(path[:length] in _MEANINGLESS for length in (2, 3, 4)) or (path, edit.value) == (_TYPE, "Custom"):
         return None, [format_path(path)]
     dropped: list[str] = []
     value = _translate_value(edit.value, path, dropped)
@@ -38,8 +40,17 @@ def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
     return edit._replace(action=action, path=path, value=value, curr_value=curr_value), dropped
 
 
+def without_idle_parameters(obj: Any) -> Any:
+    """A DeploymentConfig ignores its rolling parameters under Recreate. A Deployment is refused for having them."""
+    strategy = mapping(obj, "spec", "strategy")
+    if dig(obj, "kind") != "Deployment" or strategy.get("type") != "Recreate":
+        return obj
+    kept = {key: item for key, item in strategy.items() if key != "rollingUpdate"}
+    return {**obj, "spec": {**obj["spec"], "strategy": kept}}
+
+
 def _translate_value(value: Any, path: Path, dropped: list[str]) -> Any:
-    if path == (*_STRATEGY, "type") and value == "Rolling":
+    if path == _TYPE and value == "Rolling":
         return "RollingUpdate"
     if not isinstance(value, dict) or path not in (("spec",), _STRATEGY, _ROLLING, _SELECTOR):
         return value

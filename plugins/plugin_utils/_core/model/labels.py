@@ -11,6 +11,7 @@ from .objects import Obj, entries, mapping
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 LABEL_KEY = re.compile(rf"(?:[a-z0-9](?:[a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NAME}")
 LABEL_VALUE = re.compile(rf"(?:{_NAME})?")
+_WHOLE = re.compile(r"-?[0-9]{1,19}")
 _TERM = re.compile(
     r"\s*(?:!\s*(?P<absent>[^\s,=!()]+)|(?P<key>[^\s,=!()]+)"
     r"(?:\s*(?P<sign>==?|!=)\s*(?P<value>[^\s,=!()]*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?)\s*(?:,|\Z)"
@@ -130,7 +131,7 @@ def satisfiable(selector: Selector) -> bool:
     for key in {requirement.key for requirement in selector}:
         on_key = [requirement for requirement in selector if requirement.key == key]
         values = [value for requirement in on_key for value in requirement.values]
-        beside = [str(int(value) + step) for value in values if value.isdecimal() for step in (-1, 1)]
+        beside = [str(int(value) + step) for value in values if _WHOLE.fullmatch(value) for step in (-1, 1)]
         if not any(all(r.admits(value) for r in on_key) for value in (None, "\0other", *values, *beside)):
             return False
     return True

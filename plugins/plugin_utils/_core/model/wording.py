@@ -9,11 +9,19 @@ from typing import Any
 
 MASK = "********"
 _SECRET_NAME = re.compile(r"(^|[_.-])(password|passwd|passphrase|token|secret|(api|access|private|secret)_?key)$", re.I)
+_SECRET_SETTING = re.compile(r"((?:password|passwd|passphrase|token|secret)=)\S+", re.I)
 
 
 def is_secret(name: str, value: Any) -> bool:
     """Whether a variable's name or value marks it as a credential."""
     return "PRIVATE KEY-----" in str(value) or bool(_SECRET_NAME.search(name))
+
+
+def guards_secret(holder: dict[str, Any], key: str) -> bool:
+    """Whether what stands under this key of a mapping is a credential."""
+    if holder.get("kind") == "Secret":
+        return key in ("data", "stringData")
+    return is_secret(str(holder.get("name", "")) if key == "value" else key, "")
 
 
 def show(value: Any, limit: int = 160) -> str:
@@ -26,11 +34,14 @@ def _masked(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_masked(item) for item in value]
     if not isinstance(value, dict):
-        return MASK if is_secret("", value) else value
-    if "value" in value and is_secret(str(value.get("name", "")), value["value"]):
-        return {**value, "value": MASK}
+        if is_secret("", value):
+            return MASK
+        return _SECRET_SETTING.sub(rf"\1{MASK}", value) if isinstance(value, str) else value
     return {
-        str(key): MASK if not isinstance(item, dict) and is_secret(str(key), "") else _masked(item)
+        # A volume's `secret` is a mapping that only names one.
+        str(key): MASK
+        if guards_secret(value, str(key)) and not (key == "secret" and isinstance(item, dict))
+        else _masked(item)
         for key, item in value.items()
     }
 

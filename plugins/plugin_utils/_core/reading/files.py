@@ -38,7 +38,7 @@ class Files:
         self._decrypt = decrypt
 
     def find(self, written: str) -> Path:
-        path = Path(os.path.expanduser(written))
+        path = Path(written if "\0" in written else os.path.expanduser(written))
         candidates = [folder / path for folder in self._folders]
         return next((found for found in candidates if os.path.exists(found)), candidates[0])
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 import json
+import re
 import warnings
 from typing import Any
 
 from . import limits
-from .yaml_text import YamlError, load_documents
+from .yaml_text import TOO_DEEP, YamlError, load_documents
 
 _NAMES = {"true": True, "false": False, "null": None}
+_QUOTED = re.compile(r"""(['"])(?P<inner>.*)\1(\s+[#;][^'"]*)?""", re.S)
 
 
 class LiteralError(ValueError):
@@ -21,11 +23,12 @@ def parse_literal(text: str) -> Any:
     if len(text) > limits.TEXT_CHARACTERS:
         raise LiteralError(f"it is longer than the limit of {limits.TEXT_CHARACTERS:,} characters")
     text = text.strip()
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+    if quoted := _QUOTED.fullmatch(text):
         inner = _read(text, quiet=True)
-        text = inner.strip() if isinstance(inner, str) else text[1:-1].strip()
-    _check_brackets(text)
-    return _read(text, quiet=False)
+        text = (inner if isinstance(inner, str) else quoted["inner"]).strip()
+    value = _read(text, quiet=False)
+    _check_depth(value)
+    return value
 
 
 def _read(text: str, *, quiet: bool) -> Any:
@@ -48,31 +51,24 @@ def _read(text: str, *, quiet: bool) -> Any:
     except YamlError as error:
         if quiet:
             return None
+        if "limit" in error.cause:
+            raise LiteralError(error.cause) from None
+        if text.count("[") + text.count("{") > text.count("]") + text.count("}"):
+            raise LiteralError("the value is cut short: it ends before its closing bracket") from None
         raise LiteralError(f"it is neither JSON, a Python literal nor YAML: {error.cause}") from None
     if len(documents) > 1:
         raise LiteralError("it holds several YAML documents")
     return documents[0][1] if documents else None
 
 
-def _check_brackets(text: str) -> None:
-    if not text.startswith(("[", "{")):
-        return
-    depth, quote, escaped, previous = 0, "", False, ""
-    for character in text:
-        if escaped:
-            escaped = False
-        elif quote:
-            escaped, quote = character == "\\", "" if character == quote else quote
-        elif character in "'\"" and previous in "[{(,:u":
-            quote = character
-        elif character in "[{]}":
-            depth += 1 if character in "[{" else -1
-            if depth > limits.NESTING:
-                raise LiteralError(f"it nests deeper than the limit of {limits.NESTING} levels")
-            if depth == 0:
-                return
-        previous = previous if character.isspace() else character
-    raise LiteralError("the value is cut short: it ends before its closing bracket")
+def _check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.NESTING):
+        inside = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [item for items in inside for item in items if isinstance(item, dict | list)]
+        if not level:
+            return
+    raise LiteralError(TOO_DEEP)
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -93,6 +89,6 @@ def _evaluate(node: ast.expr | None) -> Any:
         return _NAMES[node.id]
     if isinstance(node, ast.Constant | ast.UnaryOp):
         value = ast.literal_eval(node)
-        if isinstance(value, str | int | float | None):
+        if isinstance(value, str | float | None) or (isinstance(value, int) and value.bit_length() <= 64):
             return value
     raise ValueError("not a literal")

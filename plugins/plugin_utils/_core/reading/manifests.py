@@ -12,6 +12,7 @@ from ..model.findings import Finding, Refusal, bad_input
 from ..model.objects import Obj, dig
 from . import limits
 from .files import FileProblem, Files, parse_documents
+from .yaml_text import TOO_DEEP
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
@@ -41,6 +42,9 @@ def read_documents(
 
 def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:
     """The objects of one document, which may be a List."""
+    if place.count(", item") > limits.NESTING:
+        cause = f"{place.partition(', item')[0]}: {TOO_DEEP}"
+        raise bad_input(where, cause, _HOW_TO_MAKE)
     kind = dig(document, "kind")
     if isinstance(kind, str) and kind.endswith("List") and isinstance(document.get("items", 0), list | None):
         # The API server's own lists, such as PodList, name the kind once.

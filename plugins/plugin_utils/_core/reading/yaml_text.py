@@ -24,6 +24,7 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?P<octal>0o?[0-7]{1,22})|(?P<whole>0x[0-9a-fA-F]{1,16}|[1-9][0-9]{0,19}|0)"
     r"|(?:[0-9]{1,20}\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)"
 )
+TOO_DEEP = f"it nests deeper than the limit of {limits.NESTING} levels"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _NO_KEY = object()
 _MERGE = object()
@@ -56,7 +57,7 @@ def load_documents(text: str) -> list[tuple[int, Any]]:
         # Only the parser's words: its full message quotes the line, which may hold a secret.
         mark = error.problem_mark or error.context_mark
         cause = " ".join(filter(None, (error.problem, error.context)))
-        raise YamlError(mark.line + 1 if mark else 1, cause) from None
+        raise YamlError(mark.line + 1 if mark else 1, TOO_DEEP if "nesting depth" in cause else cause) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise YamlError(line, "it holds a control character") from None
@@ -76,9 +77,10 @@ def _build(events: Iterator[Any]) -> Iterator[tuple[int, Any]]:
             first_line = line
         if kind is yaml.ScalarEvent:
             value = _key(event) if wants_key else _scalar(event, line)
-            values += 1
+            size = 1 + len(event.value) // 100
+            values += size
             if event.anchor:
-                anchors[event.anchor] = value, 1, 0
+                anchors[event.anchor] = event.value if wants_key else value, size, 0
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             stack.append(_Open({} if kind is yaml.MappingStartEvent else [], event.anchor, values))
             values += 1
@@ -107,7 +109,7 @@ def _build(events: Iterator[Any]) -> Iterator[tuple[int, Any]]:
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > limits.NESTING:
-        raise YamlError(line, f"it nests deeper than the limit of {limits.NESTING} levels")
+        raise YamlError(line, TOO_DEEP)
 
 
 def _add(parent: _Open, value: Any, height: int, line: int) -> None:
@@ -123,7 +125,7 @@ def _add(parent: _Open, value: Any, height: int, line: int) -> None:
         parent.key = _NO_KEY
     elif isinstance(value, dict | list):
         raise YamlError(line, "a mapping or list stands where a key belongs, as an unquoted {{ ... }} does")
-    elif value in parent.value:
+    elif str(value) in parent.value:
         raise YamlError(line, f"the key {value!r} is a duplicate")
     else:
         parent.key = value if value is _MERGE else str(value)
