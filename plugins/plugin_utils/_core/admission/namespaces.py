@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..model.existing import Existing
+from ..model.labels import label_text
 from ..model.marks import is_marked
 from ..model.objects import Obj, mapping, name_of
+from ..model.release import parse_release
 
 SCC_KIND = "SecurityContextConstraints"
 _EXEMPT = frozenset({"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"})
@@ -29,8 +31,7 @@ class Namespace(NamedTuple):
         )
 
     def label(self, key: str) -> str:
-        value = self.labels.get(key)
-        return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        return label_text(self.labels.get(key))
 
 
 class Namespaces(dict[str, Namespace]):
@@ -51,12 +52,8 @@ class Namespaces(dict[str, Namespace]):
         return self[name]
 
 
-def version_of(release: str | None) -> tuple[int, int] | None:
-    found = re.match(r"v?(\d+)\.(\d+)", release or "")
-    return (int(found[1]), int(found[2])) if found else None
-
-
+@cache
 def since(release: str | None, major: int, minor: int) -> bool:
     """An unknown release counts as a current one."""
-    version = version_of(release)
+    version = parse_release(release)
     return version is None or version >= (major, minor)

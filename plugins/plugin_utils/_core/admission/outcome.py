@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..model.existing import Existing
-from ..model.marks import BUNDLE
+from ..model.marks import bundle_of
 from ..model.objects import Obj, dig, mapping, pod_template
 from ..model.workload import Workload
 from . import scc as rules
@@ -52,6 +52,7 @@ class Admission:
         self.access = Access(objects, existing, release)
         self._release = release
         self._ranks = {name: rank(scc) for name, scc in self.access.sccs.items()}
+        self._picked: dict[tuple[str, str, frozenset[str]], str] = {}
         self._shipped: dict[str, list[str]] = {}
         for name in sorted(self.access.planned):
             self._shipped.setdefault(bundle_of(self.access.sccs[name]), []).append(name)
@@ -61,12 +62,16 @@ class Admission:
         grants = self.access.grants(request.namespace, request.account)
         required = required_scc(workload, self._release)
         usable = grants.own | grants.public
+        alike = rules.essence(request.pod, request.ranges, request.annotations), required, frozenset(usable)
+        if alike in self._picked:
+            return Outcome(request, grants, required, self._picked[alike], True, [])
         candidates = [name for name in ([required] if required else usable) if name in sccs]
         refused: dict[str, list[Violation]] = {}
         for name in sorted(candidates, key=self._ranks.__getitem__):
             refused[name] = request.refusals(sccs[name])
             if not refused[name] and name in usable:
-                trap = rules.trapped(request.pod, sccs[name])
+                if not (trap := rules.trapped(request.pod, sccs[name])):
+                    self._picked[alike] = name
                 return Outcome(request, grants, required, name, True, trap, bool(trap))
 
         shipped = self._shipped.get(bundle_of(workload.manifest), [])
@@ -98,10 +103,6 @@ class Admission:
         # OpenShift allocates all the ranges to a namespace that has no UID range, and none to one that has.
         ranges = namespace.annotations if rules.UID_RANGE in namespace.annotations else {}
         return Request(pod, annotations, namespace.name, ranges, account, self._release)
-
-
-def bundle_of(obj: Obj) -> str:
-    return str(dig(obj, "metadata", "annotations", BUNDLE) or "")
 
 
 def required_scc(workload: Workload, release: str | None) -> str:

@@ -57,6 +57,19 @@ def violations(
     ]
 
 
+def essence(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> str:
+    """All that decides whether an SCC admits a pod. Names, variables and port numbers do not."""
+    notes = [namespace_annotations.get(key, ()) for key in (UID_RANGE, MCS, GROUPS)]
+    own = [pod_spec.get(key) for key in (*pods.HOST_NAMESPACES, "hostUsers", "securityContext")]
+    containers = [(one.context, bool(pods.host_ports(pod_spec, one))) for one in pods.containers(pod_spec)]
+    sources = [
+        (kind, source.get("driver"), kind == "projected" and is_token(source))
+        for _, kind, source in volumes(pod_spec, None)
+    ]
+    token = pod_spec.get("automountServiceAccountToken") is False
+    return repr((notes, own, containers, sources, token, list(seccomp_profiles(pod_spec, pod_annotations))))
+
+
 def chosen(pod_spec: Obj, sccs: Iterable[Obj], namespace_annotations: Obj | None) -> Obj | None:
     """The one that admission picks among the SCCs that a pod may use."""
     return next((scc for scc in sorted(sccs, key=rank) if not violations(pod_spec, scc, namespace_annotations)), None)
@@ -300,10 +313,10 @@ def _needs(container: Container, key: str, reason: str, field: str) -> Violation
 
 
 def _volumes(pod: Obj, scc: Obj, release: str | None) -> Iterator[Violation]:
-    drivers = [entry.get("driver") for entry in entries(scc, "allowedFlexVolumes")]
+    drivers = [str(entry.get("driver")) for entry in entries(scc, "allowedFlexVolumes")]
     for path, kind, source in volumes(pod, release):
         if allows_volume(scc, kind):
-            if kind == "flexVolume" and drivers and source.get("driver") not in drivers:
+            if kind == "flexVolume" and drivers and str(source.get("driver")) not in drivers:
                 reason = f"{source.get('driver')} is not in allowedFlexVolumes"
                 yield Violation(f"{path}.driver", reason, "allowedFlexVolumes")
         elif kind == "hostPath":

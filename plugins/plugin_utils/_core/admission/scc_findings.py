@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity
+from ..model.marks import bundle_of
 from ..model.workload import Workload
 from .access import Access
 from .constraints import danger, faults
 from .namespaces import SCC_KIND, since
-from .outcome import REQUIRED_SCC, Outcome, bundle_of, required_scc
+from .outcome import REQUIRED_SCC, Outcome, required_scc
 from .pods import summary
 from .stock import STOCK_NAMES
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..admission.namespaces import Namespace, Namespaces, since, version_of
+from ..admission.namespaces import Namespace, Namespaces, since
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity
 from ..model.objects import Obj, dig, entries, mapping, pod_template
+from ..model.release import parse_release
 from ..model.workload import Workload
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
@@ -19,7 +20,7 @@ def check_pod_security(
     workloads: Sequence[Workload], objects: Sequence[Obj], existing: Existing, platform: str, release: str | None
 ) -> Iterator[Finding]:
     openshift = platform == "openshift"
-    version = version_of(release) if openshift else None
+    version = parse_release(release) if openshift else None
     if version and version < (4, 10):
         return
     # From 4.23 a namespace with no label enforces restricted, unless a feature gate says otherwise.

@@ -9,6 +9,7 @@ from ..edits.identity import identity_field
 from ..edits.path import Filter, Path
 from ..edits.sequence import Applied
 from ..model.derived import Derived
+from ..model.objects import dig
 
 
 def entry(value: Any, field: str = "name") -> Filter:
@@ -38,8 +39,12 @@ def changed(before: Any, after: Any, path: Path = ()) -> Iterator[tuple[Path, An
     if old is not None and new is not None:
         for step in new | old:
             yield from changed(old.get(step), new.get(step), (*path, step))
-    elif before != after or isinstance(before, Derived) != isinstance(after, Derived):
+    elif before != after or _is_placeholder(before) != _is_placeholder(after):
         yield path, after
+
+
+def _is_placeholder(variable: Any) -> bool:
+    return isinstance(dig(variable, "value"), Derived)
 
 
 def _parts(value: Any, path: Path) -> dict[Any, Any] | None:

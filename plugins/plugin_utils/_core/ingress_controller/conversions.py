@@ -54,7 +54,11 @@ def duration(shortest: str = "1ms", longest: str = "2147483647ms") -> Convert:
             raise Unusable(f"it takes {shortest} to {longest}", f"Write a duration from {shortest} to {longest}.")
         if re.fullmatch(r"[0-9]+d", text):
             return f"{int(text[:-1]) * 24}h"
-        return text if re.fullmatch(r"([0-9]+(ms|s|m|h))+", text) and len(text) <= 16 else f"{round(_length(text))}ms"
+        return (
+            text
+            if re.fullmatch(r"[0-9]+h|([0-9]+(ms|s|m))+", text) and len(text) <= 16
+            else f"{round(_length(text))}ms"
+        )
 
     return convert
 

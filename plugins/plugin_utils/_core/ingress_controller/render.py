@@ -14,6 +14,7 @@ from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_obje
 from ..model.release import parse_release
 from ..model.sockets import ANY_V4, ANY_V6
 from ..model.wording import listed, show
+from ..ports.router_sockets import router_container
 from ..reading import values
 from ..reading.values import Unusable
 from . import variables
@@ -70,8 +71,7 @@ class _Translation:
     def __init__(self, deployment: Obj, steps: Sequence[Applied], release: str | None) -> None:
         self._deployment = deployment
         self._pod = mapping(pod_template(deployment), "spec")
-        containers = entries(self._pod, "containers") or [{}]
-        self._container = next((one for one in containers if one.get("name") == "router"), containers[0])
+        self._container = router_container(entries(self._pod, "containers")) or {}
         self._here: Path = (*_POD, "containers", entry(self._container.get("name")))
         self._env = {str(one.get("name")): one for one in entries(self._container, "env")}
         self._changes = lasting(steps)
