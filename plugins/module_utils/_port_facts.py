@@ -19,6 +19,9 @@ ROUTES = "/proc/net/fib_trie"
 V6_ADDRESSES = "/proc/net/if_inet6"
 
 _LOCAL_ROUTE = re.compile(r"-- ([0-9.]+)\n(?: +/.*\n)*? +/32 host LOCAL")
+_MOST_LISTED_SINGLY = 100
+
+_Likeness = Tuple[str, Tuple[int, ...], object]  # role, processes, and what else a group of sockets shares
 
 
 class Unreadable(Exception):
@@ -80,36 +83,44 @@ def build_facts(survey: Survey, compact: bool) -> Dict[str, Any]:
 
 
 def _sockets(survey: Survey, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
-    role_of = role_finder(survey.entries, source_ports)
     owners: Dict[Tuple[int, ...], Owner] = {}
-    alike: Dict[object, Tuple[Entry, str, Owner, List[int]]] = {}
+    sockets = []
+    for (role, pids, _), alike in _groups(survey, source_ports, compact).items():
+        if pids not in owners:
+            owners[pids] = owner_of(pids, survey.read)
+        alike.sort()
+        folded = [alike] if compact or len(alike) > _MOST_LISTED_SINGLY else [[entry] for entry in alike]
+        sockets.extend(_socket(entries, role, owners[pids], survey.v6only) for entries in folded)
+    return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
+
+
+def _groups(survey: Survey, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[Entry]]:
+    """Connections that differ only in the client's end belong together. Every other socket stands alone."""
+    role_of = role_finder(survey.entries, source_ports)
+    groups: Dict[_Likeness, List[Entry]] = {}
     for entry in survey.entries:
         role = role_of(entry)
         if compact and role in ("accepted", "closing"):
             continue
-        pids = tuple(survey.pids.get(entry.inode, ()))
-        if pids not in owners:
-            owners[pids] = owner_of(pids, survey.read)
-        folds = compact and role == "outgoing"
-        key = (entry.protocol, entry.address, entry.peer_address, entry.peer_port, pids) if folds else entry
-        if key in alike:
-            alike[key][3].append(entry.port)
-        else:
-            alike[key] = (entry, role, owners[pids], [entry.port])
-    sockets = [_socket(*group, v6only=survey.v6only) for group in alike.values()]
-    return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
+        protocol, address, port, state, peer_address, peer_port, uid, inode = entry
+        shared: object = entry
+        if role == "accepted" or (role == "closing" and port < peer_port):
+            shared = (protocol, address, state, uid, port)
+        elif peer_port:
+            shared = (protocol, address, state, uid, peer_address, peer_port)
+        groups.setdefault((role, tuple(survey.pids.get(inode, ())), shared), []).append(entry)
+    return groups
 
 
-def _socket(entry: Entry, role: str, owner: Owner, ports: List[int], v6only: Mapping[str, bool]) -> Dict[str, Any]:
-    peer = f"[{entry.peer_address}]" if ":" in entry.peer_address else entry.peer_address
-    ports.sort()
+def _socket(entries: Sequence[Entry], role: str, owner: Owner, v6only: Mapping[str, bool]) -> Dict[str, Any]:
+    entry, *others = entries
     item: Dict[str, Any] = {
         "protocol": entry.protocol,
         "address": entry.address,
-        "port": ports[0],
+        "port": entry.port,
         "state": entry.state,
         "role": role,
-        "peer": f"{peer}:{entry.peer_port}" if entry.peer_port else None,
+        "peer": _peer(entry) if entry.peer_port else None,
         "uid": entry.uid,
         "pid": owner.pid,
         "process": owner.process,
@@ -119,10 +130,17 @@ def _socket(entry: Entry, role: str, owner: Owner, ports: List[int], v6only: Map
         item["v6only"] = v6only.get(entry.inode)
     if owner.other_pids:
         item["other_pids"] = list(owner.other_pids)
-    if ports[1:]:
-        # One string, because Ansible spends time on every value that it receives.
-        item["other_ports"] = ",".join(map(str, ports[1:]))
+    # One string each, because Ansible spends time on every value that it receives.
+    if entries[-1].port != entry.port:
+        item["other_ports"] = ",".join(str(other.port) for other in others)
+    elif others:
+        item["other_peers"] = ",".join(map(_peer, others))
     return item
+
+
+def _peer(entry: Entry) -> str:
+    address = f"[{entry.peer_address}]" if ":" in entry.peer_address else entry.peer_address
+    return f"{address}:{entry.peer_port}"
 
 
 def _addresses(read: Reader) -> List[str]:

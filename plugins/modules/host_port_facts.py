@@ -10,12 +10,13 @@ description:
   - Reports TCP, UDP and SCTP sockets over IPv4 and IPv6 in every state, and the source and reserved ports.
   - Reads C(/proc) and asks the kernel over netlink. It needs no C(ss) or C(netstat), opens no port and changes nothing.
   - Where the host has no Python that this ansible-core supports, the same facts are read through its shell.
+  - More than 100 connections that differ only in the client's end become one entry, which lists those ends.
   - Without root it finds every port, but only the owners of the user's own sockets.
 options:
   compact:
     description:
       - Report only the sockets that stand in the way of a bind. Accepted and closing connections are left out.
-      - Outgoing connections from one process to one peer become one entry, with C(other_ports).
+      - Outgoing connections from one process to one peer become one entry, however few they are.
     type: bool
     default: false
 attributes:
@@ -124,7 +125,11 @@ ansible_facts:
               elements: int
             other_ports:
               description: The source ports of the other connections that this entry stands for, joined by commas.
-              returned: with O(compact), when there are any
+              returned: when there are any
+              type: str
+            other_peers:
+              description: The peers of the other connections to this port that it stands for, joined by commas.
+              returned: when there are any
               type: str
 """
 

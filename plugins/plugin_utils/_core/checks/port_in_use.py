@@ -10,7 +10,7 @@ from ..hosts.reports import HeldSocket, HostReport
 from ..model.findings import Finding
 from ..model.nodes import Fleet
 from ..model.sockets import Claim
-from ..model.workload import Workload
+from ..model.workload import HowToMove, Workload
 
 _NODES_SHOWN = 3
 
@@ -28,6 +28,7 @@ def check_port_in_use(
     reports: Mapping[str, HostReport],
     running: Sequence[Workload],
     holders: Sequence[Workload],
+    how_to_move: HowToMove | None = None,
 ) -> Iterator[Finding]:
     bits = {node.name: 1 << position for position, node in enumerate(fleet.nodes)}
     probed = fleet.named(reports)
@@ -43,10 +44,10 @@ def check_port_in_use(
                     kind = (claim.socket.port, claim.socket.protocol, held.is_connection, owner.key if owner else "")
                     groups.setdefault(kind, {}).setdefault(name, _Sighting(claim, reports[name], held, owner))
         for kind in sorted(groups):
-            yield _finding(workload, groups[kind])
+            yield _finding(workload, groups[kind], how_to_move)
 
 
-def _finding(workload: Workload, by_node: Mapping[str, _Sighting]) -> Finding:
+def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None) -> Finding:
     seen = list(by_node.items())
     first = seen[0][1]
     places = [f"on {node} {_describe(sighting)}" for node, sighting in seen[:_NODES_SHOWN]]
@@ -56,7 +57,8 @@ def _finding(workload: Workload, by_node: Mapping[str, _Sighting]) -> Finding:
     cause = f"{workload.key} needs {first.claim.socket}{named}, but {'; '.join(places)}"
     if workload.is_router and first.held.process == "haproxy" and not first.held.is_connection:
         cause += ". Two HAProxy processes can both bind a port, and then serve each other's traffic"
-    fix = _fix(workload, first)
+    move = f"give {workload.key} another port in place of {first.claim.socket.port}"
+    fix = f"{how_to_move(workload, first.claim) if how_to_move else move}\nor {_how_to_free(first)}"
     if any(sighting.held.pid is None and not sighting.report.owners_known for sighting in by_node.values()):
         fix += "; run with `become: true` to see which process it is"
     return Finding(
@@ -90,18 +92,17 @@ def _describe(sighting: _Sighting) -> str:
     return f"{who} listens on {local}" if held.role == "listener" else f"{who} has bound {local}"
 
 
-def _fix(workload: Workload, sighting: _Sighting) -> str:
+def _how_to_free(sighting: _Sighting) -> str:
     held, report, port = sighting.held, sighting.report, sighting.claim.socket.port
-    move = f"give {workload.key} another port in place of {port}"
     if not held.is_connection:
         holder = sighting.owner.key if sighting.owner else held.process or "the process"
-        return f"{move}, keep it off these nodes with its selector, or stop or move {holder}"
+        return f"stop or move {holder}, or keep the workload off these nodes with its selector"
     end = f"let the connection end or restart {held.process or 'its process'}"
     if not report.is_ephemeral(port):
-        return f"{move}, or {end}"
+        return end
     low, high = report.source_ports
     # The setting is replaced whole, so the command repeats what is reserved already.
     ranges = sorted((*report.reserved, (port, port)))
     value = ",".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
     reserve = f"`sysctl -w net.ipv4.ip_local_reserved_ports={value}`"
-    return f"{move}, outside the source ports {low}-{high}; or reserve it with {reserve}, then {end}"
+    return f"take {port} out of the source ports {low}-{high} with {reserve}, then {end}"

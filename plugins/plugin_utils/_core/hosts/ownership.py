@@ -50,7 +50,12 @@ def _is_foreign(
     if not owners or held.is_connection:
         return True
     staying = [other for other in owners if any(kept.key == other.key and kept.kind == other.kind for kept in holders)]
-    return any(not _both_declare(workload, other, socket) for other in staying)
+    return not all(_both_declare(workload, other, socket) and _leaves_room(other, workload) for other in staying)
+
+
+def _leaves_room(holder: Workload, workload: Workload) -> bool:
+    """Whether the scheduler can put all of the workload's pods on nodes that the holder is not on."""
+    return (workload.nodes & ~holder.running_on).bit_count() >= workload.wanted_pods
 
 
 def _presumed_owners(held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]) -> list[Workload]:

@@ -1,0 +1,55 @@
+"""Reading openings and rule sets. tests/cluster/test_hosts_firewall.py has the real firewalls."""
+
+import pytest
+from ansible_collections.berth.openshift.plugins.module_utils._firewall_rules import Opening, Request, parse_rules
+from ansible_collections.berth.openshift.plugins.module_utils._iptables import Table, chain_of, edit_saved
+from ansible_collections.berth.openshift.plugins.module_utils._machine import HostError, checked_owner
+
+SAVED = "*nat\n-A PREROUTING -j X\nCOMMIT\n# ours\n*filter\n:INPUT ACCEPT [0:0]\n[1:2] -A INPUT -j REJECT\nCOMMIT\n"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"ports": ["0"]}, {"ports": ["90-80"]}, {"ports": ["http"]}, {"sources": ["lb"]}, {"sources": ["fe80::1%a"]}],
+)
+def test_bad_rules_are_named(rule):
+    good = {"ports": ["80"], "protocol": "tcp"}
+    with pytest.raises(HostError, match=r"^rules\[1\]: '"):
+        parse_rules([good, {**good, **rule}])
+
+
+def test_an_empty_list_of_sources_admits_nobody():
+    assert parse_rules([{"ports": ["80"], "protocol": "tcp", "sources": []}]) == []
+
+
+@pytest.mark.parametrize("owner", ["", "two words", "a\n", "-a", "a" * 64])
+def test_bad_owners(owner):
+    with pytest.raises(HostError, match=r"^owner: "):
+        checked_owner(owner)
+
+
+@pytest.mark.parametrize(
+    ("lines", "filters"),
+    [
+        (["-P INPUT DROP"], True),
+        (["-A INPUT -j SITE", "-A SITE -j REJECT"], True),
+        (["-A INPUT ! -s 10.0.0.0/8 -j DROP"], True),
+        (["-A INPUT -s 192.0.2.9/32 -j DROP"], False),
+        (["-A INPUT -j KUBE-FIREWALL", "-A KUBE-FIREWALL -j DROP"], False),
+        (['-A INPUT -m comment --comment "not -j DROP " -j ACCEPT'], False),
+        (["-A FORWARD -j REJECT"], False),
+    ],
+)
+def test_whether_iptables_is_a_firewall(lines, filters):
+    assert Table(lines).filters is filters
+
+
+def test_saved_rules_are_opened_ahead_of_the_reject_and_restored_to_the_byte():
+    def saved(text, *openings):
+        return edit_saved(text, "rules.v4", Request("a", openings, True, False), 4, True)[0]
+
+    http = Opening(80, 80, "tcp", "")
+    opened = saved(SAVED, http)
+    assert f"-A INPUT -j {chain_of('a')}\n[1:2] -A INPUT -j REJECT" in opened
+    assert saved(opened, http) == opened
+    assert saved(opened) == SAVED
