@@ -18,6 +18,9 @@ class Derived:
     def filled(self, number: int) -> int | str:
         return number if isinstance(self, int) else self.template.replace("{}", str(number))
 
+    def moved(self, number: int) -> Any:
+        return derive(self.port, number, self.stands_for, None if isinstance(self, int) else self.template)
+
     def accepts(self, stated: Any) -> bool:
         before, _, after = self.template.partition("{}")
         digits = str(stated).removeprefix(before).removesuffix(after)
