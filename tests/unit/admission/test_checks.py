@@ -140,3 +140,8 @@ def test_pod_security_judges_what_the_scc_filled_in():
     assert levels(bare, there=there, platform="openshift") == []
     assert f"{ENFORCE}=baseline" in levels(bare, grant("anyuid"), there, "openshift")[0].fix
     assert f"{ENFORCE}=baseline" in levels(bare, there=there)[0].fix
+
+
+def test_an_ingress_controller_is_left_to_its_operator():
+    controller, there = workload(ON_HOST, kind="IngressController"), [namespace(labels={ENFORCE: "restricted"})]
+    assert sccs(controller, there=there) == levels(controller, there=there, platform="openshift") == []

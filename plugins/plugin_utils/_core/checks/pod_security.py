@@ -31,7 +31,7 @@ def check_pod_security(
         namespace = namespaces[workload.namespace]
         label = namespace.label(ENFORCE)
         level = label or ("restricted" if strict and _is_left_unlabelled(namespace) else "privileged")
-        if level == "privileged":
+        if level == "privileged" or workload.kind == "IngressController":  # whose pods run in another namespace
             continue
         from ..admission import pod_security, pods
 

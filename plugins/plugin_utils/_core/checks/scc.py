@@ -18,7 +18,8 @@ def check_scc(
     judged = [
         workload
         for workload in workloads
-        if not namespaces[workload.namespace].skips_sccs
+        if workload.kind != "IngressController"  # its operator sees to its pods' admission
+        and not namespaces[workload.namespace].skips_sccs
         and not (dig(workload.pod, "os", "name") == "windows" and since(release, 4, 11))
     ]
     if not judged and not any(obj.get("kind") == SCC_KIND for obj in objects):
