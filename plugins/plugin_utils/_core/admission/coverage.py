@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, ROUTER_NAMESPACE, deployment_of
 from ..model.existing import Existing
@@ -15,6 +16,7 @@ from ..ports.claims import is_router
 from .routes import ALLOWED, DENIED, NAMESPACE_LABELS, ROUTE_LABELS, WILDCARDS, Filters, Refusals, group_routes, members
 
 _NAMED_ROUTES = 20
+_NAMED_CHANGES = 6
 _OVERLAPS = 10  # further sets of shards share one finding
 # Why no shard admits a route, by the last filter that it fails on, and the fix.
 _GAPS = {
@@ -74,7 +76,8 @@ class Coverage:
                 unsure += routes
                 doubted |= possible
             elif not possible and (served := self._before & ~refusals.all & ~refusals.in_doubt):
-                lost[served, "; ".join(self._change(at, refusals) for at in members(served))] += routes
+                changes = (self._change(at, refusals) for at in islice(members(served), _NAMED_CHANGES))
+                lost[served, "; ".join(changes) + ("; ..." if served.bit_count() > _NAMED_CHANGES else "")] += routes
             elif not possible:
                 gaps[self._gap(refusals)] += routes
         for (served, change), routes in sorted(lost.items()):
