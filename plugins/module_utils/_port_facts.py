@@ -84,7 +84,7 @@ def build_facts(survey: Survey, compact: bool) -> Dict[str, Any]:
 
 def _sockets(survey: Survey, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
     owners: Dict[Tuple[int, ...], Owner] = {}
-    sockets = []
+    sockets: List[Dict[str, Any]] = []
     for (role, pids, _), alike in _groups(survey, source_ports, compact).items():
         if pids not in owners:
             owners[pids] = owner_of(pids, survey.read)
