@@ -70,7 +70,7 @@ def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
             idle = [other for other in idle if other is not port]
             probed = any(probe.number == port.number for probe in pod.probes)
             yield _Mismatch(
-                sure and (pod.host_network or bool(port.host_port) or probed),
+                sure and (is_router or pod.host_network or bool(port.host_port) or probed),
                 listener.container,
                 f"{port} is declared as {port.number}, but the process binds {listener.port} by {listener.source}",
                 f"Set {listener.source.removeprefix('the default of ')} to {port.number},"
@@ -95,7 +95,7 @@ def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
 
 
 def _is_named_for(port: DeclaredPort, listener: Listener, is_router: bool) -> bool:
-    if is_router and listener.purpose in ("stats", "metrics"):
+    if is_router and listener.bound and listener.purpose in ("stats", "metrics"):
         # The ingress operator calls the one stats port `metrics`.
         return port.name in (listener.purpose, "metrics", "router-stats")
     return bool(port.name) and listener.protocol in (None, port.protocol) and purpose_of(port.name) == listener.purpose
@@ -118,7 +118,7 @@ def _stand_ins(
         return [], False
     unnamed = [port for port in candidates if not port.name]
     if is_router:
-        return unnamed, True
+        return unnamed if listener.purpose in ("http", "https") else [], True
     if not listener.main:
         return [], False
     general = [port for port in candidates if port.name and purpose_of(port.name) in ("http", "https", "main")]
@@ -147,14 +147,14 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
         return _unreachable(probe, serving)
     own = [listener for listener in pod.listeners if listener.container == probe.container and listener.bound]
     probed = {other.number for other in pod.probes}
-    if probe.container == pod.router_name:
+    if is_router := probe.container == pod.router_name:
         meant = [listener for listener in own if listener.purpose in ("stats", "metrics")]
     else:
         meant = [listener for listener in own if listener.purpose == "health" and listener.port not in probed]
     names = [port.name for port in pod.declared if port.number == probe.number]
     if not meant and not names:
-        meant = [listener for listener in own if listener.main and listener.port not in probed]
-    is_router = probe.container == pod.router_name
+        # A bare --port says nothing of where the program answers probes.
+        meant = [one for one in own if one.main and one.purpose != "main" and one.port not in probed]
     if not meant or (probe.number in known and not is_router):
         return None
     listener = meant[0]

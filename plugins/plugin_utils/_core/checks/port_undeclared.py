@@ -18,7 +18,7 @@ def check_port_undeclared(workloads: Sequence[Workload]) -> Iterator[Finding]:
         declared = [claim.declared for claim in workload.claims if claim.declared]
         for claim in workload.claims:
             # Beside a declared port of the same number, the scheduler parts the pods all the same.
-            if claim.declared or any(claim.socket.clashes(other) for other in declared):
+            if claim.declared or not claim.bound or any(claim.socket.clashes(other) for other in declared):
                 continue
             if not (workload.is_router and claim.socket.is_loopback):
                 yield _undeclared(workload, claim)

@@ -21,12 +21,13 @@ def check_port_unregistered(workloads: Sequence[Workload], registry: Registry) -
             if claim.origin == "assigned" or registry.registers(workload, socket) or registry.holds(workload, socket):
                 continue
             protocol = "" if socket.protocol == "TCP" else f", protocol: {socket.protocol}"
+            entry = f"{{port: {socket.port}{protocol}, owner: {workload.name}}}"
             yield Finding(
                 "port-unregistered",
                 "warning",
                 workload.where,
                 f"{workload.key} takes {label_of(claim)}, which is not registered to it",
-                f"Register it:\n  berth_reserved_ports:\n    - {{port: {socket.port}{protocol}, owner: {workload.name}}}",
+                f"Register it:\n  berth_reserved_ports:\n    - {entry}",
                 (workload.key,),
                 port=socket.port,
             )

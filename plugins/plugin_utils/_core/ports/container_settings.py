@@ -46,6 +46,10 @@ class Setting(NamedTuple):
     def is_flag(self) -> bool:
         return self.name.startswith("-")
 
+    @property
+    def label(self) -> str:
+        return f"{'flag' if self.is_flag else 'env'} {self.name}"
+
 
 class Settings:
     def __init__(self, container: Obj) -> None:

@@ -31,14 +31,15 @@ SERVED = {
 }
 # Things that it serves unless the name says whose they are: HTTP_PORT, but not ELASTIC_HTTP_PORT.
 _USUALLY_SERVED = {"secure": "https", "insecure": "http", "web": "http", "monitoring": "metrics"} | {
-    word: word for word in ("https", "http", "grpc", "stats", "status", "admin", "debug")
+    word: word for word in ("https", "http", "grpc", "stats", "status", "admin", "debug", "gossip")
 }
 _BINDING = _words("bind listen listening listener serve serving")
 _HOST = _words("addr address addresses host hostname ip endpoint url urls")
 _SWITCH = _words("enable enabled")
 _FILLER = _words("server tcp udp check prometheus read only")
-_CONNECTING = _words(
-    "upstream target remote backend advertise advertised external public connect dial dest destination forward"
+_BEYOND_DOUBT = _words("upstream remote advertise advertised")  # these outweigh `listen` and `bind`
+_CONNECTING = _BEYOND_DOUBT | _words(
+    "target backend external public connect dial dest destination forward"
     " service svc servers etcd db database redis mysql postgres kubelet apiserver kubernetes master statsd"
     " jaeger zipkin otlp otel collector push pushgateway scrape smtp syslog"
 )
@@ -83,12 +84,21 @@ class Listener(NamedTuple):
 
 
 class _Name(NamedTuple):
+    """What the name of a flag or variable says."""
+
     stem: tuple[str, ...]  # what a port's setting has in common with those for its host and its switch
     purpose: str
     words: frozenset[str]
     served: bool
     exact: bool
     main: bool
+    binds: bool
+    connects: bool
+    takes_number: bool  # a bare number is a port, which it is not for --listen-backlog
+
+
+# The address, if one is stated, and whether the process is sure to listen there. None: it does not.
+_Verdict = tuple[str | None, bool] | None
 
 
 @lru_cache(maxsize=4096)
@@ -104,10 +114,23 @@ def _meaning(name: str) -> _Name:
     main = purpose in ("main", "http", "https")
     if words[:2] == ["web", "listen"] or stem == ("prometheus",):
         purpose = "metrics"
-    # PROMETHEUS_PORT and SERVER_ADDRESS are as often where a client finds its server.
-    doubtful = stem in (("prometheus",), ("server",)) and not name.startswith("-")
-    is_served = bool(served or not (other or doubtful))
-    return _Name(stem, purpose, frozenset(words), is_served, not (served and other), main)
+    # PROMETHEUS_PORT is as often where a client finds its server.
+    is_served = bool(served or not other) and not (stem == ("prometheus",) and not name.startswith("-"))
+    binds = not _BINDING.isdisjoint(words)
+    last = words[-1] if words else ""
+    return _Name(
+        stem,
+        purpose,
+        frozenset(words),
+        is_served,
+        not (served and other),
+        main,
+        binds,
+        not (_BEYOND_DOUBT if binds else _CONNECTING).isdisjoint(words),
+        last in ("port", "p")
+        or (last in _HOST and (binds or is_served))
+        or (not other and ("port" in words or (binds and not stem))),
+    )
 
 
 def purpose_of(port_name: str) -> str:
@@ -152,7 +175,7 @@ def listeners_of(container: Obj, settings: Settings) -> list[Listener]:
     ]
     for flag_name, (purpose, default, address) in known.items():
         flag = settings.flag(flag_name)
-        source = f"flag --{flag_name}" if flag else f"the default of --{flag_name}"
+        source = flag.label if flag else f"the default of --{flag_name}"
         number = port_number(flag.value) if flag else default
         found.append(Listener(name, purpose, number, address, source, flag.text if flag else None))
     by_flag = {listener.purpose for listener in found if listener.exact and listener.port is not None} - {"main"}
@@ -183,73 +206,90 @@ def _is_dialled(variable: str, settings: list[Setting]) -> bool:
 
 def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator[Listener]:
     name = _meaning(setting.name)
-    binds = bool(name.words & _BINDING)
-    if name.words & _CONNECTING and not (binds and name.words.isdisjoint({"advertise", "upstream", "remote"})):
+    if name.connects:
         return
-    # --bind-address alone may hold a host, and --listen-backlog holds no port.
-    takes_number = "port" in name.words or bool(name.words & _HOST and (binds or name.served))
-    takes_number = takes_number or (binds and name.served and name.exact and not name.stem)
-    for value in setting.value.split(",") if setting.value else ["0"] * takes_number:
+    for value in setting.value.split(",") if setting.value else ["0"]:
         endpoint = _ENDPOINT.fullmatch(value.strip())
         if not endpoint:
             continue
         unknown = endpoint["port"].startswith("$")
         if endpoint["host"] is not None:
-            address, sure = _judge_host(endpoint["host"], name, binds, bool(endpoint["scheme"]))
-            if address is None:
-                continue
-        elif takes_number and not (unknown and "port" not in name.words):
-            host = _sibling_host(name, siblings)
-            address, sure = (None, True) if host is None else _judge_host(host, name, binds, False)
-            if host is not None and address is None:
-                continue
-            sure = sure and (binds or name.served)
+            verdict = _judge_address(endpoint["host"], name, setting.is_flag, bool(endpoint["scheme"]))
+        elif name.takes_number and (not unknown or "port" in name.words):
+            verdict = _judge_number(name, siblings)
         else:
             continue
+        if verdict is None:
+            continue
+        address, sure = verdict
         number = None if unknown else port_number(endpoint["port"]) or 0
-        protocol = "UDP" if "udp" in (endpoint["scheme"], *name.words) else "TCP" if _is_http(name) else None
+        is_tcp = name.purpose in ("http", "https", "grpc", *SERVED.values())
         yield Listener(
             container,
             name.purpose,
             0 if _is_switched_off(name, siblings) else number,
             address,
-            f"{'flag' if setting.is_flag else 'env'} {setting.name}",
+            setting.label,
             setting.text,
-            "possible" if not sure else "certain" if setting.is_flag or binds else "likely",
-            protocol,
+            "possible" if not sure else "certain" if setting.is_flag or name.binds else "likely",
+            "UDP" if "udp" in (endpoint["scheme"], *name.words) else "TCP" if is_tcp else None,
             name.exact,
             name.main,
         )
 
 
-def _is_http(name: _Name) -> bool:
-    return name.purpose in ("http", "https", "grpc", *SERVED.values())
-
-
-def _judge_host(host: str, name: _Name, binds: bool, is_url: bool) -> tuple[str | None, bool]:
-    """The address that is bound, if any, and whether that is sure."""
-    address = local_address(host)
-    if "$" in host and (binds or name.served):
-        return NODE_ADDRESS if "IP" in host.upper() else ANY_V4, binds or (bool(name.stem) and not is_url)
-    if binds or not is_own_address(address):
-        return address if binds else None, True
-    if address in (ANY_V4, ANY_V6):
+def _judge_address(host: str, name: _Name, is_flag: bool, is_url: bool) -> _Verdict:
+    address = _bound_address(host)
+    if address is None:
+        return None
+    if name.binds:
+        return address, True
+    says_address = not name.words.isdisjoint(("addr", "address"))
+    if address in (ANY_V4, ANY_V6) and "$" not in host:
         # Nobody dials a wildcard, but --schedule=:30 is no address.
         return address, name.served or bool(host) or not name.words.isdisjoint({"port", *_HOST})
-    # On loopback, a bare --address or --server may be the sidecar that the process talks to.
-    return address, name.served and name.purpose != "main" and not is_url and name.words.isdisjoint({"url", "urls"})
+    if is_url or not name.served:
+        return (address, False) if is_own_address(address) else None
+    if "$" in host or not is_own_address(address):
+        return (address, True) if says_address and name.purpose in SERVED.values() and name.exact else None
+    # --server=localhost:80 and METRICS_ENDPOINT=$(NODE_IP):4317 may be an agent that the process talks to.
+    if name.purpose == "main":
+        return address, is_flag and says_address and not name.stem
+    return address, says_address or (is_flag and "url" not in name.words)
 
 
-def _sibling_host(name: _Name, siblings: list[Setting]) -> str | None:
+def _judge_number(name: _Name, siblings: list[Setting]) -> _Verdict:
+    sure = name.binds or name.served
+    host = _sibling_host(name, siblings)
+    if host is None:
+        return None, sure
+    address = _bound_address(host.value)
+    if _meaning(host.name).binds:
+        return address, True
+    if address is None or not (name.binds or is_own_address(address)):
+        return None
+    return address, name.binds or ("$" not in host.value and (sure or address in (ANY_V4, ANY_V6)))
+
+
+def _bound_address(host: str) -> str | None:
+    """A variable that the manifest does not define is judged by its name."""
+    if "$" in host:
+        return NODE_ADDRESS if "IP" in host.upper() else ANY_V4
+    return local_address(host)
+
+
+def _sibling_host(name: _Name, siblings: list[Setting]) -> Setting | None:
     """The host that goes with a port: --bind-address for --secure-port, X_HOST for X_PORT."""
     for stem in (name.stem, ()) if name.stem == ("secure",) else (name.stem,):
         for sibling in reversed(siblings):
             other = _meaning(sibling.name)
-            if other.stem != stem or "port" in other.words or not sibling.value:
+            if other.stem != stem or "port" in other.words or not sibling.value or sibling.name == "HOSTNAME":
                 continue
-            names_host = other.words & _HOST or (other.words & _BINDING and local_address(sibling.value))
-            if names_host and (":" not in sibling.value or local_address(sibling.value)):
-                return sibling.value
+            if local_address(sibling.value):
+                if other.binds or other.words & _HOST:
+                    return sibling
+            elif other.words & _HOST and ":" not in sibling.value and not sibling.value.isdecimal():
+                return sibling
     return None
 
 

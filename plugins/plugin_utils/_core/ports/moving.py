@@ -48,8 +48,8 @@ def move_port(objects: Sequence[Obj], position: int, name: str, number: int) -> 
     if claim.socket.is_loopback and any(other.socket.port == old and not other.socket.is_loopback for other in claims):
         return moved  # Services and scrapers reach the proxy in front of it, which stays
     if "TCP" in protocols:
-        for annotations in (pod.annotations, mapping(workload, "metadata", "annotations")):
-            _renumber(annotations, SCRAPE_PORT, old, number)
+        for holder in (pod.annotations, mapping(workload, "metadata", "annotations")):
+            _renumber(holder, SCRAPE_PORT, old, number)
     for index, obj in enumerate(objects):
         if _is_service_of(obj, workload):
             moved[index] = _retargeted(obj, old, number, protocols)
@@ -62,6 +62,10 @@ def _move_in_pod(workload: Obj, pod: PodPorts, claims: Sequence[Claim], claim: C
     # Other sockets on the same number, such as an exporter's on loopback behind a proxy on the node's address.
     staying = [other for other in claims if other.socket[:2] == claim.socket[:2] and other != claim]
     carriers = [mention for mention in pod.mentions if _carries(mention, claim, staying)]
+    # A doubtful setting that happens to hold the number is the carrier only where there is no other.
+    carriers = [carrier for carrier in carriers if carrier.evidence != "possible"] or [
+        carrier for carrier in carriers if carrier.container == claim.container
+    ]
     carried = [
         text for carrier in carriers if carrier.text for text in pod.settings[carrier.container].origins(carrier.text)
     ]

@@ -83,9 +83,15 @@ class PodPorts:
             settings = self.settings[container_name(container)]
             if container is self.router:
                 found += router_listeners(container, settings, self._release)
-            else:
-                found += listeners_of(container, settings)
+            # A sidecar with the router's variables runs its HAProxy, whose sockets are counted already.
+            elif not (self.router and "ROUTER_SERVICE_NAME" in settings.env):
+                found += map(self._in_context, listeners_of(container, settings))
         return found
+
+    def _in_context(self, mention: Listener) -> Listener:
+        """RAFT_PORT is a listener after all where the container has a port named raft."""
+        named = any((port.container, port.name) == mention[:2] for port in self.declared)
+        return mention._replace(evidence="likely") if named and mention.evidence == "possible" else mention
 
     @cached_property
     def listeners(self) -> list[Listener]:

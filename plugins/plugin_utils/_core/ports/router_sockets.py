@@ -38,8 +38,8 @@ def router_listeners(container: Obj, settings: Settings, release: Release | None
     def listener(purpose: str, setting: Setting | None, address: str, variable: str = "", default: int = 0) -> Listener:
         if setting is None:
             return Listener(name, purpose, default, address, f"the default of {variable}")
-        source = f"{'flag' if setting.is_flag else 'env'} {setting.name}"
-        return Listener(name, purpose, port_number(setting.value.rpartition(":")[2]), address, source, setting.text)
+        number = port_number(setting.value.rpartition(":")[2])
+        return Listener(name, purpose, number, address, setting.label, setting.text)
 
     def fixed(ports: dict[str, tuple[str, int]], address: str) -> list[Listener]:
         return [
