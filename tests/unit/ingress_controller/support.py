@@ -108,6 +108,9 @@ def env(variables):
 
 def render(edits=(), release=None, base=None, certificate="side-certs"):
     faults = []
-    edited = apply_edits([base or deployment()], read_edits(Fields({"edits": list(edits)}, "", faults), "edits"))
+    edited = apply_edits(
+        [base or deployment(), new_object("v1", "Service", "side")],
+        read_edits(Fields({"edits": list(edits)}, "", faults), "edits"),
+    )
     assert [one for one in faults + edited.findings if one.severity == "error"] == []
     return render_controller(edited.objects[0], edited.steps, "side.example.com", certificate, release, "shard")

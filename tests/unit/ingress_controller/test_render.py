@@ -85,6 +85,7 @@ def test_a_value_outside_its_fields_limits(variable, value, limit):
         (put(f"{CONTAINER}.ports", {"containerPort": 5000}, "append"), "port 5000/TCP"),
         (put(f"{POD}.containers", {"name": "log", "image": "log"}, "append"), f"{POD}.containers[?name=='log']"),
         (put(f"{POD}.volumes", {"name": "tmp", "emptyDir": {}}, "append"), f"{POD}.volumes[?name=='tmp']"),
+        (put("spec.type", "NodePort") | {"target": "kind=='Service'"}, "spec.type of the Service"),
         (put(f"{POD}.hostNetwork", False), f"{POD}.hostNetwork"),
         (put(f"{POD}.hostNetwork", None, "remove"), f"{POD}.hostNetwork"),
         (put("spec.strategy.rollingParams.maxSurge", "50%"), "spec.strategy.rollingUpdate.maxSurge"),

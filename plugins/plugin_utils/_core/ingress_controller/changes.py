@@ -21,14 +21,12 @@ def port_entry(port: Any) -> Filter:
     return entry(f"{port.get('containerPort')}/{port.get('protocol') or 'TCP'}", "port")
 
 
-def lasting(steps: Sequence[Applied]) -> dict[Path, tuple[int, Any]]:
-    """Each value that differs after all the steps: the position of the last step to change it, and what it became."""
-    if not steps:
-        return {}
-    authors = {path: at for at, step in enumerate(steps) for path, _ in changed(step.before, step.after)}
-    return {
-        path: (authors[path], value) for path, value in changed(steps[0].before, steps[-1].after) if path in authors
-    }
+def lasting(steps: Sequence[Applied], position: int) -> dict[Path, tuple[int, Any]]:
+    """Each value of one object that differs after all the steps: the last step to change it, and what it became."""
+    own = [(at, step) for at, step in enumerate(steps) if step.position == position]
+    authors = {path: at for at, step in own for path, _ in changed(step.before, step.after)}
+    overall = changed(own[0][1].before, own[-1][1].after) if own else ()
+    return {path: (authors[path], value) for path, value in overall if path in authors}
 
 
 def changed(before: Any, after: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

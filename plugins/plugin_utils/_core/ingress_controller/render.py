@@ -60,7 +60,7 @@ def render_controller(
     if certificate_secret:
         controller["spec"]["defaultCertificate"] = {"name": certificate_secret}
     losses: dict[int | None, list[_Loss]] = {}
-    for loss in (*translation.carry_over(), *_config_only(steps)):
+    for loss in (*translation.carry_over(), *_config_only(steps), *_other_objects(steps)):
         losses.setdefault(loss.step, []).append(loss)
     key = f"{OPERATOR_NAMESPACE}/{name_of(controller)}"
     in_order = sorted(losses, key=lambda at: -1 if at is None else at)
@@ -74,7 +74,7 @@ class _Translation:
         self._container = router_container(entries(self._pod, "containers")) or {}
         self._here: Path = (*_POD, "containers", entry(self._container.get("name")))
         self._env = {str(one.get("name")): one for one in entries(self._container, "env")}
-        self._changes = lasting(steps)
+        self._changes = lasting(steps, 0)
         self._carried = list(_CARRIED)
         # A release before 4.11 has a finding of its own. What its owner needs here is the report for a current one.
         version = (parse_release(release) or ())[:2]
@@ -232,6 +232,13 @@ def _config_only(steps: Sequence[Applied]) -> Iterator[_Loss]:
     for at, step in enumerate(steps):
         for path in for_deployment(step.edit)[1] if step.edit.action != "remove" else ():
             yield _Loss(at, path, severity="info" if path in _DEFAULT_EDITS else "error")
+
+
+def _other_objects(steps: Sequence[Applied]) -> Iterator[_Loss]:
+    """The Deployment is a shard's first object. The operator makes the Service, and takes no wishes for it."""
+    for position in {step.position for step in steps} - {0}:
+        for at, _ in lasting(steps, position).values():
+            yield _Loss(at, f"{steps[at].edit.key} of the {steps[at].after.get('kind')}")
 
 
 def _finding(losses: list[_Loss], where: str, key: str) -> Finding:

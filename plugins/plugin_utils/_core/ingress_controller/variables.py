@@ -98,6 +98,7 @@ _BY_HAND = "berth does not write it; set spec.{} on the controller yourself."
 _ADVICE = {
     ("ROUTER_SERVICE_SNI_", "ROUTER_SERVICE_NO_SNI_"): "Routers of 4.10 and later use unix sockets, not these ports.",
     ("ROUTER_SERVICE_NAME",): "A controller's routers go by its name, which is the shard's.",
+    ("ROUTER_DOMAIN",): "Give the domain in the shard's `domain` key.",
     ("DEFAULT_CERTIFICATE",): "Give the certificate in the shard's `certificate` key.",
     ("ROUTER_SUBDOMAIN", "ROUTER_OVERRIDE_"): "Give routes spec.subdomain, which the controller's domain completes.",
     ("ROUTER_ALLOWED_", "ROUTER_DENIED_", "ROUTE_FIELDS"): "Label the routes, and choose them with ROUTE_LABELS.",
