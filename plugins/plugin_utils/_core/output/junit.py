@@ -1,0 +1,59 @@
+"""findings.xml: a JUnit test case for each finding, and for each check that has none."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..model.findings import Finding
+from ..model.plan import Plan
+from ..model.wording import listed
+from .check_outcomes import Outcome, check_outcomes
+from .markup import escaped
+
+
+class _Case(NamedTuple):
+    check: str
+    name: str
+    element: str = ""  # failure, skipped or system-out
+    message: str = ""
+    details: str = ""
+
+
+def findings_xml(plan: Plan) -> str:
+    cases = [case for outcome in check_outcomes(plan) for case in _cases(outcome)]
+    ends = Counter(case.element for case in cases)
+    totals = f'name="berth" tests="{len(cases)}" failures="{ends["failure"]}" errors="0"'
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', f"<testsuites {totals}>"]
+    lines.append(f'  <testsuite {totals} skipped="{ends["skipped"]}">')
+    seen: Counter[tuple[str, str]] = Counter()
+    for check, name, element, message, details in cases:
+        # CI systems merge cases of one name.
+        seen[check, name] += 1
+        unique = name if seen[check, name] == 1 else f"{name} ({seen[check, name]})"
+        start = f'    <testcase classname="berth.{escaped(check)}" name="{escaped(unique)}"'
+        attribute = f' message="{escaped(message)}"' if message else ""
+        inside = f"<{element}{attribute}>{escaped(details)}</{element}>"
+        lines.append(f"{start}>{inside}</testcase>" if element else f"{start}/>")
+    return "\n".join([*lines, "  </testsuite>", "</testsuites>", ""])
+
+
+def _cases(outcome: Outcome) -> Iterator[_Case]:
+    yield from map(_case, outcome.findings)
+    yield from (_Case(outcome.check, outcome.check, "skipped", reason) for reason in outcome.reasons)
+    if not outcome.findings and not outcome.reasons:
+        yield _Case(outcome.check, outcome.check)
+
+
+def _case(finding: Finding) -> _Case:
+    subject = listed(finding.workloads, 3) or finding.where
+    name = " ".join(str(part) for part in (finding.check, subject, finding.port) if part)
+    nodes = f"\nNodes: {listed(finding.nodes, 20)}" if finding.nodes else ""
+    details = f"{finding.severity}: {finding.message}{nodes}\nFix: {finding.fix}"
+    if finding.severity == "error":
+        return _Case(finding.check, name, "failure", finding.message, details)
+    if finding.waiver or finding.unchecked:
+        reason = f"waived: {finding.waiver}" if finding.waiver else finding.message
+        return _Case(finding.check, name, "skipped", reason, details)
+    return _Case(finding.check, name, "system-out", details=details)

@@ -1,0 +1,18 @@
+"""Users' text, made safe to stand in the reports."""
+
+from __future__ import annotations
+
+import re
+
+# XML forbids most control characters, UTF-8 has no lone surrogates, and the direction marks reorder what follows.
+_UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def escaped(value: object) -> str:
+    """For the content of an HTML or XML element, or an attribute in double quotes."""
+    text = printable(str(value))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")

@@ -1,0 +1,31 @@
+"""ports.csv: the host ports of each group of nodes, for whoever runs the firewall."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from ..model.plan import Plan
+from .markup import printable
+from .port_map import port_map
+
+_HEADER = "node group,port,protocol,address,holder,purpose"
+# In many countries a spreadsheet also starts a new cell at a semicolon.
+_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+@\uff1d\uff0b\uff0d\uff20-])""")
+
+
+def ports_csv(plan: Plan) -> str:
+    cell = cache(_cell)
+    lines = [_HEADER]
+    for group, uses in port_map(plan).columns:
+        title = cell(group.title)
+        for workload, claim in uses:
+            port, protocol, address = claim.socket
+            purpose = (claim.name or claim.source) + ("" if claim.bound else " (held, not bound)")
+            lines.append(f"{title},{port},{cell(protocol)},{cell(address)},{cell(workload.key)},{cell(purpose)}")
+    return "\n".join(lines) + "\n"
+
+
+def _cell(text: str) -> str:
+    text = _FORMULA_START.sub(r"\1'", printable(" ".join(text.split())))
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
