@@ -37,6 +37,8 @@ _FIXES = {
 class ApiError(Refusal):
     def __init__(self, status: int, action: str, detail: str) -> None:
         fix = _FIXES.get(status, "Check the cluster's health and run again; the next run completes this one.")
+        if status == 422 and "field is immutable" in detail:
+            fix = "Give the field its old value, or delete the object so that the next run makes it anew."
         super().__init__(
             Finding("cluster", "error", "", f"the API server refused to {action} ({status}): {detail}", fix)
         )

@@ -131,7 +131,8 @@ class Rollout:
             return
         severity: Severity = "info"
         fix = "Correct the cause and run again. With `berth_rollback: false` a failed version stays."
-        if not self._undo.worthwhile:
+        rolled = [key for key in self._touched if key[0] in LONG_RUNNING]
+        if rolled and not self._undo.worthwhile:
             cause = "the failed version stays, because the one before it did not work either"
         else:
             self._run.journal.say(f"{', '.join(finding.workloads)}: rolling back")
@@ -145,7 +146,7 @@ class Rollout:
                 cause = f"the change could not be rolled back: {problem}"
             else:
                 self._undo.discard()
-                ran = any(self._undo.entries[key].existed for key in self._touched if key[0] in LONG_RUNNING)
+                ran = any(self._undo.entries[key].existed for key in rolled)
                 cause = "the change was rolled back" + (", and the last working version serves again" if ran else "")
         self._run.journal.findings.append(Finding("rollout", severity, finding.where, cause, fix, finding.workloads))
 

@@ -10,6 +10,7 @@ from typing import Any
 from ..model import marks
 from ..model.objects import Obj, describe, dig
 from ..model.wording import MASK
+from .drift import same_quantity
 from .masking import SENSITIVE_NAME
 
 Path = tuple[str, ...]
@@ -81,7 +82,9 @@ def _fields(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 def _is_unfilled(path: Path, old: dict[Path, Any], new: dict[Path, Any]) -> bool:
     if path not in new:
         return bool(_DEFAULTED.fullmatch(path[-1])) or old[path] == ""
-    return path not in old and not new[path]
+    if path not in old:
+        return not new[path]
+    return len(path) > 1 and same_quantity(path[-2], old[path], new[path])
 
 
 def _is_secret(kind: str, path: Path) -> bool:

@@ -113,7 +113,7 @@ def _holds(wanted: Any, live: Any, owned: Obj | None, tracked: bool, name: str =
         return isinstance(live, list) and _list_holds(wanted, live, owned, tracked, name)
     if live is None:
         return not tracked and not wanted and parent not in _LITERAL
-    return parent in ("requests", "limits", "hard") and _amount(wanted) == _amount(live)
+    return same_quantity(parent, wanted, live)
 
 
 def _list_holds(wanted: list[Any], live: list[Any], owned: Obj | None, tracked: bool, name: str) -> bool:
@@ -136,6 +136,11 @@ def _list_holds(wanted: list[Any], live: list[Any], owned: Obj | None, tracked: 
 def _same_entry(item: Any, found: Any) -> bool:
     keys = ("name", "containerPort", "port", "mountPath")
     return not isinstance(item, dict) or all(item[key] == dig(found, key) for key in keys if item.get(key))
+
+
+def same_quantity(parent: str, one: Any, other: Any) -> bool:
+    """The server stores 0.5 as 500m."""
+    return parent in ("requests", "limits", "hard") and _amount(one) == _amount(other)
 
 
 def _amount(value: Any) -> Any:

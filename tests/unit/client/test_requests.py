@@ -1,0 +1,121 @@
+"""Retries and refusals, against a scripted server on loopback."""
+
+import json
+import socket
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import client, transport
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
+
+TOKEN = "t0ken-value"
+FIXED = {
+    "/version": {"gitVersion": "v1.34.0"},
+    "/healthz": {},
+    "/api/v1": {"resources": [{"name": "pods", "kind": "Pod", "namespaced": True}]},
+}
+HANG_UP = (0, {})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.seen.append((self.path, self.headers.get("Authorization")))
+        status, body = (200, FIXED[self.path]) if self.path in FIXED else self.server.script.pop(0)
+        if status:
+            self.send_response(status)
+            self.send_header("Retry-After", "3" if status == 429 else "")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
+        made.script, made.seen, made.url = [], [], f"http://127.0.0.1:{made.server_port}"
+        threading.Thread(target=made.serve_forever, args=(0.01,), daemon=True).start()
+        yield made
+        made.shutdown()
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr(transport.time, "sleep", taken.append)
+    return taken
+
+
+@pytest.fixture
+def api(server, pauses):
+    return client.connect(None, None, {"K8S_AUTH_HOST": server.url, "K8S_AUTH_API_KEY": TOKEN})
+
+
+def page(name, token=""):
+    return 200, {"items": [{"metadata": {"name": name}}], "metadata": {"continue": token}}
+
+
+def names(api):
+    return [pod["metadata"]["name"] for pod in api.items("v1", "Pod")]
+
+
+def test_busy_server_is_asked_again(server, api, pauses):
+    server.script = [(429, {}), (503, {}), HANG_UP, page("a")]
+    assert names(api) == ["a"]
+    assert pauses[0] == 3
+
+
+def test_expired_list_starts_over(server, api):
+    server.script = [page("old", "next"), (410, {}), page("a", "next"), page("b")]
+    assert names(api) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("answer", "attempts"), [((500, {}), 7), ((410, {}), 3), ((403, {}), 1), ((401, {}), 1)])
+def test_retries_are_bounded(server, api, answer, attempts):
+    server.script = [answer] * 20
+    with pytest.raises(client.ApiError) as caught:
+        names(api)
+    assert (caught.value.status, 20 - len(server.script)) == (answer[0], attempts)
+
+
+def test_server_that_stays_away(server, api):
+    server.script = [HANG_UP] * 100
+    with pytest.raises(Refusal, match="stopped answering"):
+        names(api)
+
+
+def test_token_is_not_repeated(server, api):
+    server.script = [(401, {"message": f"bad token {TOKEN}"})]
+    with pytest.raises(Refusal, match=r"\(401\): bad token \*+$"):
+        names(api)
+
+
+def test_closed_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(Refusal, match="cannot be reached"):
+            client.connect(None, None, {"K8S_AUTH_HOST": f"http://127.0.0.1:{unused.getsockname()[1]}"})
+
+
+def test_missing_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kubernetes", None)
+    with pytest.raises(Refusal) as caught:
+        client.connect(None, None, {})
+    assert "pip install 'kubernetes>=31,!=36.*'" in caught.value.finding.fix
+
+
+def test_credential_plugin(server, tmp_path):
+    version = "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": TOKEN}})
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": {"server": server.url}}],
+        "users": [{"name": "u", "user": {"exec": {"apiVersion": version, "command": "echo", "args": [answer]}}}],
+    }
+    (tmp_path / "config").write_text(json.dumps(config))
+    client.connect(str(tmp_path / "config"), None, {})
+    assert server.seen == [("/version", f"Bearer {TOKEN}")]
