@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from ..hosts.reports import HostReport
-from ..model.findings import Finding
+from ..model.findings import Finding, Severity
 from ..model.nodes import Fleet, NodeSet
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
@@ -49,7 +49,7 @@ def check_port_ephemeral(
                     f"{f' of {listed(names)}' if names else ''}: an outgoing connection can take it first"
                 )
                 fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved)}"
-                severity = "warning" if reserved else "error"
+                severity: Severity = "warning" if reserved else "error"
                 yield Finding("port-ephemeral", severity, workload.where, cause, fix, (workload.key,), names, port)
 
 

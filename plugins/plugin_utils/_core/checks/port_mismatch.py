@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..model.findings import Finding
+from ..model.findings import Finding, Severity
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket
 from ..model.wording import listed, show
 from ..model.workload import Workload
@@ -30,7 +30,7 @@ def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
         for rule in (*rules, _settings(pod)):
             for fails, container, cause, fix, port in rule:
                 subject = f"{workload.key}, container {container}" if container else workload.key
-                severity = "error" if fails else "warning"
+                severity: Severity = "error" if fails else "warning"
                 yield Finding(
                     "port-mismatch", severity, workload.where, f"in {subject}, {cause}", fix, (workload.key,), port=port
                 )
@@ -73,8 +73,7 @@ def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
                 sure and (is_router or pod.host_network or bool(port.host_port) or probed),
                 listener.container,
                 f"{port} is declared as {port.number}, but the process binds {listener.port} by {listener.source}",
-                f"Set {listener.source.removeprefix('the default of ')} to {port.number},"
-                f" or declare {listener.port} in its place.",
+                f"Set {listener.source.rpartition(' ')[2]} to {port.number}, or declare {listener.port} in its place.",
                 listener.port,
             )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model.findings import Finding
+from ..model.findings import Finding, Severity
 from ..model.labels import as_text
 from ..model.sockets import Claim
 from ..model.wording import listed
@@ -37,7 +37,7 @@ def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Regi
     if first.doubt:
         waiver = f"{{check: port-reserved, workload: {workload.key}, port: {claim.socket.port}, reason: ...}}"
         fixes.append(f"If this cluster does not use it, add to berth_waive: {waiver}")
-    severity = "warning" if first.doubt else "error"
+    severity: Severity = "warning" if first.doubt else "error"
     return Finding(
         "port-reserved", severity, workload.where, cause, "\n".join(fixes), (workload.key,), names, claim.socket.port
     )

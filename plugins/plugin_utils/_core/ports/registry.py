@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -68,13 +68,14 @@ class Registry:
 
     def reserves(self, workload: Workload, socket: Socket) -> bool:
         """Whether assignment should pass the socket over. A doubtful entry is reason enough."""
-        entries = self._entries_at(socket.port, socket.protocol)
-        return bool(entries) and any(self._foreign_holds(workload, socket, entries))
+        return bool(self._entries_at(socket.port, socket.protocol) and self.holds(workload, socket))
 
     def holds(self, workload: Workload, socket: Socket) -> list[Hold]:
-        found = list(self._foreign_holds(workload, socket, self._entries_at(socket.port, socket.protocol)))
-        # Where the port is registered to this workload, whoever else may use it on other clusters does not.
-        return [hold for hold in found if not hold.doubt] if self.registers(workload, socket) else found
+        entries = self._entries_at(socket.port, socket.protocol)
+        own = [entry for entry in entries if _owns(workload, entry)]
+        rivals = (entry for entry in entries if entry not in own and socket.clashes(Socket(*socket[:2], entry.address)))
+        found = filter(None, (self._hold(workload, entry) for entry in rivals))
+        return [hold for hold in found if not self._gives_way(hold, own)]
 
     def registers(self, workload: Workload, socket: Socket) -> bool:
         return any(_owns(workload, entry) for entry in self._entries_at(socket.port, socket.protocol))
@@ -83,29 +84,27 @@ class Registry:
         block = self._index.get(port // _BLOCK, ())
         return [entry for entry in block if entry.first <= port <= entry.last and entry.protocol == protocol]
 
-    def _foreign_holds(self, workload: Workload, socket: Socket, entries: list[Entry]) -> Iterator[Hold]:
-        # A site may give one port to several owners, as it does when they run on different nodes.
-        shared = any(entry.where and _owns(workload, entry) for entry in entries)
-        for entry in entries:
-            if _owns(workload, entry) or not socket.clashes(socket._replace(address=entry.address)):
-                continue
-            if shared and entry.where and entry.owner and self._covers_own(workload, entry, entries):
-                continue
-            if entry.nodes == (ALL,) and not entry.selector:
-                yield Hold(entry, workload.nodes, entry.doubt)
-            elif self.fleet:
-                if nodes := self._nodes_of(entry) & workload.nodes:
-                    yield Hold(entry, nodes, self._doubt_of(entry))
-            elif (certain := _selects(workload, entry)) is not False:
-                yield Hold(entry, 0, entry.doubt or ("" if certain else "with no node list, they may never meet"))
+    def _hold(self, workload: Workload, entry: Entry) -> Hold | None:
+        if entry.nodes == (ALL,) and not entry.selector:
+            return Hold(entry, workload.nodes, entry.doubt)
+        if self.fleet:
+            nodes = self._nodes_of(entry) & workload.nodes
+            return Hold(entry, nodes, self._doubt_of(entry)) if nodes else None
+        certain = _selects(workload, entry)
+        doubt = entry.doubt or ("" if certain else "with no node list, they may never meet")
+        return None if certain is False else Hold(entry, 0, doubt)
 
-    def _covers_own(self, workload: Workload, other: Entry, entries: list[Entry]) -> bool:
-        """Whether the site lists the workload as an owner on all the nodes where it meets the other entry."""
-        own = 0
-        for entry in entries:
-            if entry.where and _owns(workload, entry):
-                own |= self._nodes_of(entry)
-        return not self._nodes_of(other) & workload.nodes & ~own
+    def _gives_way(self, hold: Hold, own: list[Entry]) -> bool:
+        """A port may have several owners, such as two network plugins. Each yields to the others' own entries."""
+        covered = 0
+        for entry in own:
+            if _is_routers(entry):
+                continue
+            if hold.doubt or not (entry.where or hold.entry.where):
+                return True
+            if entry.where and hold.entry.where:
+                covered |= self._nodes_of(entry) if self.fleet else -1
+        return bool(covered) and not hold.nodes & ~covered
 
     def _nodes_of(self, entry: Entry) -> NodeSet:
         key = entry.nodes, entry.selector
@@ -152,8 +151,12 @@ def _selects(workload: Workload, entry: Entry) -> bool | None:
     return False if roles and entry.nodes in ((CONTROL_PLANE,), (ROUTER,)) else None
 
 
+def _is_routers(entry: Entry) -> bool:
+    return entry.nodes == (ROUTER,) and not entry.where
+
+
 def _owns(workload: Workload, entry: Entry) -> bool:
-    if workload.is_router and entry.nodes == (ROUTER,) and not entry.where:
+    if workload.is_router and _is_routers(entry):
         return True
     return _answers_to((workload.name, workload.key, *workload.registered_as), entry.owner, entry.aliases)
 

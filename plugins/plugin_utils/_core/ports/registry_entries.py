@@ -33,8 +33,8 @@ _OWNER_KEYS = ("owner", "name", "workload", "process")
 _NODE_KEYS = ("nodes", "role", "roles", "node_role")
 _SELECTOR_KEYS = ("selector", "node_selector", "nodeSelector")
 _REASON_KEYS = ("reason", "note", "notes", "description", "comment")
-_KEYS = (*_PORT_KEYS, *_OWNER_KEYS, *_NODE_KEYS, *_SELECTOR_KEYS, *_REASON_KEYS)
-_KEYS += ("first", "last", "protocol", "protocols", "address", "loopback", "only_with")
+_OTHER_KEYS = ("first", "last", "protocol", "protocols", "address", "loopback", "only_with")
+_KEYS = (*_PORT_KEYS, *_OWNER_KEYS, *_NODE_KEYS, *_SELECTOR_KEYS, *_REASON_KEYS, *_OTHER_KEYS)
 
 
 class Entry(NamedTuple):
@@ -99,7 +99,7 @@ def read_site_entries(fields: Fields, key: str) -> tuple[Entry, ...]:
     found: list[Entry] = []
     for position, item in enumerate(fields.get(key, values.comma_items, [])):
         place = f"{key}[{position}]"
-        given = fields.parse(place, item, values.structure, {})
+        given: Any = fields.parse(place, item, values.structure, {})
         if entry := fields.child(place, given if isinstance(given, dict) else {"port": given}):
             found += _site_entries(entry)
     return tuple(found)
