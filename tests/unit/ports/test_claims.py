@@ -212,7 +212,7 @@ def test_binds_add_or_widen():
     assert [
         (claim.socket, claim.origin) for claim in with_binds(claims, [Socket(9440), Socket(9440, "UDP")], "binds")
     ] == [
-        (Socket(9440), "inferred"),
+        (Socket(9440), "written"),
         (Socket(9440, "UDP"), "written"),
     ]
 

@@ -42,6 +42,7 @@ def both_protocols(number):
         ),
         ("healthz", lambda n: manifest(container(ports={"healthz": n}), container(f"--health-port={n}", name="side"))),
         ("tcp", lambda n: manifest(container(env={"ML_BIND_PORT": str(n)}, ports=both_protocols(n)))),
+        ("web", lambda n: manifest(container(f"--port={n}", ports={"web": n}, probe=n), hostNetwork=False)),
         ("game", lambda n: manifest(container("-p", str(n), ports={"game": n}))),
         ("http", lambda n: manifest(router(env={"ROUTER_SERVICE_HTTP_PORT": str(n)}, ports={"http": n}))),
         (

@@ -82,6 +82,11 @@ def test_mismatch_with_binds():
     )
 
 
+def test_binds_vouch_for_a_probed_port():
+    obj = manifest(container("--health-addr=:9440", probe=8081))
+    assert not list(check_port_mismatch([workload(obj, claims=with_binds(claims_of(obj), [Socket(8081)], "binds"))]))
+
+
 def test_mismatch_wording():
     (finding,) = check_port_mismatch([workload(manifest(router(ports={"http": 8080})))])
     assert finding.cause == (

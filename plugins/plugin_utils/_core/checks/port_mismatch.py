@@ -9,6 +9,7 @@ from ..model.findings import Finding, Severity
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket
 from ..model.wording import listed, show
 from ..model.workload import Workload
+from ..ports.claims import is_vouched_for
 from ..ports.listeners import SERVED, Listener, purpose_of
 from ..ports.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
 from ..ports.router_sockets import serves_metrics
@@ -25,8 +26,8 @@ class _Mismatch(NamedTuple):
 def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
     for workload in workloads:
         pod = PodPorts(workload.manifest)
-        known = {claim.socket.port for claim in workload.claims if claim.origin == "written"}
-        rules = (_host_ports(pod), _declared_ports(pod, known), _binds(pod, workload), _probes(pod, known))
+        known = {claim.socket.port for claim in workload.claims if is_vouched_for(claim)}
+        rules = (_host_ports(pod), _declared_ports(pod), _binds(pod, workload), _probes(pod, known))
         for rule in (*rules, _settings(pod)):
             for fails, container, cause, fix, port in rule:
                 subject = f"{workload.key}, container {container}" if container else workload.key
@@ -47,7 +48,7 @@ def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
             yield _Mismatch(True, port.container, cause, fix, port.host_port)
 
 
-def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
+def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
     """A socket that is opened on one number and declared on another."""
     idle = [port for port in pod.declared if not any(map(port.is_opened_by, pod.listeners))]
     for listener in pod.listeners:
@@ -64,7 +65,7 @@ def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
         elif wrong := [port for port in named if port in idle or _is_swapped(port, pod, listener)]:
             sure = listener.exact
         else:
-            wrong, sure = _stand_ins(listener, own, idle, is_router, known)
+            wrong, sure = _stand_ins(listener, own, idle, is_router)
         if wrong:
             port = wrong[0]
             idle = [other for other in idle if other is not port]
@@ -81,10 +82,14 @@ def _declared_ports(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
 def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
     """`binds` has no names, but 80 and 443 need none."""
     for claim in workload.claims:
-        if claim.origin != "written" or claim.declared or claim.socket.protocol != "TCP":
+        # A number that a flag states as well is compared under that flag's purpose.
+        if not is_vouched_for(claim) or any(one.socket[:2] == claim.socket[:2] for one in pod.listeners):
             continue
         for port in pod.declared:
-            named = port.name == {80: "http", 443: "https"}.get(claim.socket.port)
+            named = (
+                port.name == {80: "http", 443: "https"}.get(claim.socket.port)
+                and port.protocol == claim.socket.protocol
+            )
             if named and not any(map(port.is_opened_by, pod.listeners)):
                 cause = (
                     f"{port} is declared as {port.number}, but the process binds {claim.socket.port} by {claim.source}"
@@ -109,10 +114,10 @@ def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
 
 
 def _stand_ins(
-    listener: Listener, own: list[DeclaredPort], idle: list[DeclaredPort], is_router: bool, known: set[int]
+    listener: Listener, own: list[DeclaredPort], idle: list[DeclaredPort], is_router: bool
 ) -> tuple[list[DeclaredPort], bool]:
     """Idle ports that are meant for the listener although their names do not say so, and whether that is sure."""
-    candidates = [port for port in own if port in idle and port.protocol == "TCP" and port.number not in known]
+    candidates = [port for port in own if port in idle and port.protocol == "TCP"]
     if listener.socket.is_loopback or listener.evidence != "certain":
         return [], False
     unnamed = [port for port in candidates if not port.name]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..model.findings import Finding
 from ..model.sockets import Claim
 from ..model.workload import Workload
-from ..ports.claims import label_of
+from ..ports.claims import is_vouched_for, label_of
 from ..ports.pod_ports import PodPorts
 
 
@@ -59,7 +59,7 @@ def _no_known_port(workload: Workload) -> Finding:
 
 def _unreadable(workload: Workload) -> Iterator[Finding]:
     """Ports that come from a ConfigMap or Secret, where no declared port or `binds` entry can be the answer."""
-    if any(claim.origin == "written" or claim.source.startswith("containerPort") for claim in workload.claims):
+    if any(is_vouched_for(claim) or claim.source.startswith("containerPort") for claim in workload.claims):
         return
     for mention in PodPorts(workload.manifest).mentions:
         if mention.port is None and mention.evidence == "certain":

@@ -25,6 +25,11 @@ def claims_of(manifest: Obj, release: Release | str | None = None) -> tuple[Clai
 def claims_in(pod: PodPorts) -> tuple[Claim, ...]:
     if not pod.host_network:
         return tuple(_published(pod, port, port.host_port) for port in pod.declared if port.host_port)
+    return sockets_in(pod)
+
+
+def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
+    """What the pod opens in its network, whether that is the host's or its own."""
     claims = list(_declared_and_opened(pod))
     hints = [(probe.socket, "health", probe.kind, probe.container) for probe in pod.probes]
     hints.append((Socket(pod.scraped_port or 0), "metrics", f"annotation {SCRAPE_PORT}", ""))
@@ -45,8 +50,14 @@ def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) 
             found.append(Claim("", socket, "written", source))
         elif len(same) == 1:
             claim = found[same[0]]
-            found[same[0]] = claim._replace(socket=_wider(claim.socket, socket), bound=True)
+            origin = "written" if claim.origin == "inferred" else claim.origin
+            found[same[0]] = claim._replace(socket=_wider(claim.socket, socket), origin=origin, bound=True)
     return tuple(found)
+
+
+def is_vouched_for(claim: Claim) -> bool:
+    """Whether the inventory says that this undeclared port is open."""
+    return claim.origin == "written" and not claim.declared
 
 
 def label_of(claim: Claim) -> str:
@@ -64,7 +75,8 @@ def _place(source: str, container: str) -> str:
 def _published(pod: PodPorts, port: DeclaredPort, host_port: int) -> Claim:
     socket = Socket(host_port, port.protocol, port.host_ip)
     name, bound = port.name, True
-    if port.container == pod.router_name and (opener := next(filter(port.is_opened_by, pod.listeners), None)):
+    by_purpose = port.container == pod.router_name or not name
+    if by_purpose and (opener := next(filter(port.is_opened_by, pod.listeners), None)):
         name, bound = opener.purpose, opener.bound
     return Claim(name, socket, "declared", _place("hostPort", port.container), socket, bound, port.container)
 

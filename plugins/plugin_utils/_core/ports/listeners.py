@@ -178,7 +178,7 @@ def listeners_of(container: Obj, settings: Settings) -> list[Listener]:
         source = flag.label if flag else f"the default of --{flag_name}"
         number = port_number(flag.value) if flag else default
         found.append(Listener(name, purpose, number, address, source, flag.text if flag else None))
-    by_flag = {listener.purpose for listener in found if listener.exact and listener.port is not None} - {"main"}
+    by_flag = {listener.purpose for listener in found if _overrides_env(listener)}
     numbers = {listener.port for listener in found}
     env = list(settings.env.values())
     for variable in env:
@@ -188,6 +188,12 @@ def listeners_of(container: Obj, settings: Settings) -> list[Listener]:
             elif not _is_dialled(variable.name, [*flags, *env]):
                 found.append(listener)
     return found
+
+
+def _overrides_env(flag: Listener) -> bool:
+    """--web.listen-address=:$(WEB_PORT) says nothing against METRICS_PORT."""
+    from_variable = flag.text is not None and "$" in flag.text.written
+    return flag.exact and flag.port is not None and flag.purpose != "main" and not (flag.main and from_variable)
 
 
 def _known_flags(container: Obj) -> dict[str, tuple[str, int, str | None]]:
@@ -223,7 +229,7 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
             continue
         address, sure = verdict
         number = None if unknown else port_number(endpoint["port"]) or 0
-        is_tcp = name.purpose in ("http", "https", "grpc", *SERVED.values())
+        is_tcp = setting.is_flag and name.purpose in ("http", "https", "grpc", *SERVED.values())
         yield Listener(
             container,
             name.purpose,

@@ -9,14 +9,16 @@ from ..model.labels import equalities, label_text, matches
 from ..model.objects import Obj, clone, describe, entries, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, Claim
 from ..reading.values import Unusable
-from .claims import claims_in
+from .claims import claims_in, sockets_in
 from .container_settings import Text
 from .listeners import Listener, port_number, purpose_of
 from .pod_ports import PROBES, SCRAPE_PORT, PodPorts, own_handlers
 
 
 def port_named(manifest: Obj, name: str) -> Claim | None:
-    return _named(claims_in(PodPorts(manifest)), name)
+    """A host port of that name, or else one in the pod's own network."""
+    pod = PodPorts(manifest)
+    return _named(claims_in(pod), name) or _named(sockets_in(pod), name)
 
 
 def _named(claims: Sequence[Claim], name: str) -> Claim | None:
@@ -29,16 +31,17 @@ def move_port(objects: Sequence[Obj], position: int, name: str, number: int) -> 
     moved = list(objects)
     workload = moved[position] = clone(objects[position])
     pod = PodPorts(workload)
-    claims = claims_in(pod)
-    claim = _named(claims, name)
+    claims = sockets_in(pod)
+    forwarded = None if pod.host_network else _named(claims_in(pod), name)
+    claim = forwarded or _named(claims, name)
     if claim is None:
         known = ", ".join(other.name for other in claims if other.name)
         fix = f"Name one of: {known}." if known else "Name the port in the pod spec with an edit."
-        raise Unusable(f'{describe(workload)} has no host port named "{name}"', fix)
+        raise Unusable(f'{describe(workload)} has no port named "{name}"', fix)
     old = claim.socket.port
     if old == number:
         return moved
-    if not pod.host_network:
+    if forwarded:
         # The node forwards the host port, so the process keeps its own.
         for port in pod.declared:
             if (port.host_port, port.protocol, port.host_ip) == claim.socket:
