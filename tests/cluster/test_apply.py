@@ -150,13 +150,18 @@ def test_change_of_kind_replaces_the_workload(site):
 def test_prune_and_uninstall_spare_others(site):
     neighbour = Site(site.lab, site.namespace)
     neighbour.inventory = "neighbour"
-    settings = bundle("operator/c", [new_object("v1", "LimitRange", "c", site.namespace, spec={"limits": []})])
+    quota = new_object("v1", "ResourceQuota", "c", site.namespace)
+    settings = bundle("operator/c", [new_object("v1", "Service", "c", site.namespace, spec={"ports": [{"port": 1}]})])
     site.install(site.shard("a", 7001), site.shard("b", 7002), settings)
     neighbour.install(neighbour.shard("n", 7003))
     assert "from another inventory (neighbour)" in errors(site.install(site.shard("n", 7003)))[0]
-    assert not site.install(site.shard("a", 7001)).changed
+    unpruned = site.install(site.shard("a", 7001), replace(settings, objects=(quota,)))
+    assert unpruned.changes == (f"create ResourceQuota {site.namespace}/c",)
+    assert [finding.cause for finding in unpruned.findings] == [
+        f"the inventory no longer has Service {site.namespace}/c"
+    ]
     site.install(site.shard("a", 7001), prune=True)
-    assert (site.names("deployments"), site.names("services"), site.names("limitranges")) == (
+    assert (site.names("deployments"), site.names("services"), site.names("resourcequotas")) == (
         ["a", "n"],
         ["a", "n"],
         [],

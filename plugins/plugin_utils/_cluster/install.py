@@ -13,6 +13,7 @@ from .._core.lifecycle.removal import spare_parts, strays
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
+from .._core.model.marks import bundle_of
 from .._core.model.objects import Obj, describe, dig, entries, identity_of, new_object
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
@@ -52,6 +53,8 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
     left = [obj for obj in strays(plan, found.own) if not (is_record(obj) and bundles_of(obj) & names)]
     successions = list(replaced(plan.objects, found.live, run.inventory, options.adopt))
     sweep = Sweep(run, left if options.prune else spare_parts(plan, left), existing, plan.objects)
+    if not options.prune:
+        run.journal.findings += _loose_ends([obj for obj in left if obj not in sweep.doomed])
     pruned = [obj for obj in sweep.doomed if obj["kind"] in POD_MAKERS]
     in_step = api.minor >= _FIRST_WITH_DELETION_COST
     groups = groups_of(plan, changes, successions, pruned, map(bundles_of, records), in_step)
@@ -150,6 +153,14 @@ def _missing_secrets(plan: Plan, live: Existing) -> Iterator[Finding]:
                 cause = f"the Secret {spec.namespace}/{spec.name} {state}, and the pods cannot start without it"
                 keys = tuple(workload.key for workload in bundle.workloads)
                 yield Finding("certificate", "warning", bundle.where, cause, "Have its keeper create it.", keys)
+
+
+def _loose_ends(left: Sequence[Obj]) -> Iterator[Finding]:
+    """The planner reports the workloads that left the inventory, and so what belongs to them."""
+    reported = {"", *(bundle_of(obj) for obj in left if obj["kind"] in POD_MAKERS)}
+    if loose := sorted(describe(obj) for obj in left if bundle_of(obj) not in reported):
+        cause = f"the inventory no longer has {listed(loose)}"
+        yield Finding("ownership", "info", "", cause, "Run with `berth_prune: true` to delete what it no longer has.")
 
 
 def _preview(run: Run, changes: Sequence[Change], groups: Sequence[Group]) -> None:
