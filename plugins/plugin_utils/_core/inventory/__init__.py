@@ -1,0 +1,1 @@
+"""Inventory variables, parsed once into what is wanted."""

@@ -1,0 +1,147 @@
+"""Nodes as an openshift-ansible or kubespray inventory describes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..model.nodes import Node, Taint
+from ..model.objects import Obj
+from ..model.wording import listed, show
+from ..reading import limits, values
+from ..reading.fields import Fields
+from ..reading.values import Unusable
+from .variables import is_relevant
+
+CONTROL_PLANE_GROUPS = ("masters", "kube_control_plane", "kube-master")
+NODE_GROUPS = ("nodes", "kube_node", "kube-node", *CONTROL_PLANE_GROUPS)
+_NODE_NAMES = ("openshift_kubelet_name_override", "openshift_hostname", "kube_override_hostname")
+_ADDRESSES = ("openshift_ip", "ip", "access_ip", "ansible_host", "ansible_ssh_host", "openshift_public_hostname")
+HOST_VARIABLES = (
+    *_NODE_NAMES,
+    *_ADDRESSES,
+    *("openshift_node_labels", "openshift_node_group_name", "openshift_schedulable", "node_labels", "node_taints"),
+)
+_ROLE = "node-role.kubernetes.io/"
+_BUILT_IN = {
+    f"node-config-{name}{runtime}": {_ROLE + role: "true" for role in roles}
+    for name, roles in (
+        *((role, (role,)) for role in ("master", "infra", "compute")),
+        ("master-infra", ("master", "infra")),
+        ("all-in-one", ("master", "infra", "compute")),
+    )
+    for runtime in ("", "-crio")
+}
+# What every kubelet adds. The architecture is not known.
+_KUBELET_LABELS = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux"}
+_CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+_effect = values.one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
+
+
+class Host(NamedTuple):
+    name: str
+    groups: frozenset[str]  # those of NODE_GROUPS that it is in
+    variables: Mapping[str, Any]  # those of HOST_VARIABLES that it has
+
+    @property
+    def aliases(self) -> list[str]:
+        given = (self.variables.get(name) for name in (*_NODE_NAMES, *_ADDRESSES))
+        return [value.strip() for value in given if isinstance(value, str) and value.strip()]
+
+
+def report_variables_as_hosts(hosts: Sequence[Host], variables: Fields) -> None:
+    for host in hosts:
+        name, equals, _ = host.name.partition("=")
+        if equals or is_relevant(name):
+            cause = "this variable stands in a list of hosts, so it became a host and has no effect"
+            fix = "Move the line under [OSEv3:vars]."
+            variables.report(name, cause, fix, "error" if is_relevant(name) else "warning")
+
+
+def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
+    if variables.has("berth_nodes"):
+        return _given_nodes(variables)
+    members = [host for host in hosts if host.groups and "=" not in host.name]
+    if len(members) > limits.NODES:
+        cause = f"it has {len(members):,} nodes, and the limit is {limits.NODES:,}"
+        variables.report("the inventory", cause, "Split it up.")
+        return []
+    groups = _BUILT_IN | {
+        entry.require("name", values.word, "", "node-config-edge"): entry.get("labels", values.label_map, {})
+        for entry in variables.children("openshift_node_groups")
+    }
+    # Hosts that are described alike are read, and reported, once.
+    read: dict[str, tuple[dict[str, str], tuple[Taint, ...]]] = {}
+    nodes = {}
+    for host in members:
+        alike = repr((sorted(host.groups), [host.variables.get(name) for name in HOST_VARIABLES[-5:]]))
+        if alike not in read:
+            read[alike] = _traits(Fields(host.variables, host.name, variables.findings), host.groups, groups)
+        labels, taints = read[alike]
+        name = next((str(host.variables[key]) for key in _NODE_NAMES if host.variables.get(key)), host.name)
+        nodes[name] = _node(name, labels, taints, tuple(host.aliases), not host.groups.isdisjoint(CONTROL_PLANE_GROUPS))
+    return list(nodes.values())
+
+
+def _node(name: str, labels: Obj, taints: tuple[Taint, ...], addresses: tuple[str, ...], master: bool) -> Node:
+    master = master or _ROLE + "master" in labels or _ROLE + "control-plane" in labels
+    return Node(name, {"kubernetes.io/hostname": name, **_KUBELET_LABELS, **labels}, taints, addresses, (), master)
+
+
+def _traits(host: Fields, member_of: frozenset[str], groups: Obj) -> tuple[dict[str, str], tuple[Taint, ...]]:
+    labels = {_ROLE + "master": "true"} if "masters" in member_of else {}
+    taints = host.each("node_taints", _taint)
+    if not member_of.isdisjoint(CONTROL_PLANE_GROUPS[1:]):
+        labels[_ROLE + "control-plane"] = ""
+        if member_of.isdisjoint(("kube_node", "kube-node")):
+            taints.append(Taint(_ROLE + "control-plane", "", "NoSchedule"))
+    group = host.get("openshift_node_group_name", values.word, "")
+    if group and group not in groups:
+        fix = f"Add it to openshift_node_groups, or name one of: {listed(sorted(groups), 20)}."
+        host.report("openshift_node_group_name", f"there is no node group {show(group)}", fix)
+    labels |= groups.get(group, {})
+    labels |= host.get("openshift_node_labels", _labels, {}) | host.get("node_labels", _labels, {})
+    if not host.get("openshift_schedulable", values.flag, True):
+        taints.append(_CORDON)
+    return labels, tuple(taints)
+
+
+def _labels(value: Any) -> dict[str, str]:
+    # An unquoted dictionary on a host line loses its own quotes, and reads `{region:infra}`.
+    if isinstance(value, str) and not re.search("""['"]""", value):
+        value = re.sub(r":(?=\S)", ": ", value)
+    return values.label_map(value)
+
+
+def _taint(value: Any) -> Taint:
+    if isinstance(value, dict):
+        return Taint(values.word(value.get("key")), values.word(value.get("value")), _effect(value.get("effect")))
+    pair, colon, effect = values.word(value).rpartition(":")
+    if not colon:
+        raise Unusable(f"{show(value)} is not a taint", 'Write it like "dedicated=edge:NoSchedule".')
+    key, _, text = pair.partition("=")
+    return Taint(key, text, _effect(effect))
+
+
+def _given_nodes(variables: Fields) -> list[Node]:
+    """Node objects, or their short form."""
+    from ..placement.fleet import fleet_of
+
+    nodes, objects = [], []
+    for position, item in enumerate(variables.get("berth_nodes", _node_items, [])[: limits.NODES]):
+        entry = variables.child(f"berth_nodes[{position}]", {"name": item} if isinstance(item, str) else item)
+        if entry and entry.has("metadata"):
+            objects.append(dict(entry.given))
+        elif entry:
+            entry.reject_unknown(("name", "labels", "taints", "addresses", "unschedulable"))
+            cordon = [_CORDON] if entry.get("unschedulable", values.flag, False) else []
+            name, labels = entry.require("name", values.word, "", "node1"), entry.get("labels", _labels, {})
+            addresses = tuple(entry.each("addresses", values.word))
+            nodes.append(_node(name, labels, (*entry.each("taints", _taint), *cordon), addresses, False))
+    return [*nodes, *fleet_of(objects, "inventory").nodes]
+
+
+def _node_items(value: Any) -> list[Any]:
+    found = values.structure(value)
+    return values.items(found["items"] if isinstance(found, dict) and "items" in found else found)

@@ -1,0 +1,243 @@
+"""`berth_operators`: workloads that berth generates, and those that come as someone else's YAML."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from ..edits.edit import Edit, read_edits
+from ..model import labels
+from ..model.findings import Refusal
+from ..model.labels import Selector
+from ..model.objects import Obj, clone
+from ..model.sockets import Socket
+from ..model.wording import show
+from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
+from ..reading import limits, values
+from ..reading.fields import Fields
+from ..reading.files import Files
+from ..reading.values import Unusable
+from .pod_keys import CONTAINER, POD, key_edits, with_aliases
+
+_POD_KEYS = {
+    "command": (*CONTAINER, "command"),
+    "args": (*CONTAINER, "args"),
+    "resources": (*CONTAINER, "resources"),
+    "volume_mounts": (*CONTAINER, "volumeMounts"),
+    "security_context": (*CONTAINER, "securityContext"),
+    "run_as_user": (*CONTAINER, "securityContext", "runAsUser"),
+    "privileged": (*CONTAINER, "securityContext", "privileged"),
+    "image_pull_policy": (*CONTAINER, "imagePullPolicy"),
+    "volumes": (*POD, "volumes"),
+    "pod_security_context": (*POD, "securityContext"),
+    "tolerations": (*POD, "tolerations"),
+    "affinity": (*POD, "affinity"),
+    "priority_class": (*POD, "priorityClassName"),
+    "host_pid": (*POD, "hostPID"),
+    "host_ipc": (*POD, "hostIPC"),
+    "annotations": ("spec", "template", "metadata", "annotations"),
+}
+COMMON_KEYS = ("name", "namespace", "ports", "binds", "edits", "must_cover", "registered_as", "scc")
+GENERATED_KEYS = (
+    *("kind", "image", "replicas", "selector", "host_network", "serviceaccount", "labels", "env", "rules"),
+    *("cluster_rules", "service_monitor", *_POD_KEYS),
+)
+OPERATOR_PORT_KEYS = ("port", "protocol", "address", "host_port", "path", "ready_path", "scheme")
+OPERATOR_ALIASES = {
+    **{re.sub(r"_(.)", lambda found: found[1].upper(), key): key for key in GENERATED_KEYS if "_" in key},
+    **dict.fromkeys(("node_selector", "nodeSelector"), "selector"),
+    **dict.fromkeys(("service_account", "serviceAccountName"), "serviceaccount"),
+    **dict.fromkeys(("priority_class_name", "priorityClassName"), "priority_class"),
+    **dict.fromkeys(("rbac", "rbac_rules"), "rules"),
+    **{"mounts": "volume_mounts", "user": "run_as_user", "hostPID": "host_pid", "hostIPC": "host_ipc"},
+}
+
+
+class Port(NamedTuple):
+    slot: Slot
+    workload: str  # of a brought entry: the one that it belongs to, if it says
+    path: str
+    ready_path: str
+    scheme: str
+
+
+class Bind(NamedTuple):
+    socket: Socket
+    workload: str
+    where: str
+
+
+class Generated(NamedTuple):
+    kind: str
+    image: str
+    replicas: int
+    selector: Selector
+    host_network: bool
+    account: str
+    labels: dict[str, str]
+    rules: list[Obj]
+    cluster_rules: list[Obj]
+    service_monitor: bool
+
+
+class Operator(NamedTuple):
+    where: str
+    name: str
+    namespace: str  # empty for a brought entry that leaves it to its manifests
+    generated: Generated | None
+    brought: list[tuple[str, Obj]]  # each object, with its file and line
+    ports: list[Port]
+    binds: list[Bind]
+    must_cover: tuple[str, ...]
+    registered_as: tuple[str, ...]
+    scc: str
+    edits: tuple[Edit, ...]
+    keys: frozenset[str]  # the places of the keys that stand for edits
+    placeable: bool
+
+    def __repr__(self) -> str:
+        return f"Operator({self.name})"
+
+
+def read_operators(variables: Fields, files: Files) -> tuple[Operator, ...]:
+    operators: dict[str, Operator] = {}
+    for given in variables.children("berth_operators", limits.WORKLOADS):
+        entry = with_aliases(given, OPERATOR_ALIASES)
+        operator = _operator(entry, files)
+        twin = operators.setdefault(entry.where if "name" in entry.faulty else operator.name, operator)
+        if twin is not operator:
+            entry.report("name", f"{twin.where} is also named {operator.name}", "Give each entry a name of its own.")
+    return tuple(operators.values())
+
+
+def _operator(entry: Fields, files: Files) -> Operator:
+    entry.reject_unknown((*COMMON_KEYS, *GENERATED_KEYS, "manifests"))
+    is_brought = entry.has("manifests")
+    name = entry.require("name", values.dns_label if is_brought else values.service_name, "unnamed", "my-operator")
+    for key in filter(entry.has, GENERATED_KEYS if is_brought else ()):
+        entry.report(key, "it is for a generated workload, but this entry brings manifests", "Change them with edits.")
+    generated = None if is_brought else _generated(entry, name)
+    keys = [] if is_brought else key_edits(entry, _POD_KEYS)
+    return Operator(
+        where=entry.where,
+        name=name,
+        namespace=entry.get("namespace", values.dns_label, "" if is_brought else name),
+        generated=generated,
+        brought=_brought(entry, files) if is_brought else [],
+        ports=_ports(entry, generated),
+        binds=[
+            Bind(*bind, entry.place(f"binds[{position}]"))
+            for position, bind in enumerate(entry.each("binds", _bind, values.comma_items))
+        ],
+        must_cover=tuple(entry.each("must_cover", lambda value: labels.as_text(values.selector(value)))),
+        registered_as=tuple(entry.each("registered_as", values.text)),
+        scc=entry.get("scc", values.dns_name, ""),
+        edits=(*keys, *read_edits(entry, "edits")),
+        keys=frozenset(edit.where for edit in keys),
+        placeable=not entry.faulty & {"name", "namespace", "selector", "kind"},
+    )
+
+
+def _generated(entry: Fields, name: str) -> Generated:
+    kind = entry.get("kind", values.one_of("Deployment", "DaemonSet"), "Deployment")
+    if kind == "DaemonSet" and entry.has("replicas"):
+        entry.report("replicas", "a DaemonSet has one pod on each node, so this has no effect", "Remove it.", "warning")
+    return Generated(
+        kind=kind,
+        image=entry.require("image", values.image, "unusable", "registry.example.com/name:1   # or manifests: [FILE]"),
+        replicas=entry.get("replicas", values.count, 1),
+        selector=entry.get("selector", values.selector, ()),
+        host_network=entry.get("host_network", values.flag, False),
+        account=entry.get("serviceaccount", values.dns_name, name),
+        labels=entry.get("labels", values.label_map, {}),
+        rules=entry.each("rules", _rule),
+        cluster_rules=entry.each("cluster_rules", _rule),
+        service_monitor=entry.get("service_monitor", values.flag, False),
+    )
+
+
+def _rule(value: Any) -> Obj:
+    rule = values.dictionary(value)
+    known = {"apiGroups", "resources", "verbs", "resourceNames", "nonResourceURLs"}
+    if not rule.keys() <= known or "verbs" not in rule or not rule.keys() & {"resources", "nonResourceURLs"}:
+        fix = 'Write it like {apiGroups: [""], resources: [pods], verbs: [get, list]}.'
+        raise Unusable(f"{show(value)} is not an RBAC rule", fix)
+    core: Obj = {"apiGroups": [""]} if "resources" in rule else {}
+    return core | {key: [values.text(word) for word in values.items(item)] or [""] for key, item in rule.items()}
+
+
+def _bind(value: Any) -> tuple[Socket, str]:
+    if not isinstance(value, dict):
+        return values.socket(value), ""
+    if not value.keys() <= {"port", "protocol", "address", "workload"}:
+        raise Unusable(f"{show(value)} is not a socket", "Write {port, protocol, address, workload}, or 7946/udp.")
+    socket = values.socket(value.get("port"))
+    protocol, address = value.get("protocol", socket.protocol), value.get("address", socket.address)
+    return Socket(socket.port, values.protocol(protocol), values.address(address)), values.word(value.get("workload"))
+
+
+def _ports(entry: Fields, generated: Generated | None) -> list[Port]:
+    ports = []
+    for key, value in entry.get("ports", _port_map, {}).items():
+        workload, _, name = key.rpartition("/")
+        short = not isinstance(value, dict)
+        port = Fields({"port": value} if short else value, entry.place(f"ports.{key}"), entry.findings)
+        port.reject_unknown(OPERATOR_PORT_KEYS)
+        port.parse("", name, values.port_name if generated else values.word, name)
+        unset = Socket(0)
+        socket = port.parse("" if short else "port", port.given.get("port"), _wanted_socket, unset)
+        socket = Socket(
+            socket.port,
+            port.get("protocol", values.protocol, socket.protocol),
+            port.get("address", values.address, socket.address),
+        )
+        slot = Slot(
+            name,
+            socket.port or None,
+            "written" if socket.port else "assigned",
+            port.where,
+            f"ports: {{{key}: {{}}}}" if short and socket[1:] == unset[1:] else "",
+            LOOPBACK_POOL if socket.is_loopback else OPERATOR_POOL,
+            socket.protocol,
+            socket.address,
+            on_host=not generated or generated.host_network or port.get("host_port", values.flag, False),
+        )
+        path = port.get("path", values.text, "/metrics" if name == "metrics" else "/healthz")
+        scheme = port.get("scheme", values.one_of("HTTP", "HTTPS"), "HTTP")
+        ports.append(Port(slot, workload, path, port.get("ready_path", values.text, path), scheme))
+    return ports
+
+
+def _port_map(value: Any) -> Obj:
+    found = values.structure(value)
+    if not isinstance(found, list):
+        return values.dictionary(found)
+    named = {str(item["name"]): item for item in found if isinstance(item, dict) and item.get("name")}
+    if len(named) != len(found):
+        raise Unusable("each port needs a name of its own", "Write them like {metrics: 9258, health: auto}.")
+    return {name: {key: part for key, part in item.items() if key != "name"} for name, item in named.items()}
+
+
+def _wanted_socket(value: Any) -> Socket:
+    """Port 0 stands for `auto`."""
+    address, number, protocol = values.socket_parts("auto" if values.is_unset(value) else value)
+    return Socket(values.port_or_auto(number) or 0, protocol, address)
+
+
+def _brought(entry: Fields, files: Files) -> list[tuple[str, Obj]]:
+    from ..reading.manifests import objects_in, read_documents
+
+    objects: list[tuple[str, Obj]] = []
+    items = entry.get("manifests", values.items, [])
+    if not items and "manifests" not in entry.faulty:
+        entry.report("manifests", "it is empty", "Name a file or folder of YAML.")
+    for position, item in enumerate(items):
+        where = entry.place(f"manifests[{position}]")
+        inline = isinstance(item, dict | list)
+        documents = [(where, item)] if inline else read_documents(files, values.text(item), where, entry.findings)
+        for place, document in documents:
+            try:
+                objects += [(place, clone(obj)) for obj in objects_in(document, place, where)]
+            except Refusal as refusal:
+                entry.findings.append(refusal.finding)
+    return objects

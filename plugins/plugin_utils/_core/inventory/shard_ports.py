@@ -1,0 +1,102 @@
+"""The port keys of a shard."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ..model.sockets import LOOPBACK
+from ..model.wording import show
+from ..ports.slots import SPARE_POOL, Pool, Slot
+from ..reading import values
+from ..reading.fields import Fields
+from ..reading.values import Unusable
+
+DEFAULTS = {"http": 80, "https": 443, "stats": 1936, "metrics": 1935, "sni": 10444, "no-sni": 10443}
+PORT_KEYS = {f"{name.replace('-', '_')}_port": name for name in DEFAULTS}
+_POOLS: dict[str, Pool] = {
+    "http": (range(80, 81), range(8080, 8443), range(14000, 17000)),
+    "https": (range(443, 444), range(8443, 9000), range(17000, 20000)),
+    "stats": (range(1936, 8000),),
+    "metrics": (range(1935, 8000),),
+    "sni": (range(10444, 14000, 2),),
+    "no-sni": (range(10443, 14000, 2),),
+}
+
+
+class Pair(NamedTuple):
+    container: int | None  # None: auto
+    host: int | None
+    protocol: str = "TCP"
+
+
+class ShardPorts(NamedTuple):
+    slots: dict[str, Slot]  # all six by name, then the further entries of `ports`
+    inner: dict[str, int]  # without host network: container ports that differ from their host port
+    separate_metrics: bool
+
+
+def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
+    slots = {name: _slot(name, None, shard.where, f"{key}: {{}}") for key, name in PORT_KEYS.items()}
+    for name in ("http", "https"):
+        slots[name] = slots[name]._replace(number=DEFAULTS[name], origin="default")
+    given = _listed(shard)
+    for key, name in PORT_KEYS.items():
+        if shard.has(key):
+            pair = shard.get(key, _pair, Pair(None, None))
+            if name in given and given[name][1] != pair:
+                shard.report(key, f"{given[name][0]} sets this port too, differently", "Keep one of the two.")
+            given[name] = key, pair
+    inner = {}
+    for name, (key, pair) in given.items():
+        if pair.protocol != "TCP" and name in DEFAULTS:
+            shard.report(key, f"the router's {name} port is TCP, not {pair.protocol}", "Leave the protocol out.")
+        if pair.container and pair.container != pair.host:
+            if host_network:
+                cause = f"{pair.container}:{pair.host or 'auto'} maps one port to another, which the host network cannot"
+                shard.report(key, cause, f'Write "{pair.host or "auto"}", or set host_network: false.')
+            else:
+                inner[name] = pair.container
+        setting = f"{key}: {{}}" if key in PORT_KEYS else ""
+        slots[name] = _slot(name, pair.host, shard.place(key), setting)._replace(protocol=pair.protocol)
+    return ShardPorts(slots, inner, "metrics" in given)
+
+
+def _slot(name: str, number: int | None, source: str, setting: str) -> Slot:
+    slot = Slot(name, number, "written" if number else "assigned", source, setting, _POOLS.get(name, SPARE_POOL))
+    return slot._replace(address=LOOPBACK) if name.endswith("sni") else slot
+
+
+def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
+    found = shard.get("ports", values.structure, None)
+    auto = Pair(None, None)
+    if isinstance(found, dict) and not all(key.isdecimal() for key in found):
+        entry = Fields({key.replace("_", "-"): item for key, item in found.items()}, shard.place("ports"), shard.findings)
+        entry.reject_unknown(DEFAULTS)
+        return {name: (f"ports.{name}", entry.get(name, _pair, auto)) for name in DEFAULTS if entry.has(name)}
+    items = [{key: item} for key, item in found.items()] if isinstance(found, dict) else values.comma_items(found)
+    if "ports" in shard.faulty or (isinstance(found, str) and values.word(found).lower() == "auto"):
+        items = ["auto", "auto"]
+    given = {}
+    for position, item in enumerate(items):
+        key = f"ports[{position}]"
+        pair = shard.parse(key, item, _pair, auto)
+        if isinstance(item, int) and 61 <= item < 3600 and item % 61 == 0:
+            meant = f"{item // 61}:{item // 61}"
+            shard.report(key, f"YAML reads an unquoted {meant} as {item}", f'Quote it: "{meant}" or "{item}".', "warning")
+        further = f"{pair.protocol.lower()}-{pair.host}" if pair.host else f"extra-{position - 1}"
+        given[("http", "https", further)[min(position, 2)]] = key, pair
+    return given
+
+
+def _pair(value: Any) -> Pair:
+    if isinstance(value, dict) and len(value) == 1:  # YAML's reading of `- 80: 80`
+        value = ":".join(map(values.word, *value.items()))
+    if isinstance(value, int) and 65535 < value < 65536 * 60:
+        meant = f"{value // 60}:{value % 60}"
+        raise Unusable(f"{value} is not a port: YAML reads an unquoted {meant} in base 60", f'Quote it:\n  - "{meant}"')
+    text, slash, protocol = values.word(value).partition("/")
+    parts = text.split(":")
+    if len(parts) > 2:
+        raise Unusable(f"{show(value)} is not a port or a pair of ports", 'Write "8080:8080", 8080 or auto.')
+    container, host = values.port_or_auto(parts[0]), values.port_or_auto(parts[-1])
+    return Pair(container, host, values.protocol(protocol) if slash else "TCP")

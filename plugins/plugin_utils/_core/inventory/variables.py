@@ -1,0 +1,78 @@
+"""The variables that berth reads, and the ones that only look like them."""
+
+from __future__ import annotations
+
+import re
+
+from ..model.wording import nearest, show
+from ..reading.fields import Fields
+
+ROUTER = "openshift_hosted_router"
+_BERTH = (
+    "adopt check_hosts context inventory_id kubeconfig manage_firewall manage_reservations nodes operators output_dir "
+    "platform port_lock prune reserved_ports rollback router_kind save_snapshot snapshot source_port_range strict "
+    "timeout trusted_sources wait waive"
+)
+_SINGULAR = (
+    "certificate certificates certificate_from_remote create_certificate edits extended_validation force_subdomain "
+    "image name namespace registryurl replicas selector wait"
+)
+BERTH_VARIABLES = tuple(f"berth_{name}" for name in _BERTH.split())
+ROUTER_VARIABLES = (
+    f"{ROUTER}s",
+    "openshift_hosted_manage_router",
+    "openshift_router_selector",
+    *(f"{ROUTER}_{name}" for name in _SINGULAR.split()),
+)
+VARIABLES = frozenset(
+    {
+        *BERTH_VARIABLES,
+        *ROUTER_VARIABLES,
+        "openshift_disable_check",
+        "openshift_hosted_infra_selector",
+        "openshift_image_tag",
+        "openshift_master_api_port",
+        "openshift_master_default_subdomain",
+        "openshift_master_dns_port",
+        "openshift_node_groups",
+        "openshift_node_port_range",
+        "openshift_release",
+        "oreg_url",
+        "os_firewall_enabled",
+        "os_firewall_use_firewalld",
+        "osm_default_node_selector",
+        "r_openshift_hosted_router_firewall_enabled",
+        "r_openshift_hosted_router_os_firewall_allow",
+    }
+)
+_FACTS = ("berth_host_ports",)
+_OURS = re.compile(r"berth_|openshift_hosted_router")
+_NEARLY_OURS = re.compile(r"open.*(rout|rotu|ruot)|b[erth]{3,4}_", re.I)
+
+
+def is_relevant(name: str) -> bool:
+    return name in VARIABLES or _looks_like_ours(name)
+
+
+def _looks_like_ours(name: str) -> bool:
+    if name in _FACTS:
+        return False
+    return bool(_OURS.match(name) or (_NEARLY_OURS.match(name) and nearest(name, VARIABLES, cutoff=0.9)))
+
+
+def report_unused(variables: Fields) -> None:
+    for name in sorted(variables.given):
+        if name not in VARIABLES and _looks_like_ours(name):
+            near = nearest(name, VARIABLES, cutoff=0)
+            cause = f"berth does not know this variable; the nearest is {near}"
+            variables.report(name, cause, f"Rename it to {near}, or ignore this if it is your own.", "warning")
+    forced = f"{ROUTER}_force_subdomain"
+    if variables.has(forced):
+        edit = '  - {{action: update, key: "spec.template.spec.containers[0].env", value: {{name: {}, value: {}}}}}'
+        lines = (
+            f"Remove it. To really force host names:\n{ROUTER}_edits:",
+            edit.format("ROUTER_SUBDOMAIN", show(str(variables.given[forced]))),
+            edit.format("ROUTER_OVERRIDE_HOSTNAME", '"true"'),
+        )
+        cause = "it never had an effect in openshift-ansible, and honouring it now would rename live routes"
+        variables.report(forced, cause, "\n".join(lines), "warning")

@@ -1,0 +1,65 @@
+"""A port's one home."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.sockets import ANY_V4, Claim, Origin, Socket
+from ..model.workload import Workload
+
+# Where assignment looks, in order of preference.
+Pool = tuple[range, ...]
+OPERATOR_POOL: Pool = (range(9000, 10000),)
+LOOPBACK_POOL: Pool = (range(29000, 30000),)
+SPARE_POOL: Pool = (range(20000, 29000),)
+
+
+class Slot(NamedTuple):
+    name: str
+    number: int | None  # None: to be assigned
+    origin: Origin
+    source: str  # the key or edit that set it
+    setting: str  # the inventory line that sets it, with {} for the number; empty when an edit does
+    pool: Pool
+    protocol: str = "TCP"
+    address: str = ANY_V4
+    on_host: bool = True
+    stand_in: int = 0  # what the draft shows while it has no number
+    wish: int = 0  # tried before the pool: the number that a brought manifest came with
+
+    @property
+    def shown(self) -> int:
+        return self.number or self.stand_in
+
+    def socket(self, number: int) -> Socket:
+        return Socket(number, self.protocol, self.address)
+
+
+class Berth(NamedTuple):
+    """A workload, and the ports that berth writes into it."""
+
+    workload: Workload
+    slots: tuple[Slot, ...]
+
+
+def with_stand_ins(slots: Sequence[Slot]) -> list[Slot]:
+    """Stand-ins differ from each other and from every real number, so that edits tell the entries apart."""
+    taken = {slot.number for slot in slots}
+    free = (number for number in range(65500, 0, -1) if number not in taken)
+    return [slot if slot.number else slot._replace(stand_in=next(free)) for slot in slots]
+
+
+def name_claims(claims: Sequence[Claim], slots: Sequence[Slot]) -> tuple[Claim, ...]:
+    """The claims that were read from a manifest, told by their slots. Those yet to be assigned are left out."""
+    rest, named = list(claims), []
+    for slot in (slot for slot in slots if slot.on_host):
+        same = [claim for claim in rest if claim.socket[:2] == (slot.shown, slot.protocol)]
+        others = {other.name for other in slots} - {slot.name}
+        same.sort(key=lambda claim: (claim.name != slot.name, claim.name in others))
+        if same:
+            rest.remove(same[0])
+        if slot.number:
+            claim = same[0] if same else Claim("", slot.socket(slot.number), slot.origin, "")
+            named.append(claim._replace(name=slot.name, origin=slot.origin, source=slot.source))
+    return (*named, *rest)

@@ -1,0 +1,1 @@
+"""Inventory entries become drafts, and drafts with their ports become bundles of objects."""

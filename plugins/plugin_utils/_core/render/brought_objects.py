@@ -1,0 +1,62 @@
+"""Someone else's objects, made ready to be applied."""
+
+from __future__ import annotations
+
+import base64
+import binascii
+from collections.abc import Sequence
+
+from ..model.findings import Finding
+from ..model.objects import Obj, describe, dig, identity_of, mapping, namespace_of
+from ..model.plan import SecretSpec
+
+_CLUSTER_WIDE = (
+    "APIService CSIDriver CSINode ConsolePlugin CustomResourceDefinition DeviceClass FlowSchema GatewayClass "
+    "IngressClass KubeletConfig MachineConfig MachineConfigPool MutatingAdmissionPolicy MutatingAdmissionPolicyBinding "
+    "MutatingWebhookConfiguration Namespace Node PersistentVolume PodSecurityPolicy PriorityClass "
+    "PriorityLevelConfiguration RuntimeClass SecurityContextConstraints StorageClass ValidatingAdmissionPolicy "
+    "ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttributesClass VolumeSnapshotClass"
+)
+
+
+def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]) -> list[Obj]:
+    """Each object once. One that names no namespace gets the entry's, as `kubectl apply -n` would give it."""
+    objects = [obj for _, obj in brought]
+    own = {namespace_of(obj) for obj in objects} - {""}
+    namespace = namespace or (own.pop() if len(own) == 1 else "default")
+    scopes = dict.fromkeys(_CLUSTER_WIDE.split(), "Cluster") | {
+        str(dig(obj, "spec", "names", "kind")): str(dig(obj, "spec", "scope"))
+        for obj in objects
+        if obj["kind"] == "CustomResourceDefinition"
+    }
+    seen: dict[tuple[str, ...], tuple[str, Obj]] = {}
+    for place, obj in brought:
+        usual = "Cluster" if obj["kind"].startswith("Cluster") else "Namespaced"
+        if scopes.get(obj["kind"], usual) == "Cluster":
+            # Charts often give every object a namespace, and the API server drops it from these.
+            obj["metadata"].pop("namespace", None)
+        elif not namespace_of(obj):
+            obj["metadata"]["namespace"] = namespace
+        first, twin = seen.setdefault((obj["apiVersion"].rpartition("/")[0], *identity_of(obj)), (place, obj))
+        if twin != obj:
+            cause = f"{place}: {describe(obj)} is also at {first}, with other content"
+            findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
+    return [obj for _, obj in seen.values()]
+
+
+def is_core(obj: Obj, kind: str) -> bool:
+    return (obj.get("apiVersion"), obj.get("kind")) == ("v1", kind)
+
+
+def secret_spec(secret: Obj, where: str, findings: list[Finding]) -> SecretSpec:
+    data = {}
+    for key, text in mapping(secret, "data").items():
+        try:
+            data[key] = base64.b64decode("".join(str(text or "").split()), validate=True)
+        except (binascii.Error, ValueError):
+            cause = f"the key {key} of {describe(secret)} is not base64"
+            findings.append(Finding("input", "error", where, cause, "Encode it, or move it under stringData."))
+    data |= {key: str("" if text is None else text).encode() for key, text in mapping(secret, "stringData").items()}
+    metadata = {field: found for field in ("labels", "annotations") if (found := mapping(secret, "metadata", field))}
+    _, namespace, name = identity_of(secret)
+    return SecretSpec(namespace, name, "given", tuple(data), str(secret.get("type") or "Opaque"), data, (), metadata)

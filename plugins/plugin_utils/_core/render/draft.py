@@ -1,0 +1,54 @@
+"""An inventory entry that is rendered and edited, and waits for its nodes and ports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from ..edits.edit import Edit
+from ..edits.sequence import Edited, apply_edits
+from ..inventory.settings import Settings
+from ..model.existing import Existing
+from ..model.findings import Finding
+from ..model.marks import ASSIGNED_PORTS
+from ..model.nodes import Fleet
+from ..model.objects import Obj, mapping
+from ..model.plan import Bundle
+from ..ports.slots import Berth, Slot
+
+
+class Context(NamedTuple):
+    settings: Settings
+    existing: Existing
+    fleet: Fleet
+    platform: str
+    release: str | None
+    secrets: frozenset[str]
+    findings: list[Finding]  # where rendering reports
+
+
+class Draft(Protocol):
+    where: str
+    berths: list[Berth]
+    namespaces: set[str]  # those that its objects are in
+    shared: list[Obj]  # what other entries may need too
+
+    def finish(self, berths: Sequence[Berth]) -> Bundle:
+        """Takes its berths back, placed and with every number known."""
+
+
+def edit(objects: list[Obj], edits: Sequence[Edit], keys: frozenset[str], key: str, context: Context) -> Edited:
+    """A key that stands for an edit is plain input to the user."""
+    edited = apply_edits(objects, edits)
+    context.findings.extend(
+        replace(finding, check="input" if finding.where in keys else finding.check, workloads=(key,))
+        for finding in edited.findings
+    )
+    return edited._replace(outcomes=[outcome for outcome in edited.outcomes if outcome.where not in keys])
+
+
+def note_assigned(obj: Obj, slots: Sequence[Slot]) -> None:
+    """Lets the cluster stand in for a missing lock file."""
+    if text := ",".join(f"{slot.name}={slot.number}" for slot in slots if slot.origin == "assigned"):
+        obj["metadata"]["annotations"] = {**mapping(obj, "metadata", "annotations"), ASSIGNED_PORTS: text}

@@ -1,0 +1,75 @@
+"""The namespaces and accounts that entries share. berth changes only those that it created."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..model.findings import Finding
+from ..model.marks import is_marked, mark
+from ..model.objects import Obj, identity_of, name_of, new_object, pod_template
+from ..model.workload import Workload
+from .draft import Context, Draft
+
+_LEVELS = ("restricted", "baseline", "privileged")
+
+
+class Shared:
+    def __init__(self, drafts: Sequence[Draft], context: Context) -> None:
+        self._context = context
+        given = {identity_of(obj): obj for draft in reversed(drafts) for obj in draft.shared}
+        wanted = {name: draft.where for draft in reversed(drafts) for name in draft.namespaces}
+        names = sorted(name for name in wanted if ("Namespace", "", name) not in given and self._may_write(name))
+        self._made = [self._namespace(name, wanted[name]) for name in names]
+        brought = [obj for (kind, _, name), obj in given.items() if kind == "Namespace" and self._may_write(name)]
+        self.namespaces = sorted([*self._made, *brought], key=name_of)
+        self._accounts = [given[identity] for identity in sorted(given) if identity[0] == "ServiceAccount"]
+
+    def _may_write(self, name: str) -> bool:
+        existing = self._context.existing
+        if name == "default" or name.startswith("kube-"):
+            return False
+        if current := existing.get("Namespace", "", name):
+            return is_marked(current)
+        platforms_own = self._context.platform == "openshift" and name.partition("-")[0] == "openshift"
+        return not platforms_own or (existing.live and existing.knows("Namespace"))
+
+    def _namespace(self, name: str, where: str) -> Obj:
+        if not self._context.existing.knows("Namespace"):
+            cause = (
+                f"berth renders the namespace {name} without knowing whether it exists. "
+                "If it does, applying the manifests changes its node selector and Pod Security level"
+            )
+            fix = "Nothing to do if it is new. `install` looks first; `plan` does with namespaces in berth_snapshot."
+            self._context.findings.append(Finding("input", "warning", where, cause, fix))
+        namespace = new_object("v1", "Namespace", name)
+        # Empty, unlike absent, keeps the cluster's default node selector away.
+        namespace["metadata"]["annotations"] = {"openshift.io/node-selector": ""}
+        return namespace
+
+    def finish(self, workloads: Sequence[Workload], objects: Sequence[Obj]) -> tuple[Obj, ...]:
+        levels: dict[str, set[str]] = {name_of(namespace): set() for namespace in self._made}
+        for workload in workloads:
+            if workload.namespace in levels:
+                levels[workload.namespace].add(_level(workload))
+        for namespace in self._made:
+            needed = [level for level in _LEVELS if level in levels[name_of(namespace)]] or ["baseline"]
+            labels = {f"pod-security.kubernetes.io/{mode}": needed[-1] for mode in ("enforce", "warn", "audit")}
+            if self._context.platform == "openshift":
+                labels["security.openshift.io/scc.podSecurityLabelSync"] = "false"
+            namespace["metadata"]["labels"] = labels
+        owned = {identity_of(obj) for obj in objects}
+        accounts = [
+            account
+            for account in self._accounts
+            if identity_of(account) not in owned
+            and is_marked(self._context.existing.get(*identity_of(account)) or mark(account))
+        ]
+        return tuple(mark(obj) for obj in (*self.namespaces, *accounts))
+
+
+def _level(workload: Workload) -> str:
+    if workload.host_network:
+        return "privileged"
+    from ..admission.pod_security import least_level
+
+    return least_level(pod_template(workload.manifest))

@@ -1,0 +1,127 @@
+"""A port changed in one place moves in all: reads what the edits left in each place of a port."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..edits.sequence import Applied
+from ..model.derived import Derived, find_derived
+from ..model.findings import Finding
+from ..model.objects import Obj, dig, entries, pod_template
+from ..model.wording import listed, show
+from ..ports.slots import Slot
+
+PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
+
+
+class Place(NamedTuple):
+    kind: str  # env, flag, probe, containerPort or hostPort
+    name: str
+
+    def __str__(self) -> str:
+        return self.name if self.kind in ("env", "flag", "probe") else f"the {self.kind} of {self.name}"
+
+    def read(self, container: Obj) -> Any:
+        """None when the container has no such place."""
+        if self.kind == "env":
+            entry = named(container, "env", self.name)
+            return None if entry is None else entry.get("valueFrom") or entry.get("value", "")
+        if self.kind == "probe":
+            return dig(container, self.name, "httpGet", "port") or dig(container, self.name, "tcpSocket", "port")
+        if self.kind == "flag":
+            words = [str(word) for field in ("command", "args") for word in container.get(field) or ()]
+            for word, following in zip(words, [*words[1:], ""], strict=False):
+                if word.partition("=")[0] == self.name:
+                    return word.partition("=")[2] if "=" in word else following
+            return None
+        return dig(named(container, "ports", self.name), self.kind)
+
+
+def port_places(name: str) -> tuple[Place, ...]:
+    return Place("containerPort", name), Place("hostPort", name)
+
+
+PROBE_PLACES = tuple(Place("probe", probe) for probe in PROBES)
+
+
+def named(holder: Obj, field: str, name: str) -> Obj | None:
+    return next((entry for entry in entries(holder, field) if entry.get("name") == name), None)
+
+
+def main_container(manifest: Obj, name: str) -> Obj:
+    pod = dig(pod_template(manifest), "spec")
+    return named(pod, "containers", name) or next(iter(entries(pod, "containers")), {})
+
+
+class Writing(NamedTuple):
+    """A number that an edit put in a place."""
+
+    number: int
+    place: Place
+    where: str
+
+
+class PlaceReader:
+    def __init__(self, manifest: Obj, container: str, steps: Sequence[Applied], key: str) -> None:
+        self.container = main_container(manifest, container)
+        self.findings: list[Finding] = []
+        self._name = container
+        self._steps = [step for step in steps if step.position == 0]
+        self._key = key
+
+    def last_step(self, place: Place) -> Applied | None:
+        for step in reversed(self._steps):
+            before, after = (place.read(main_container(obj, self._name)) for obj in (step.before, step.after))
+            if before != after or isinstance(before, Derived) != isinstance(after, Derived):
+                return step
+        return None
+
+    def writings(self, places: Iterable[Place]) -> list[Writing]:
+        found = []
+        for place in places if self._steps else ():
+            value = place.read(self.container)
+            if value is None or isinstance(value, Derived):
+                continue
+            step = self.last_step(place) or self._steps[-1]
+            text = str(value).rpartition(":")[2].strip()
+            if text.isascii() and text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536:
+                found.append(Writing(int(text), place, step.edit.where))
+            elif isinstance(value, dict):
+                cause = f"{place} is read from another object, so berth cannot tell which port is bound"
+                self._report("port-mismatch", "warning", step.edit.where, cause, "Write the number itself.")
+            # A probe may name its port, and the port checks judge one that is switched off or refers to another.
+            elif place.kind != "probe" and text not in ("", "0", "-1") and "$(" not in text:
+                cause = f"it sets {place} to {show(value)}, which is not a port"
+                self._report("edit", "error", step.edit.where, cause, "Write a number from 1 to 65535.")
+        return found
+
+    def settle(self, slot: Slot, writings: Sequence[Writing], default: int | None = None) -> Slot:
+        """The slot with the number that the edits gave it."""
+        if not writings or all(w.number == slot.number and slot.origin == "written" for w in writings):
+            return slot
+        first = writings[0]
+        said = [f"{w.where} sets {w.place} to {w.number}" for w in writings]
+        key_differs = slot.origin == "written" and slot.number not in (default, first.number)
+        if key_differs or any(writing.number != first.number for writing in writings):
+            said = [f"{slot.source} says {slot.number}", *said] if slot.origin == "written" else said
+            cause = f"the {slot.name} port of {self._key} is given different numbers: {listed(said)}"
+            fix = "Set it in one place and remove the others: berth moves env, ports, probes and Service together."
+            self._report("port-mismatch", "error", writings[-1].where, cause, fix, first.number)
+        elif slot.origin == "written":
+            cause = f"{said[0]}, while {slot.source} still has the default {slot.number}; {first.number} is used"
+            fix = f"Write {first.number} in {slot.source}, and remove the edit."
+            self._report("port-mismatch", "warning", first.where, cause, fix, first.number)
+        return slot._replace(number=first.number, origin="written", source=first.where, setting="")
+
+    def _report(self, check: str, severity: Any, where: str, cause: str, fix: str, port: int | None = None) -> None:
+        self.findings.append(Finding(check, severity, where, cause, fix, (self._key,), port=port))
+
+
+def fill(objects: Sequence[Obj], numbers: Mapping[str, int], *, for_good: bool) -> None:
+    """Rewrites each derived value from its port's number. Unless that is for good, it stays derived."""
+    for obj in objects:
+        for holder, key, value in find_derived(obj, []):
+            if value.port in numbers:
+                number = numbers[value.port]
+                holder[key] = value.filled(number) if for_good else value.moved(number)

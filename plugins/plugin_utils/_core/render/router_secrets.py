@@ -1,0 +1,61 @@
+"""A shard's certificate and stats password."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from ..inventory.shards import Shard
+from ..model.objects import Obj
+from ..model.plan import SecretSpec
+from .places import named
+from .secrets import secret_reference
+
+TLS_KEYS = ("tls.crt", "tls.key")
+_TLS = "kubernetes.io/tls"
+_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.S)
+
+
+def pem_blocks(text: str, kind: str) -> list[str]:
+    """The blocks whose label ends in `kind`, without the notes, blank lines and line ends around and in them."""
+    return [
+        "\n".join((f"-----BEGIN {label}-----", *body.split(), f"-----END {label}-----\n"))
+        for label, body in _BLOCK.findall(text)
+        if label.endswith(kind)
+    ]
+
+
+def tls_data(texts: dict[str, str]) -> dict[str, bytes]:
+    chain = dict.fromkeys(pem_blocks(texts["certfile"] + "\n" + texts.get("cafile", ""), "CERTIFICATE"))
+    keys = pem_blocks(texts.get("keyfile", texts["certfile"]), "PRIVATE KEY")
+    return {"tls.crt": "".join(chain).encode(), "tls.key": "".join(keys[:1]).encode()}
+
+
+def certificate_secret(shard: Shard, namespace: str, domain: str) -> SecretSpec:
+    given, name = shard.certificate, f"{shard.name}-certs"
+    if given and given.secret:
+        return SecretSpec(namespace, given.secret, "external", TLS_KEYS, _TLS)
+    if given:
+        return SecretSpec(namespace, name, "given", TLS_KEYS, _TLS, tls_data(dict(given.texts)) if given.texts else {})
+    service = f"{shard.name}.{shard.namespace}.svc"
+    hosts = (f"*.{domain}", domain) if domain else (service, f"{service}.cluster.local")
+    return SecretSpec(namespace, name, "certificate", TLS_KEYS, _TLS, hosts=hosts)
+
+
+def fingerprint(shard: Shard, secret: SecretSpec) -> str:
+    """Of the public part. A remote certificate has none, since `plan` and `install` must render the same."""
+    if not secret.data or (shard.certificate and shard.certificate.remote):
+        return ""
+    return hashlib.sha256(secret.data["tls.crt"]).hexdigest()[:16]
+
+
+def stats_secret(shard: Shard, container: Obj) -> SecretSpec:
+    """A password that an edit wrote into the container moves here."""
+    name, password = f"{shard.name}-stats", shard.stats_password
+    entry = named(container, "env", "STATS_PASSWORD")
+    if entry and entry.get("value"):
+        password = str(entry.pop("value"))
+        entry["valueFrom"] = secret_reference(name, "password")
+    user = (named(container, "env", "STATS_USERNAME") or {}).get("value") or shard.stats_user
+    data = {"username": str(user).encode(), **({"password": password.encode()} if password else {})}
+    return SecretSpec(shard.namespace, name, "given" if password else "password", ("username", "password"), data=data)
