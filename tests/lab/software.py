@@ -24,6 +24,7 @@ _DEBIAN_PACKAGES = {
     "firewalld": "firewalld",
     "dbus-daemon": "dbus",
     "sysctl": "procps",
+    "chromium": "chromium",  # for tests/browser
 }
 _UNITS = {
     "containerd": ("containerd.service",),

@@ -6,7 +6,9 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from socket import AF_INET, AF_INET6, inet_pton
 from typing import Any
 
 from ..model.labels import label_text
@@ -31,7 +33,6 @@ defaults
     timeout check 5s
 """
 _SPARE_PORTS = range(10000, 30000)
-_IP_ADDRESS = re.compile(r"[0-9]{1,3}(\.[0-9]{1,3}){3}|[0-9A-Fa-f:]*:[0-9A-Fa-f:.]+")
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]")
 _PATH = re.compile(r"[A-Za-z0-9/._~?=&-]+")
 
@@ -47,9 +48,7 @@ def haproxy_config(plan: Plan) -> str:
     fronts, mistakable = _frontend_ports(shards), _mistakable(shards)
     names: set[str] = set()
     for shard in shards:
-        name = _word(f"{shard.namespace}_{shard.name}")
-        name += f"_{len(names)}" if name in names else ""
-        names.add(name)
+        name = _new_name(f"{shard.namespace}_{shard.name}", names)
         if shard in mistakable:
             parts.append(
                 f"# Another shard has the same ports on nodes of {name}, and a health check cannot tell the two\n"
@@ -70,6 +69,14 @@ def haproxy_config(plan: Plan) -> str:
 
 def _word(text: str) -> str:
     return _NOT_IN_NAMES.sub("_", text)
+
+
+def _new_name(text: str, taken: set[str]) -> str:
+    name = _word(text)
+    while name in taken:
+        name += f"_{len(taken)}"
+    taken.add(name)
+    return name
 
 
 def _socket(shard: Workload, name: str) -> Socket | None:
@@ -119,7 +126,8 @@ def _health_check(shard: Workload) -> str:
         options += " send-proxy"
     port = _health_port(shard)
     if port is None:
-        return f"    # No health port can be reached from outside, so the check only connects.\n    default-server {options}\n"
+        note = "No health port can be reached from outside, so the check only connects."
+        return f"    # {note}\n    default-server {options}\n"
     path = str(dig(router, "readinessProbe", "httpGet", "path") or "")
     if dig(router, "readinessProbe", "httpGet", "scheme") == "HTTPS":
         options += " check-ssl verify none"
@@ -135,10 +143,15 @@ def _server_lines(fleet: Fleet, nodes: NodeSet) -> list[str]:
     """The lines of a backend, cut where the port goes, so that shards on the same nodes share the work."""
     if not nodes:
         return ["    # No node is known for this shard.\n"]
-    starts = [f"    server {_word(name)} {_address(fleet.node(name))}:" for name in fleet.names(nodes)]
+    taken: set[str] = set()
+    starts = [f"    server {_new_name(name, taken)} {_address(fleet.node(name))}:" for name in fleet.names(nodes)]
     return [starts[0], *(f" check\n{start}" for start in starts[1:]), " check\n"]
 
 
 def _address(node: Node) -> str:
-    found = next(filter(_IP_ADDRESS.fullmatch, node.addresses), None)
-    return (f"[{found}]" if ":" in found else found) if found else _word(next(iter(node.addresses), node.name))
+    """The node's first IP address, else its first host name."""
+    for address in node.addresses:
+        with suppress(OSError, ValueError):
+            inet_pton(AF_INET6 if ":" in address else AF_INET, address)
+            return f"[{address}]" if ":" in address else address
+    return _word(next(filter(None, node.addresses), node.name))

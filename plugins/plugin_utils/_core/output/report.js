@@ -6,13 +6,13 @@ const setHidden = (element, hidden) => element.hidden === hidden || (element.hid
 
 const nodeNames = all(".names").flatMap((list) => list.textContent.toLowerCase().split("\n"));
 const nodeSets = JSON.parse(document.querySelector("main").dataset.nodeSets);
+let items, maps;
 const span = (text) => [Number(text.split("-")[0]), Number(text.split("-").at(-1))];
 
-// For each set of nodes, whether it holds one of this name. A whole name beats a part, so that n1 does not find n10.
-function setsWithNode(word) {
-  const whole = nodeNames.includes(word);
+// For each set of nodes, whether it holds one whose name fits.
+function setsWithNode(fits) {
   const before = [0];
-  nodeNames.forEach((name, at) => before.push(before[at] + (whole ? name === word : name.includes(word))));
+  nodeNames.forEach((name, at) => before.push(before[at] + fits(name)));
   return nodeSets.map((edges) => edges.some((start, at) => at % 2 === 0 && before[edges[at + 1]] > before[start]));
 }
 
@@ -22,12 +22,17 @@ function testFor(word) {
     const [low, high] = span(ports[1]);
     return (item) => item.ports.some(([first, last]) => first <= high && low <= last);
   }
-  const sets = setsWithNode(word);
-  return (item) => sets[item.nodes] || item.words.includes(word);
+  // A whole name beats a part, so that n1 does not find n10. A workload's is whole without its namespace too.
+  const tail = `/${word}`;
+  const isWhole = (name) => name === word || name.endsWith(tail);
+  const known = nodeNames.some(isWhole) || items.some((item) => item.words.some(isWhole));
+  const fits = known ? isWhole : (name) => name.includes(word);
+  const sets = setsWithNode(fits);
+  return (item) => sets[item.nodes] || item.words.some(fits);
 }
 
 function itemOf(element, { words, ports, nodes } = element.dataset) {
-  return { element, words: words.toLowerCase(), ports: ports ? ports.split(" ").map(span) : [], nodes };
+  return { element, words: words.toLowerCase().split(/[ ,]/), ports: ports ? ports.split(" ").map(span) : [], nodes };
 }
 
 function mapOf(element) {
@@ -52,7 +57,6 @@ function filterMap({ element, rows, width }, show) {
   setHidden(element, !used.size);
 }
 
-let items, maps;
 function filter(query) {
   items ??= all("[data-words]:not(th)").map((element) => itemOf(element));
   maps ??= all(".map").map(mapOf);

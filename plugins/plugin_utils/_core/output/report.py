@@ -21,7 +21,7 @@ from .report_index import Index
 from .report_map import MapWriter
 from .report_tables import changes_table, groups_list, reservations_table, workload_cards
 
-_SIGNS = {"error": "✕", "warning": "▲", "info": "i"}
+_SIGNS = {"error": "✕", "warning": "▲", "info": "●"}
 _LINES_TO_PASTE = re.compile(r"((?:^  .*\n?)+)", re.M)
 
 

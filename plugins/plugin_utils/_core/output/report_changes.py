@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..model.objects import Obj, entries
 from ..model.plan import Plan
-from ..model.sockets import Socket
+from ..model.sockets import ANY_V6, Socket
 from ..model.wording import listed
 from .port_map import subjects
 
@@ -60,8 +60,13 @@ def _numbers(ports: list[tuple[str, Socket]]) -> tuple[int, ...]:
     return tuple(socket.port for _, socket in ports)
 
 
+def _text(socket: Socket) -> str:
+    # Elsewhere both wildcards are left out. Here a move from one to the other has to show.
+    return f"[::]:{socket}" if socket.address == ANY_V6 else str(socket)
+
+
 def _described(ports: list[tuple[str, Socket]]) -> str:
-    return ", ".join(f"{name} {socket}".strip() for name, socket in ports)
+    return ", ".join(f"{name} {_text(socket)}".strip() for name, socket in ports)
 
 
 def _port_changes(gone: list[tuple[str, Socket]], come: list[tuple[str, Socket]]) -> Iterator[str]:
@@ -70,7 +75,7 @@ def _port_changes(gone: list[tuple[str, Socket]], come: list[tuple[str, Socket]]
         old = next((port for port in left if name and port[0] == name), None)
         if old:
             left.remove(old)
-        yield f"{name} {old[1]} → {socket}" if old else f"takes {_described([(name, socket)])}"
+        yield f"{name} {_text(old[1])} → {_text(socket)}" if old else f"takes {_described([(name, socket)])}"
     if left:
         yield f"frees {_described(left)}"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from ..model.nodes import NodeSet
 from ..model.plan import Plan, Reservation
@@ -62,7 +63,10 @@ class MapWriter:
         if not columns:
             return '<p class="quiet">No workload takes a host port.</p>'
         # Several narrow tables, each with only its own ports, keep the page linear in size and fit on paper.
-        tables = (columns[start : start + FEW_GROUPS] for start in range(0, len(columns), FEW_GROUPS))
+        # What every node runs shares few ports with the groups, so it has a table of its own.
+        apart = int(columns[0].group.nodes == self._plan.fleet.all > 0)
+        starts = sorted({0, *range(apart, len(columns), FEW_GROUPS), len(columns)})
+        tables = (columns[start:end] for start, end in pairwise(starts))
         return _LEGEND + "\n".join("".join(self._table(table)) for table in tables)
 
     def _table(self, columns: list[Column]) -> Iterator[str]:

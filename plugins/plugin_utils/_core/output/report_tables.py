@@ -29,14 +29,14 @@ def _row(*cells: object, attributes: str = "") -> str:
     return f"<tr{attributes}><td>{'</td><td>'.join(map(escaped, cells))}</td></tr>"
 
 
-def _nodes(fleet: Fleet, nodes: NodeSet) -> str:
+def _nodes(fleet: Fleet, index: Index, nodes: NodeSet) -> str:
     if not nodes:
         return "none" if fleet else "unknown"
-    return listed(fleet.names(nodes), 8)
+    return listed(index.names(nodes), 8)
 
 
 def workload_cards(workloads: list[Workload], fleet: Fleet, index: Index) -> str:
-    nodes_of = cache(lambda nodes: escaped(_nodes(fleet, nodes)))
+    nodes_of = cache(lambda nodes: escaped(_nodes(fleet, index, nodes)))
     state = " open" if len(workloads) <= _SHORT_LIST else ""
     cards = []
     for workload in workloads:
@@ -102,7 +102,7 @@ def _lines(names: tuple[str, ...]) -> str:
 
 def reservations_table(plan: Plan, index: Index) -> str:
     fleet = plan.fleet
-    where = cache(lambda nodes: "all" if nodes and nodes == fleet.all else _nodes(fleet, nodes))
+    where = cache(lambda nodes: "all" if nodes and nodes == fleet.all else _nodes(fleet, index, nodes))
     rows = [
         _row(
             f"{port_span(held.first, held.last)}/{held.protocol}",
@@ -116,7 +116,8 @@ def reservations_table(plan: Plan, index: Index) -> str:
     ]
     if not rows:
         return '<p class="quiet">None are known.</p>'
+    table = _table(("Port", "Owner", "Nodes", "Doubt"), rows)
     return (
         f'<details class="card unfolds"{" open" if len(rows) <= _SHORT_LIST else ""}><summary><b>Held by the platform '
-        f"or the site</b> <small>{len(rows)}</small></summary>{_table(('Port', 'Owner', 'Nodes', 'Doubt'), rows)}</details>"
+        f"or the site</b> <small>{len(rows)}</small></summary>{table}</details>"
     )
