@@ -49,8 +49,15 @@ def _is_foreign(
         return False
     if not owners or held.is_connection:
         return True
-    staying = [other for other in owners if any(kept.key == other.key and kept.kind == other.kind for kept in holders)]
-    return not all(_both_declare(workload, other, socket) and _leaves_room(other, workload) for other in staying)
+    staying = [other for other in owners if _stays(other, socket, holders)]
+    return not all(_declare_one_port(workload, other) and _leaves_room(other, workload) for other in staying)
+
+
+def _stays(owner: Workload, socket: Socket, holders: Sequence[Workload]) -> bool:
+    """The plan judges the known ports of its own workloads. One that it does not know of will be opened again."""
+    if owner.keeps_ports:
+        return not any(_same_port(claim.socket, socket) for claim in owner.claims)
+    return any(kept.key == owner.key and kept.kind == owner.kind for kept in holders)
 
 
 def _leaves_room(holder: Workload, workload: Workload) -> bool:
@@ -79,11 +86,11 @@ def _fits(held: HeldSocket, claimed: Socket) -> bool:
     return held.overlaps(claimed) or held.address == "::"
 
 
-def _both_declare(ours: Workload, theirs: Workload, socket: Socket) -> bool:
+def _declare_one_port(ours: Workload, theirs: Workload) -> bool:
     return any(
         mine.declared.clashes(other.declared)
         for mine in ours.claims
-        if mine.declared and _same_port(mine.declared, socket)
+        if mine.declared
         for other in theirs.claims
         if other.declared
     )

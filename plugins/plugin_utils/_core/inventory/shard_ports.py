@@ -6,21 +6,13 @@ from typing import Any, NamedTuple
 
 from ..model.sockets import LOOPBACK
 from ..model.wording import show
-from ..ports.slots import SPARE_POOL, Pool, Slot
+from ..ports.slots import ROUTER_POOLS, SPARE_POOL, Slot
 from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
 
 DEFAULTS = {"http": 80, "https": 443, "stats": 1936, "metrics": 1935, "sni": 10444, "no-sni": 10443}
 PORT_KEYS = {f"{name.replace('-', '_')}_port": name for name in DEFAULTS}
-_POOLS: dict[str, Pool] = {
-    "http": (range(80, 81), range(8080, 8443), range(14000, 17000)),
-    "https": (range(443, 444), range(8443, 9000), range(17000, 20000)),
-    "stats": (range(1936, 8000),),
-    "metrics": (range(1935, 8000),),
-    "sni": (range(10444, 14000, 2),),
-    "no-sni": (range(10443, 14000, 2),),
-}
 
 
 class Pair(NamedTuple):
@@ -62,7 +54,7 @@ def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
 
 
 def _slot(name: str, number: int | None, source: str, setting: str) -> Slot:
-    slot = Slot(name, number, "written" if number else "assigned", source, setting, _POOLS.get(name, SPARE_POOL))
+    slot = Slot(name, number, "written" if number else "assigned", source, setting, ROUTER_POOLS.get(name, SPARE_POOL))
     return slot._replace(address=LOOPBACK) if name.endswith("sni") else slot
 
 

@@ -33,6 +33,7 @@ class Workload:
     selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
     running_on: NodeSet = 0  # of one that exists: where its pods are now
     pod_uids: frozenset[str] = frozenset()  # of one that exists
+    keeps_ports: bool = False  # of one that exists: the plan has it too, and gives it no new port
     must_cover: tuple[str, ...] = ()
     registered_as: tuple[str, ...] = ()
     edits: tuple[EditOutcome, ...] = ()

@@ -13,6 +13,15 @@ Pool = tuple[range, ...]
 OPERATOR_POOL: Pool = (range(9000, 10000),)
 LOOPBACK_POOL: Pool = (range(29000, 30000),)
 SPARE_POOL: Pool = (range(20000, 29000),)
+LAST_RESORT_POOL: Pool = (*SPARE_POOL, range(2000, 8000))
+ROUTER_POOLS: dict[str, Pool] = {
+    "http": (range(80, 81), range(8080, 8443), range(14000, 17000)),
+    "https": (range(443, 444), range(8443, 9000), range(17000, 20000)),
+    "stats": (range(1936, 8000),),
+    "metrics": (range(1935, 8000),),
+    "sni": (range(10444, 14000, 2),),
+    "no-sni": (range(10443, 14000, 2),),
+}
 
 
 class Slot(NamedTuple):
@@ -41,6 +50,7 @@ class Berth(NamedTuple):
 
     workload: Workload
     slots: tuple[Slot, ...]
+    moves_by_name: bool = False  # its entry's `ports` can move any port that its manifest names
 
 
 def with_stand_ins(slots: Sequence[Slot]) -> list[Slot]:

@@ -26,6 +26,7 @@ from .secrets import lift_secrets
 class BroughtDraft:
     def __init__(self, operator: Operator, context: Context) -> None:
         self.operator, self.context, self.where = operator, context, operator.where
+        self.bundle = f"operator/{operator.name}"
         self._as_written = settle_in(operator.brought, operator.namespace, operator.where, context.findings)
         first = next((obj for obj in self._as_written if _makes_pods(obj)), None)
         key = f"{namespace_of(first)}/{name_of(first)}" if first else operator.name
@@ -41,7 +42,7 @@ class BroughtDraft:
         for port in operator.ports:
             for position, slot in self._slots_for(port):
                 slots[position].append(slot)
-        self.berths = [Berth(self._workload(at, slots[at]), tuple(slots[at])) for at in self._positions]
+        self.berths = [Berth(self._workload(at, slots[at]), tuple(slots[at]), True) for at in self._positions]
         self.berths = [b._replace(workload=replace(b.workload, edits=tuple(edited.outcomes))) for b in self.berths]
         self.namespaces = {namespace_of(obj) for obj in self.objects} - {""}
         self.shared = [obj for obj in self.objects if is_core(obj, "Namespace")]
@@ -132,10 +133,9 @@ class BroughtDraft:
             workloads.append(replace(berth.workload, manifest=manifest, claims=claims))
             if operator.scc and context.platform == "openshift":
                 grants += scc_grant(f"berth:operator:{name_of(manifest)}:scc", operator.scc, manifest)
-        bundle = f"operator/{operator.name}"
         own = [obj for obj in self.objects if not is_core(obj, "Secret") and not is_core(obj, "Namespace")]
-        objects = tuple(mark(obj, bundle) for obj in (*grants, *own))
-        return Bundle(bundle, self.where, objects, tuple(secrets), tuple(workloads))
+        objects = tuple(mark(obj, self.bundle) for obj in (*grants, *own))
+        return Bundle(self.bundle, self.where, objects, tuple(secrets), tuple(workloads))
 
     def _move_assigned(self, position: int, slots: Sequence[Slot]) -> None:
         """A port that takes another's old number goes after it, or the two could no longer be told apart."""

@@ -30,6 +30,8 @@ class Context(NamedTuple):
 
 class Draft(Protocol):
     where: str
+    bundle: str  # the name of the Bundle that it becomes
+    objects: list[Obj]
     berths: list[Berth]
     namespaces: set[str]  # those that its objects are in
     shared: list[Obj]  # what other entries may need too

@@ -24,6 +24,7 @@ from .secrets import lift_secrets
 class GeneratedDraft:
     def __init__(self, operator: Operator, spec: Generated, context: Context) -> None:
         self.operator, self.spec, self.context, self.where = operator, spec, context, operator.where
+        self.bundle = f"operator/{operator.name}"
         self._selector = {"app.kubernetes.io/name": operator.name}
         self._labels = spec.labels | self._selector
         slots = with_stand_ins([port.slot for port in operator.ports])
@@ -134,10 +135,9 @@ class GeneratedDraft:
         fill(self.objects, {slot.name: slot.shown for slot in berth.slots}, for_good=True)
         secrets = lift_secrets(manifest, self.context.secrets)
         note_assigned(manifest, berth.slots)
-        bundle = f"operator/{operator.name}"
-        objects = tuple(mark(obj, bundle) for obj in (*self._permissions(manifest), *self.objects[1:], manifest))
+        objects = tuple(mark(obj, self.bundle) for obj in (*self._permissions(manifest), *self.objects[1:], manifest))
         workload = replace(berth.workload, claims=self._claims(berth.slots))
-        return Bundle(bundle, operator.where, objects, tuple(secrets), (workload,))
+        return Bundle(self.bundle, operator.where, objects, tuple(secrets), (workload,))
 
     def _permissions(self, manifest: Obj) -> list[Obj]:
         operator, spec, context = self.operator, self.spec, self.context

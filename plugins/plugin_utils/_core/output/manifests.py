@@ -1,0 +1,29 @@
+"""A plan's objects as files."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from ..model.plan import Plan
+from .yaml_writer import dump_documents
+
+FOLDER = "manifests"
+# Marks the files that berth may replace and delete.
+HEADER = "# Written by berth. Change the inventory, not this file.\n"
+_LONGEST_NAME = 200
+
+
+def manifest_files(plan: Plan) -> dict[str, str]:
+    """By path in the output folder. The shared objects sort first, since kubectl applies files in name order."""
+    parts = {"00-shared": plan.shared, **{_file_name(bundle.name): bundle.objects for bundle in plan.bundles}}
+    files = {f"{FOLDER}/{name}.yaml": HEADER + dump_documents(parts[name]) for name in sorted(parts) if parts[name]}
+    kustomization = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": list(files)}
+    return {**files, "kustomization.yaml": HEADER + dump_documents([kustomization])}
+
+
+def _file_name(bundle: str) -> str:
+    name = bundle.replace("/", ".")
+    if re.fullmatch(r"[a-z0-9.-]+", name) and len(name) <= _LONGEST_NAME:
+        return name
+    return f"{bundle.partition('/')[0]}.{hashlib.sha256(bundle.encode()).hexdigest()[:16]}"

@@ -1,0 +1,78 @@
+"""plan.json. It is a stored format: every later release must read it."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from typing import Any
+
+from ..model.findings import bad_input
+from ..model.objects import Obj, entries
+from ..model.plan import Plan
+from ..model.sockets import Claim
+from .port_map import reach, subjects
+
+FORMAT = 1
+
+
+def plan_data(plan: Plan) -> Obj:
+    names = cache(plan.fleet.names)
+    return {
+        "format": FORMAT,
+        "platform": plan.platform,
+        "release": plan.release,
+        "workloads": [
+            {
+                "name": workload.name,
+                "namespace": workload.namespace,
+                "kind": workload.kind,
+                "replicas": workload.wanted_pods,
+                "nodes": list(names(reach(workload))),
+                "ports": [claim_data(claim) for claim in workload.claims],
+            }
+            for workload in subjects(plan)
+        ],
+        "secrets": [
+            {"name": spec.name, "namespace": spec.namespace, "type": spec.type, "keys": list(spec.keys), "source": spec.source}
+            for bundle in plan.bundles
+            for spec in bundle.secrets
+        ],
+        "findings": [finding.as_data() for finding in plan.findings],
+        "not_checked": [{"check": skipped.check, "reason": skipped.reason} for skipped in plan.skipped],
+    }
+
+
+def claim_data(claim: Claim) -> Obj:
+    port, protocol, address = claim.socket
+    where = {"declared": claim.declared is not None, "source": claim.source}
+    return {"name": claim.name, "port": int(port), "protocol": protocol, "address": address, "origin": claim.origin, **where}
+
+
+def plan_json(data: Obj) -> str:
+    """One line for each workload, Secret and finding: it diffs well, and the C encoder writes it."""
+
+    def written(value: Any) -> str:
+        if not isinstance(value, list) or not value:
+            return json.dumps(value)
+        return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+
+    return "{\n" + ",\n".join(f" {json.dumps(key)}: {written(value)}" for key, value in data.items()) + "\n}\n"
+
+
+def read_plan_json(text: str, name: str) -> Obj | None:
+    """None for what is no plan. Raises Refusal for a newer format, which must not be overwritten."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+        return None
+    if data["format"] > FORMAT:
+        cause = f"{name} has format {data['format']}, and this berth reads format {FORMAT}"
+        raise bad_input("berth_output_dir", cause, "A newer berth wrote it: upgrade berth, or use another folder.")
+    return data
+
+
+def nodes_in(data: Obj | None) -> set[str]:
+    placed = (workload for workload in entries(data, "workloads") if workload.get("ports"))
+    return {str(name) for workload in placed if isinstance(workload.get("nodes"), list) for name in workload["nodes"]}

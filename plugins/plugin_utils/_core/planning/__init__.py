@@ -1,0 +1,1 @@
+"""From an inventory and what exists to a plan."""

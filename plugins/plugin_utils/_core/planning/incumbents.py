@@ -1,0 +1,86 @@
+"""What runs already, and what the plan does with each of those workloads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..inventory.wanted import Wanted
+from ..lifecycle.ownership import POD_MAKERS, inventory_id, left_over, replaced
+from ..model.existing import Existing
+from ..model.findings import Finding
+from ..model.marks import ASSIGNED_PORTS, annotation_of, mark
+from ..model.objects import Obj, identity_of, new_object
+from ..model.workload import Workload
+from ..placement.placer import Placer
+from ..placement.running import running_workloads
+from ..ports.assign import Held
+from ..render.draft import Draft
+from .occupancy import Occupancy
+
+
+def occupancy_of(
+    wanted: Wanted, drafts: Sequence[Draft], placer: Placer, remembered_id: str, findings: list[Finding]
+) -> Occupancy:
+    existing, settings = placer.existing, wanted.settings
+    planned = {_identity(berth.workload): berth.workload for draft in drafts for berth in draft.berths}
+    objects = [obj for draft in drafts for obj in _outline(draft)]
+    inventory = inventory_id(objects, existing, remembered_id)
+    successor = {identity_of(old): identity_of(new) for new, old in replaced(objects, existing, inventory, settings.adopt)}
+    routers = {workload.key: identity for identity, workload in planned.items() if workload.is_router}
+    # An entry with a fault is missing from the plan, but it has not left the inventory.
+    is_whole = not any(finding.check == "input" and finding.severity == "error" for finding in findings)
+    gone = {identity_of(obj) for obj in left_over(objects, existing, inventory, wanted.manages_routers) if is_whole}
+
+    running, holders, left = [], [], []
+    ports: dict[str, dict[str, int]] = {}
+    unchanged = set()
+    for old in running_workloads(existing, placer):
+        identity = _identity(old)
+        new = planned.get(identity) or planned.get(successor.get(identity) or routers.get(old.key) or identity)
+        if new:
+            ports[new.key] = _ports_of(old, existing) | ports.get(new.key, {})
+            known = {claim.socket[:2] for claim in old.claims}
+            if all(claim.socket[:2] in known for claim in new.claims if claim.declared or claim.origin == "inferred"):
+                old = replace(old, keeps_ports=True)
+                unchanged |= {new.key} if not new.nodes & ~old.nodes else set()
+        elif identity in gone:
+            left.append(old)
+        if not new and not (identity in gone and settings.prune):
+            holders.append(old)
+        running.append(old)
+    findings.extend(_left_the_inventory(left, settings.prune))
+    held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
+    return Occupancy(running, holders, left, held, inventory)
+
+
+def _identity(workload: Workload) -> tuple[str, str, str]:
+    return workload.kind, workload.namespace, workload.name
+
+
+def _outline(draft: Draft) -> Iterator[Obj]:
+    """The identities of what a draft will hold. Its manifests are not final before the ports are."""
+    yield from (obj for obj in draft.objects if obj["kind"] not in POD_MAKERS)
+    for berth in draft.berths:
+        yield mark(new_object("", berth.workload.kind, berth.workload.name, berth.workload.namespace), draft.bundle)
+
+
+def _ports_of(workload: Workload, existing: Existing) -> dict[str, int]:
+    """The pod spec has the last word. The annotation adds the ports that it does not show."""
+    noted = annotation_of(existing.get(*_identity(workload)), ASSIGNED_PORTS)
+    pairs = (pair.partition("=") for pair in noted.split(","))
+    ports = {name: int(text) for name, _, text in pairs if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536}
+    shown = {claim.name: claim.socket.port for claim in reversed(workload.claims) if claim.name}
+    numbers = {claim.socket.port for claim in workload.claims}
+    return ports | shown | {name: number for name, number in ports.items() if number in numbers}
+
+
+def _left_the_inventory(left: Sequence[Workload], prune: bool) -> Iterator[Finding]:
+    for old in left:
+        cause = f"{old.kind} {old.key} is no longer in the inventory"
+        if prune:
+            fix = "To keep it, put it back or set `berth_prune: false`."
+            yield Finding("ownership", "info", "", f"{cause}, so `install` deletes it", fix, (old.key,))
+        else:
+            fix = "Put it back, or delete it by running `install` with `berth_prune: true`."
+            yield Finding("ownership", "warning", "", f"{cause}, and still runs and holds its ports", fix, (old.key,))

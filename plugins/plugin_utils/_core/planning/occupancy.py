@@ -1,0 +1,23 @@
+"""The workloads that exist, sorted by what the plan does with them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..model.workload import Workload
+from ..ports.assign import Held
+
+
+class Occupancy(NamedTuple):
+    running: Sequence[Workload] = ()
+    holders: Sequence[Workload] = ()  # those that stay as they are
+    left: Sequence[Workload] = ()  # this inventory installed them, and no longer has them
+    held: Held = Held("the cluster", {})
+    inventory_id: str = ""
+
+    @property
+    def outgoing(self) -> list[Workload]:
+        """Those that the plan replaces or prunes."""
+        staying = set(self.holders)
+        return [workload for workload in self.running if workload not in staying]

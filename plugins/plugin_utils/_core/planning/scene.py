@@ -1,0 +1,104 @@
+"""The cluster that a plan is for, as far as it is known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..inventory.wanted import Wanted
+from ..model.existing import Existing
+from ..model.findings import Finding, Skipped
+from ..model.nodes import Fleet, NodeSet
+from ..model.wording import listed
+from ..placement.fleet import fleet_of
+from ..ports.registry import Registry
+
+if TYPE_CHECKING:
+    from ..hosts.reports import HostReport
+
+    # What each inventory host reported, or why it did not.
+    Probes = Mapping[str, HostReport | str]
+
+
+class Scene:
+    def __init__(self, wanted: Wanted, cluster: Existing | None = None, probes: Probes | None = None) -> None:
+        settings = wanted.settings
+        self._wanted = wanted
+        self._probes = probes if settings.check_hosts else None
+        self.existing = _completed(cluster, wanted.snapshot) if cluster else wanted.snapshot
+        if nodes := (cluster and cluster.all("Node")) or wanted.snapshot.all("Node"):
+            self.fleet = fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot")
+        else:
+            self.fleet = Fleet(wanted.nodes, "inventory")
+        self.platform = settings.platform or self.existing.platform or "openshift"
+        self.release = self.existing.release or settings.release
+        self.registry = Registry(
+            self.fleet, self.platform, self.release, settings.site_entries, settings.api_port, settings.dns_port
+        )
+
+    @cached_property
+    def host_of(self) -> dict[str, str]:
+        """Node name to inventory host, for the nodes that berth may connect to."""
+        if not (self._wanted.hosts and self._wanted.settings.check_hosts):
+            return {}
+        from ..hosts.matching import match_hosts
+
+        return match_hosts(self.fleet, {host.name: host.aliases for host in self._wanted.hosts})
+
+    @cached_property
+    def reports(self) -> dict[str, HostReport]:
+        """By node name."""
+        if not self._probes:
+            return {}
+        found = ((node, self._probes.get(host, "")) for node, host in self.host_of.items())
+        return {node: report for node, report in found if not isinstance(report, str)}
+
+    @cached_property
+    def preparable(self) -> dict[str, str]:
+        """The part of `host_of` where `install` can change settings. Before a probe, all of it is assumed."""
+        if self._probes is None:
+            return self.host_of
+        return {node: self.host_of[node] for node, report in self.reports.items() if report.owners_known}
+
+    def skipped(self) -> Iterator[Skipped]:
+        if not self._wanted.settings.check_hosts:
+            yield Skipped("port-in-use", "berth_check_hosts is false")
+        elif self._probes is None:
+            yield Skipped("port-in-use", "no host was read; `preflight` reads those of the inventory")
+        if not self.existing.knows("Route"):
+            yield Skipped("route-coverage", "no Routes are known; they come from the cluster or berth_snapshot")
+        if self.platform != "openshift":
+            yield Skipped("scc", "plain Kubernetes has no SCCs")
+        if not self.fleet:
+            yield Skipped("placement", "no nodes are known; they come from the cluster, berth_snapshot or inventory")
+
+    def blind_spots(self, nodes: NodeSet) -> Iterator[Finding]:
+        """What could not be read, of the cluster and of these nodes."""
+        if unreadable := sorted(self.existing.unreadable):
+            cause = f"not checked against {listed(unreadable, 20)}: {self.existing.unreadable[unreadable[0]]}"
+            fix = "Let the account list these kinds (docs/cluster-access.md has the role), or put them in berth_snapshot."
+            yield Finding("cluster", "warning", "", cause, fix, unchecked=True)
+        missing: dict[tuple[str, str], list[str]] = {}
+        for name in self.fleet.names(nodes) if self._probes is not None else ():
+            if name not in self.reports:
+                missing.setdefault(self._why_unread(name), []).append(name)
+        for (reason, fix), names in missing.items():
+            cause = f"the sockets of {listed(names)} were not checked: {reason}"
+            yield Finding("port-in-use", "warning", "", cause, fix, nodes=tuple(names), unchecked=True)
+
+    def _why_unread(self, node: str) -> tuple[str, str]:
+        go_without = "To go without the hosts, set `berth_check_hosts: false`."
+        if node not in self.host_of:
+            fix = "Add a host with the node's name, hostname label or address to the inventory."
+            return "no inventory host matches", f"{fix} {go_without}"
+        reason = (self._probes or {}).get(self.host_of[node]) or "the host was left out of this run"
+        return str(reason), f"Make `ansible HOST -m raw -a true` work, and keep the host within --limit. {go_without}"
+
+
+def _completed(cluster: Existing, snapshot: Existing) -> Existing:
+    """A snapshot stands in for the kinds that the account may not read."""
+    filled = {kind: snapshot.all(kind) for kind in cluster.unreadable if snapshot.knows(kind)}
+    unreadable = {kind: why for kind, why in cluster.unreadable.items() if kind not in filled}
+    return replace(cluster, by_kind={**cluster.by_kind, **filled}, unreadable=unreadable) if filled else cluster

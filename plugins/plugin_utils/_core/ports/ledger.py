@@ -1,0 +1,63 @@
+"""Who takes which port number, and whether a workload can meet them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from ..model.objects import dig
+from ..model.sockets import ANY_V6, Socket
+from ..model.workload import Workload
+from ..placement.placer import Placer
+
+
+def everywhere(socket: Socket) -> Socket:
+    """Assignment wants a number on every address, since a pod spec may declare more than the process binds."""
+    return Socket(socket.port, socket.protocol, ANY_V6)
+
+
+class Ledger:
+    """Workloads that meet the same others form one class, and one of them answers for all."""
+
+    def __init__(self, workloads: Sequence[Workload], placer: Placer) -> None:
+        self._placer = placer
+        self._taken: dict[Socket, dict[int, list[Workload]]] = {}
+        declarers = Counter(everywhere(claim.declared) for w in workloads for claim in w.claims if claim.declared)
+        numbers: dict[Hashable, int] = {}
+        self._classes: dict[Workload, int] = {}
+        for workload in workloads:
+            declared = (claim.declared for claim in workload.claims if claim.declared)
+            parting = frozenset(socket for socket in declared if declarers[everywhere(socket)] > 1)
+            place = workload.nodes if placer.fleet else placer.fit(workload).terms
+            traits = workload if _keeps_apart(workload) else (place, parting)
+            self._classes[workload] = numbers.setdefault(traits, len(numbers))
+
+    def class_of(self, workload: Workload) -> int:
+        return self._classes[workload]
+
+    def take(self, workload: Workload, socket: Socket) -> None:
+        self._taken.setdefault(everywhere(socket), {}).setdefault(self._classes[workload], []).append(workload)
+
+    def take_claims(self, workload: Workload) -> None:
+        for claim in workload.claims:
+            self.take(workload, claim.socket)
+
+    def rival(self, workload: Workload, socket: Socket) -> Workload | None:
+        """Another workload that has this port and may land beside this one."""
+        for members in self._taken.get(everywhere(socket), {}).values():
+            others = (other for other in members if other.key != workload.key)
+            for other in others:
+                if self._placer.can_meet(workload, other):
+                    return other
+                if not _keeps_apart(workload):
+                    break
+        return None
+
+    def is_taken_near(self, workload: Workload, socket: Socket) -> bool:
+        """Whether it is taken on any of the workload's nodes, whatever else parts the two today."""
+        groups = self._taken.get(everywhere(socket), {}).values()
+        return any(members[0].nodes & workload.nodes or not workload.nodes for members in groups)
+
+
+def _keeps_apart(workload: Workload) -> bool:
+    return bool(dig(workload.pod, "affinity", "podAntiAffinity"))

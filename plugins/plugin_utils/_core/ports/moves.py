@@ -1,0 +1,78 @@
+"""The fix for a port that cannot stay: the inventory lines that move it, to a number that is free."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from ..model.sockets import Claim, Socket
+from ..model.workload import Workload
+from .ledger import Ledger
+from .obstacles import Obstacles
+from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot
+
+_FIRST_UNPRIVILEGED = 1024
+
+
+class Moves:
+    """No two fixes name one number for the same nodes, so all of them can be followed at once."""
+
+    def __init__(self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles) -> None:
+        self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
+        self._ledger, self._obstacles = ledger, obstacles
+        self._offered: dict[tuple[str, int, str], int | None] = {}
+        self._offered_on: dict[tuple[int, str], int] = {}
+        self._cursors: dict[Hashable, int] = {}
+
+    def how_to_move(self, workload: Workload, claim: Claim) -> str:
+        berth = self._berths.get((workload.kind, workload.key)) if workload.where else None
+        slot = next((slot for slot in berth.slots if slot.name == claim.name), None) if berth else None
+        old, key = claim.socket.port, (workload.key, *claim.socket[:2])
+        if key not in self._offered:
+            self._offered[key] = self._offer(workload, claim.socket, slot.pool if slot else _pool_for(workload, claim))
+        if (new := self._offered[key]) is None:
+            return f"No port is free to move {old} to: give {workload.key} other nodes."
+        if slot:
+            return _by_slot(workload, slot, old, new)
+        if berth and berth.moves_by_name and _is_named(workload, claim):
+            return f"In {workload.where} move it to the free port {new}:\n  ports: {{{claim.name}: {new}}}   # or auto"
+        return f"Move {old} of {workload.key} to the free port {new}, in the program's settings and in {claim.source}."
+
+    def _offer(self, workload: Workload, socket: Socket, pool: Pool) -> int | None:
+        nodes = workload.nodes or -1
+        for strictly, numbers in [(True, part) for part in (*pool, *LAST_RESORT_POOL)] + [(False, p) for p in pool]:
+            cursor = nodes, numbers, socket.protocol, strictly
+            for position in range(self._cursors.get(cursor, 0), len(numbers)):
+                self._cursors[cursor] = position + 1
+                free = socket._replace(port=numbers[position])
+                if not (
+                    free.port < _FIRST_UNPRIVILEGED
+                    or self._offered_on.get(free[:2], 0) & nodes
+                    or (strictly and self._obstacles.is_ephemeral(workload, free.port))
+                    or self._ledger.is_taken_near(workload, free)
+                    or self._obstacles.discourages(workload, free)
+                ):
+                    self._offered_on[free[:2]] = self._offered_on.get(free[:2], 0) | nodes
+                    return free.port
+        return None
+
+
+def _pool_for(workload: Workload, claim: Claim) -> Pool:
+    if workload.is_router and claim.name in ROUTER_POOLS:
+        return ROUTER_POOLS[claim.name]
+    return LOOPBACK_POOL if claim.socket.is_loopback else OPERATOR_POOL
+
+
+def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:
+    if not slot.setting:
+        return f"In {slot.source} change {old} to the free port {new}."
+    line = slot.setting.replace("{}", str(new))
+    if workload.where.endswith("*"):
+        return f"Move it to the free port {new}:\n  openshift_hosted_routers: [{{name: {workload.name}, {line}}}]"
+    return f"In {workload.where} move it to the free port {new}:\n  {line}   # or auto"
+
+
+def _is_named(workload: Workload, claim: Claim) -> bool:
+    from .moving import port_named
+
+    found = port_named(workload.manifest, claim.name) if claim.name else None
+    return found is not None and found.socket[:2] == claim.socket[:2]
