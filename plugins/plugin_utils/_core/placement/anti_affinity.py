@@ -22,7 +22,6 @@ class Term(NamedTuple):
     selector: Selector
     namespaces: tuple[str, ...]
     namespace_selector: Selector | None
-    own_version_only: bool
 
     def reaches(self, namespace: str, namespaces: Namespaces) -> bool:
         if namespace in self.namespaces or self.namespace_selector is None:
@@ -67,8 +66,7 @@ def _term(term: Obj, namespace: str, labels: Mapping[str, str]) -> Term:
     by_label = term.get("namespaceSelector")
     namespace_selector = from_object(by_label) if isinstance(by_label, dict) else None
     named = _texts(term.get("namespaces")) or ((namespace,) if namespace_selector is None else ())
-    own_version_only = any(key in _VERSION_LABELS for key in _texts(term.get("matchLabelKeys")))
-    return Term(str(term.get("topologyKey")), selector, named, namespace_selector, own_version_only)
+    return Term(str(term.get("topologyKey")), selector, named, namespace_selector)
 
 
 def _texts(value: Any) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from .namespace_selector import NamespaceSelector, namespace_selector
 from .pods import Identity, Version, pods_by_owner
 from .selection import alternatives, compatible, nodes_matching, select
 from .tolerations import Toleration, tolerations_of
-from .topology import Topology
+from .topology import NODE, Topology
 
 
 class Fit(NamedTuple):
@@ -90,6 +90,19 @@ class Placer:
                 return False
         return True
 
+    def keys_apart(self, workload: Workload) -> set[str]:
+        """The topology keys by which its own pods keep apart."""
+        keys = self._keys_from(workload, self.peer(workload))
+        return keys | {NODE} if workload.replicas is None else keys
+
+    def keys_from_old_pods(self, workload: Workload) -> set[str]:
+        """The topology keys by which its pods keep apart from those of its last version."""
+        return self._keys_from(workload, peer_of(pods_namespace(workload), pod_template(workload.manifest), "old"))
+
+    def _keys_from(self, workload: Workload, sibling: Peer) -> set[str]:
+        keys = set(map(self.topology.simplest, self.peer(workload).keys_against(sibling, self.namespaces)))
+        return keys | {NODE} if any(claim.declared for claim in workload.claims) else keys
+
     def fit(self, workload: Workload) -> Fit:
         if workload not in self._fits:
             pod, added = workload.pod, self._added_in(pods_namespace(workload))
@@ -132,6 +145,10 @@ class Placer:
     @cached_property
     def pods(self) -> dict[Identity, list[Version]]:
         return pods_by_owner(self.existing)
+
+    @cached_property
+    def label_keys(self) -> set[str]:
+        return {key for node in self.fleet.nodes for key in node.labels}
 
     @cached_property
     def _tainted(self) -> dict[Taint, NodeSet]:

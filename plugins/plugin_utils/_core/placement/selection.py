@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Protocol
 
 from ..model.labels import Requirement, Selector, equalities, expressions, satisfiable
@@ -71,3 +72,34 @@ def nodes_matching(terms: Iterable[Selector], fleet: Fleet) -> NodeSet:
 def compatible(ones: Iterable[Selector], others: tuple[Selector, ...]) -> bool:
     """Whether some node could match both."""
     return any(satisfiable(one + other) for one in ones for other in others)
+
+
+class Compatibles:
+    """Tells which of many pods could share a node with one of them. Unequal values of a label settle most at once."""
+
+    def __init__(self, pods: Sequence[tuple[Selector, ...]]) -> None:
+        self._pods = pods
+        self._alike: dict[tuple[Selector, ...], int] = {}
+        self._demanding: dict[str, dict[tuple[str, ...], int]] = {}
+        for position, terms in enumerate(pods):
+            self._alike[terms] = self._alike.get(terms, 0) | 1 << position
+            for key, _, value in _always_equal(terms):
+                by_value = self._demanding.setdefault(key, {})
+                by_value[value] = by_value.get(value, 0) | 1 << position
+        self._any_value = {key: union(by_value.values()) for key, by_value in self._demanding.items()}
+        self._compatible = cache(compatible)
+
+    def of(self, position: int, among: int) -> int:
+        terms, found = self._pods[position], 0
+        for key, _, value in _always_equal(terms):
+            among &= ~self._any_value[key] | self._demanding[key][value]
+        while among:
+            others = self._pods[among.bit_length() - 1]
+            if self._compatible(terms, others):
+                found |= among & self._alike[others]
+            among &= ~self._alike[others]
+        return found
+
+
+def _always_equal(terms: tuple[Selector, ...]) -> list[Requirement]:
+    return [one for first in terms[:1] for one in first if one.is_equality and all(one in term for term in terms)]

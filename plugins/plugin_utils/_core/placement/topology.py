@@ -17,7 +17,8 @@ class Topology:
 
     def simplest(self, key: str) -> str:
         """NODE, for a label that tells every node from every other."""
-        if key == HOSTNAME and (not self._fleet or self._fleet.source == "inventory"):
+        # Every kubelet sets this label, so only a description of the nodes can lack it.
+        if key == HOSTNAME and (self._fleet.source == "inventory" or not self._fleet.label_values(key)):
             return NODE
         return NODE if self._fleet and len(self._fleet.label_values(key)) == len(self._fleet.nodes) else key
 

@@ -14,6 +14,7 @@ from ..model.workload import Workload
 class Running(Workload):
     pods_placed: int = 0
     from_pods: bool = False  # its own object was not read, so its strategy and wanted replicas are unknown
+    is_earlier_version: bool = False
     # Those of its claims that only pods of an earlier version hold, with their nodes.
     lingering: Mapping[Claim, NodeSet] = field(default_factory=dict)
 
@@ -22,8 +23,15 @@ def is_from_pods(workload: Workload) -> bool:
     return isinstance(workload, Running) and workload.from_pods
 
 
+def stays_put(workload: Workload) -> bool:
+    """Whether it stands for pods that nothing will schedule again: bare, static or of an earlier version."""
+    return isinstance(workload, Running) and (workload.kind == "Pod" or workload.is_earlier_version)
+
+
 def pods_waiting(workload: Workload) -> int:
-    placed = workload.pods_placed if isinstance(workload, Running) else workload.running_on.bit_count()
+    placed = workload.running_on.bit_count()
+    if isinstance(workload, Running) and workload.replicas is not None:
+        placed = workload.pods_placed
     return max(workload.wanted_pods - placed, 0)
 
 
@@ -45,5 +53,6 @@ def versions_of(workload: Workload) -> Iterator[Workload]:
             replicas=count,
             pods_placed=count,
             from_pods=True,
+            is_earlier_version=True,
             lingering={},
         )

@@ -1,0 +1,87 @@
+"""The port conflicts that the scheduler sees: it keeps the pods apart, and may run out of nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..model.findings import Finding, Severity
+from ..model.labels import Selector
+from ..model.sockets import Socket
+from ..model.wording import listed
+from ..model.workload import HowToMove, Workload
+from ..placement.advice import how_to_part, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..placement.masks import components, members, union
+from ..placement.placer import Placer
+from ..placement.rivalry import PortId, Rivalry
+from ..placement.room import Room
+from ..placement.selection import NODE_NAME
+from ..placement.tolerations import tolerations_of
+from ..placement.topology import HOSTNAME
+
+
+def declared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
+    if not rivalry.placer.fleet:
+        yield from _without_nodes(rivalry, how_to_move)
+        return
+    room = Room(rivalry, as_if_new=rivalry.subjects)
+    for shortage in room.shortages():
+        for port, group in room.contested_ports(shortage).items():
+            names = rivalry.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
+            outcome = f"They compete for {listed(names)}: {outcome_of(shortage, rivalry)}"
+            finding = _finding(rivalry, port, group, "error" if shortage.certain else "warning", outcome, how_to_move)
+            yield replace(finding, nodes=names, unchecked=not shortage.settled)
+
+
+def _without_nodes(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
+    for port, users in sorted(rivalry.declarers.items()):
+        edges = {}
+        for position in members(union(users.values())):
+            among = rivalry.all if rivalry.subjects >> position & 1 else rivalry.subjects
+            edges[position] = rivalry.sharing(position, among & rivalry.by_this_port(position, port))
+        for group in components(union(edges.values()), edges.__getitem__):
+            greedy = (at for at in members(group) if _fills_its_nodes(rivalry.workloads[at], rivalry.placer))
+            pairs = ((rivalry.workloads[at], other) for at in greedy for other in rivalry.named(edges[at]))
+            if any(_leaves_no_node(one, other, rivalry.placer) for one, other in pairs):
+                outcome = "Their selectors put them on the same nodes, so a pod will stay Pending"
+                yield _finding(rivalry, port, group, "error", outcome, how_to_move)
+            else:
+                outcome = "Their selectors do not part them, and with no node list it is unknown whether all will fit"
+                finding = _finding(rivalry, port, group, "warning", outcome, how_to_move)
+                fix = f"{finding.fix}\nTo have it checked, give the nodes in the inventory or in berth_snapshot."
+                yield replace(finding, fix=fix, unchecked=True)
+
+
+def _fills_its_nodes(workload: Workload, placer: Placer) -> bool:
+    return workload.replicas is None or all(map(_names_one_node, placer.fit(workload).terms[:1]))
+
+
+def _names_one_node(term: Selector) -> bool:
+    return any(one.is_equality and one.key in (HOSTNAME, NODE_NAME) for one in term)
+
+
+def _leaves_no_node(greedy: Workload, other: Workload, placer: Placer) -> bool:
+    if greedy.replicas is None and other.replicas is None:
+        return True
+    ours, theirs = placer.fit(greedy).terms, placer.fit(other).terms
+    if greedy.replicas is not None and len(ours) > 1:
+        return False
+    tolerated = tolerations_of(greedy.pod, greedy.replicas is None)
+    tolerates_all = any(not one.key and not one.effect and one.operator == "Exists" for one in tolerated)
+    tolerates_as_much = tolerates_all or set(tolerations_of(other.pod, other.replicas is None)) <= set(tolerated)
+    return tolerates_as_much and all(any(set(our) <= set(their) for our in ours) for their in theirs)
+
+
+def _finding(
+    rivalry: Rivalry, port: PortId, group: int, severity: Severity, outcome: str, how_to_move: HowToMove
+) -> Finding:
+    workloads = rivalry.named(group)
+    movable = [
+        (workload, next(claim for claim in workload.claims if claim.declared and claim.declared[:2] == port))
+        for workload in rivalry.named(group & rivalry.subjects)
+    ]
+    who = with_their_needs(workloads, rivalry.placer.fleet)
+    cause = f"{who} each declare {Socket(*port)}, so the scheduler keeps their pods apart. {outcome}"
+    fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
+    fix = f"{how_to_part(movable, len(workloads), how_to_move)}\nOr give them selectors that share no node{fewer}."
+    return Finding("port-conflict", severity, last_place(workloads), cause, fix, keys_of(workloads), (), port[0])

@@ -1,0 +1,125 @@
+"""The port conflicts that the scheduler cannot see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from ..model.findings import Finding
+from ..model.sockets import Claim, Socket
+from ..model.wording import listed
+from ..model.workload import HowToMove, Workload
+from ..placement.advice import how_to_part, keys_of, last_place, shared_nodes
+from ..placement.masks import components, members, union
+from ..placement.placer import Placer
+from ..placement.rivalry import PortId, Rivalry, SocketUsers, socket_users, users_of
+from ..placement.versions import stays_put
+from ..ports.claims import label_of
+
+_SHOWN = 4
+
+
+def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove) -> Iterator[Finding]:
+    by_port: dict[PortId, list[Claim]] = {}
+    for claim in _real_claims(workload):
+        by_port.setdefault(claim.socket[:2], []).append(claim)
+    stacks = bool(by_port) and not any(claim.declared for claim in workload.claims) and not stays_put(workload)
+    stacks = stacks and placer.can_meet(workload, workload)
+    for claims in by_port.values():
+        if pair := next((pair for pair in combinations(claims, 2) if pair[0].socket.clashes(pair[1].socket)), None):
+            first, second = (f"{label_of(claim)} by {claim.source}" for claim in pair)
+            cause = f"{workload.key} needs one port twice in the same pod: {first}, and {second}"
+            yield _own_finding(workload, pair[1], cause, how_to_move(workload, pair[1]), placer)
+        if stacks:
+            claim = claims[0]
+            cause = (
+                f"the {workload.replicas} replicas of {workload.key} each open {label_of(claim)}, going by"
+                f" {claim.source}, but do not declare it, so the scheduler may put two on one node"
+            )
+            yield _own_finding(workload, claim, cause, _how_to_declare(workload, claim), placer)
+
+
+def undeclared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
+    users = socket_users([[claim.socket for claim in _real_claims(workload)] for workload in rivalry.workloads])
+    for port in sorted(users):
+        edges = _meetings(rivalry, users, port)
+        for group in components(union(edges.values()), edges.__getitem__):
+            yield _finding(rivalry, port, {position: edges[position] for position in members(group)}, how_to_move)
+
+
+def _real_claims(workload: Workload) -> list[Claim]:
+    return [claim for claim in workload.claims if claim.bound or claim.declared]
+
+
+def _meetings(rivalry: Rivalry, users: SocketUsers, port: PortId) -> dict[int, int]:
+    """For each user of the port, those whose socket clashes with its own and whose pod may be beside its own."""
+    edges: dict[int, int] = {}
+    for socket, having in users[port].items():
+        clashing = users_of([socket], users, Socket.clashes)
+        for position in members(having if clashing & rivalry.subjects and clashing.bit_count() > 1 else 0):
+            among = clashing & ~rivalry.by_port[position]
+            among &= -1 if rivalry.subjects >> position & 1 else rivalry.subjects
+            # Anti-affinity does not move pods that were together before it was added.
+            if met := among and rivalry.meeting(position, among) | rivalry.beside(position, among):
+                edges[position] = edges.get(position, 0) | met
+    return edges
+
+
+def _finding(rivalry: Rivalry, port: PortId, edges: dict[int, int], how_to_move: HowToMove) -> Finding:
+    fleet = rivalry.placer.fleet
+    claims = {position: _claim_on(rivalry.workloads[position], port) for position in edges}
+    users = [(rivalry.workloads[position], claim) for position, claim in claims.items()]
+    workloads = [workload for workload, _ in users]
+    # Workloads with the same nodes and the same partners are looked at once.
+    cases = {(rivalry.workloads[at].nodes, partners | 1 << at): at for at, partners in edges.items()}.values()
+    nodes = union(rivalry.workloads[at].nodes & union(one.nodes for one in rivalry.named(edges[at])) for at in cases)
+    together = shared_nodes(workload.running_on for workload in workloads) & nodes
+    names = fleet.names(nodes)
+    shown = [f"{workload.key} ({_evidence(workload, claim)})" for workload, claim in users[:_SHOWN]]
+    cause = f"{listed([*shown, *users[_SHOWN:]], _SHOWN)} each need {Socket(*port)}"
+    cause += f", and {_encounter(workloads, names, fleet.names(together))}"
+    if sum(workload.is_router for workload in workloads) > 1:
+        cause += ". Two routers can both bind a port and report Ready, and then serve each other's traffic"
+    fix = how_to_part(
+        [pair for at, pair in zip(claims, users, strict=True) if rivalry.subjects >> at & 1], len(users), how_to_move
+    )
+    fix += "\nOr give them selectors that share no node."
+    if not any(workload.is_router for workload in workloads):
+        fix += " Declare the port in each pod spec too, so that the scheduler sees it."
+    return Finding("port-conflict", "error", last_place(workloads), cause, fix, keys_of(workloads), names, port[0])
+
+
+def _claim_on(workload: Workload, port: PortId) -> Claim:
+    on_port = [claim for claim in _real_claims(workload) if claim.socket[:2] == port]
+    return min(on_port, key=lambda claim: claim.declared is not None)
+
+
+def _evidence(workload: Workload, claim: Claim) -> str:
+    name = f"{claim.name}, " if claim.name else ""
+    address = "" if str(claim.socket) == str(Socket(*claim.socket[:2])) else f"on {claim.socket.address}, "
+    how = "declared" if claim.declared else f"not declared, going by {claim.source}"
+    return f"{'' if workload.where else f'{workload.kind} that exists; '}{name}{address}{how}"
+
+
+def _encounter(workloads: Sequence[Workload], names: Sequence[str], together: Sequence[str]) -> str:
+    if together:
+        return f"they share it now on {listed(together)}"
+    if not names:
+        return "their selectors do not rule out a common node, where the scheduler would not see the clash"
+    if all(workload.running_on for workload in workloads):
+        return f"they are apart today only by luck: the scheduler does not see the clash, and may join them on {listed(names)}"
+    return f"the scheduler does not see the clash, so they can land together on {listed(names)}"
+
+
+def _own_finding(workload: Workload, claim: Claim, cause: str, fix: str, placer: Placer) -> Finding:
+    names = placer.fleet.names(workload.nodes)
+    return Finding("port-conflict", "error", workload.where, cause, fix, (workload.key,), names, claim.socket.port)
+
+
+def _how_to_declare(workload: Workload, claim: Claim) -> str:
+    port, protocol, _ = claim.socket
+    container = f"container {claim.container}" if claim.container else "its container"
+    return (
+        f"Declare it in the ports of {container}{', with an edit' if workload.where else ''}:\n"
+        f"  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}"
+    )

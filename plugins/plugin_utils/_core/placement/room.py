@@ -1,0 +1,216 @@
+"""Whether pods that the scheduler keeps apart all find a node: in every order, in some, or in none."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from ..model.nodes import NodeSet
+from ..model.sockets import ANY_V4
+from .masks import components, members, union
+from .matching import Matching, Want
+from .rivalry import PortId, Rivalry
+from .search import TooHard, overfull
+from .topology import NODE
+from .versions import pods_waiting
+
+
+class Shortage(NamedTuple):
+    """Workloads that take each other's nodes, as masks of a Rivalry."""
+
+    involved: int
+    at_risk: int  # those that may be left with a Pending pod
+    certain: bool  # in every order
+    settled: bool = True  # false: the search gave up, so there may be no order that works
+
+
+class _Demand(NamedTuple):
+    free: NodeSet  # its nodes, less those that running pods close to it
+    pods: int  # yet to be placed
+    keys: set[str]  # by which its own pods keep apart
+
+
+class Room:
+    """Pods that run stay where they are, but for those of the workloads in the mask `as_if_new`. Needs a node list."""
+
+    def __init__(self, rivalry: Rivalry, as_if_new: int = 0) -> None:
+        self.rivalry, self._topology = rivalry, rivalry.placer.topology
+        self.fixed = [0 if as_if_new >> at & 1 else one.running_on for at, one in enumerate(rivalry.workloads)]
+        self._running = union(1 << position for position, nodes in enumerate(self.fixed) if nodes)
+        # Shards of one pool have the same rivals, so what follows from a set of rivals is worked out once.
+        self._held, self._supply, self._covered = cache(self._held_by), cache(self._supply_of), cache(self._covered_by)
+        self._team_verdict = cache(self._overfull_teams)
+        positions = range(len(rivalry.workloads))
+        self._exclusive = [self._never_beside(position) for position in positions]
+        self._by_domain = [self._parted_by_domain(position) for position in positions]
+        self.rivals = [self._exclusive[at] | union(self._by_domain[at].values()) for at in positions]
+        self.demands = [self._demand(position) for position in positions]
+        self._waiting = union(1 << position for position in positions if self.demands[position].pods)
+
+    def shortages(self) -> Iterator[Shortage]:
+        at_risk = union(1 << at for at in members(self._waiting) if self.rivals[at] and self.may_lack_room(at))
+        doomed = union(1 << position for position in members(at_risk) if not self._fits(position, 0, 0))
+        # Whoever finds room in every order can be placed last, so only those at risk can be too many.
+        for clique in {clique & at_risk for clique in self._port_cliques()}:
+            doomed |= self._overfull_clique(clique) if clique.bit_count() > 1 else 0
+        unsettled = 0
+        for group in components(at_risk & ~doomed, self._exclusive.__getitem__):
+            try:
+                doomed |= self._overfull(group)
+            except TooHard:
+                unsettled |= group
+        reported = 0
+        for involved in self._groups(doomed, doomed | self._running):
+            reported |= involved
+            yield Shortage(involved, involved & doomed, True)
+        at_risk &= ~reported
+        for involved in self._groups(at_risk, self._waiting):
+            yield Shortage(involved, involved & at_risk, False, not involved & unsettled)
+
+    def may_lack_room(self, position: int, extra: int = 0) -> bool:
+        """Whether its pods, and `extra` more, fail to fit after its rivals have taken all that they can."""
+        free, pods, _ = self.demands[position]
+        lost, by_node = 0, self._exclusive[position] & self._waiting
+        for key, rivals in self._by_domain[position].items():
+            by_node &= -1 if self._topology.outside(key, free) else ~rivals
+            for rival in members(rivals & self._waiting):
+                domains = self._topology.domains(key, self.demands[rival].free)
+                sizes = sorted(((domain & free).bit_count() for domain in domains), reverse=True)
+                lost += sum(sizes[: self.demands[rival].pods])
+        if by_node:
+            lost += self._covered(self._supply(by_node | 1 << position), free, pods)
+        return not self._fits(position, extra, lost)
+
+    def never_fits_one_more(self, position: int) -> bool:
+        if not self._fits(position, 1, 0):
+            return True
+        try:
+            group = self._exclusive[position] & self._waiting | 1 << position
+            return bool(self._overfull(group, position) >> position & 1)
+        except TooHard:
+            return False
+
+    def contested_ports(self, shortage: Shortage) -> dict[PortId, int]:
+        """Each declared port that is a cause of the shortage, with those that compete through it."""
+        found: dict[PortId, int] = {}
+        for position in members(shortage.at_risk):
+            rivals = self.rivals[position] & shortage.involved
+            for port in {claim.declared[:2] for claim in self.rivalry.workloads[position].claims if claim.declared}:
+                if others := rivals & self.rivalry.by_this_port(position, port):
+                    found[port] = found.get(port, 0) | others | 1 << position
+        return {port: mask for port, mask in sorted(found.items()) if mask & self.rivalry.subjects}
+
+    def reach(self, position: int) -> NodeSet:
+        """Where its pods are, or may yet land."""
+        free, pods, _ = self.demands[position]
+        return self.fixed[position] | (free if pods else 0) if self.fixed[position] else self._nodes(position)
+
+    def _nodes(self, position: int) -> NodeSet:
+        return self.rivalry.workloads[position].nodes
+
+    def _never_beside(self, position: int) -> int:
+        parted = self.rivalry.by_port[position] | union(self.rivalry.averse[position].values())
+        return self.rivalry.sharing(position, parted) & ~self.rivalry.meeting(position, parted)
+
+    def _parted_by_domain(self, position: int) -> dict[str, int]:
+        nodes = self._nodes(position)
+        return {
+            key: others & ~(1 << position) & self.rivalry.eligible.of(self._topology.shadow(key, nodes))
+            for key, others in self.rivalry.averse[position].items()
+            if key != NODE and others != 1 << position
+        }
+
+    def _held_by(self, workloads: int) -> NodeSet:
+        return union(self.fixed[position] for position in members(workloads))
+
+    def _demand(self, position: int) -> _Demand:
+        workload, own = self.rivalry.workloads[position], self.fixed[position]
+        keys = self.rivalry.placer.keys_apart(workload)
+        closed = self._held((self._exclusive[position] | (NODE in keys) << position) & self._running)
+        for key, rivals in self._by_domain[position].items():
+            closed |= self._topology.shadow(key, self._held(rivals & self._running))
+        if own:
+            closed |= union(self._topology.shadow(key, own) for key in keys)
+        free, pods = workload.nodes & ~closed, pods_waiting(workload) if own else workload.wanted_pods
+        # Pods that could not be placed even without the subjects are no fault of this group's.
+        is_new = self.rivalry.subjects >> position & 1 and not own
+        most = self._topology.capacity(keys, workload.nodes if is_new else free)
+        return _Demand(free, pods if most is None else min(pods, most), keys)
+
+    def _supply_of(self, workloads: int) -> tuple[Want, ...]:
+        pods: dict[NodeSet, int] = {}
+        for position in members(workloads):
+            demand = self.demands[position]
+            pods[demand.free] = pods.get(demand.free, 0) + demand.pods
+        return tuple(Want(nodes, count) for nodes, count in pods.items())
+
+    @staticmethod
+    def _covered_by(supply: tuple[Want, ...], free: NodeSet, own_pods: int) -> int:
+        """The most of a workload's free nodes that the others' pods can be on. Its own pods are in the supply."""
+        return Matching([Want(nodes & free, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
+
+    def _fits(self, position: int, extra: int, lost: int) -> bool:
+        """Whether its pods fit with the worst choice of so many of its nodes lost."""
+        free, pods, keys = self.demands[position]
+        if not lost:
+            most = self._topology.capacity(keys, free)
+            return most is None or most >= pods + extra
+        left = free.bit_count() - lost
+        for key in keys - {NODE}:
+            sizes = [(domain & free).bit_count() for domain in self._topology.domains(key, free)]
+            sizes += [1] * self._topology.outside(key, free).bit_count()
+            left = min(left, len(sizes) - bisect_right(list(accumulate(sorted(sizes))), lost))
+        return left >= (pods + extra if keys else 1)
+
+    def _nodes_needed(self, position: int, extra: int = 0) -> int:
+        free, pods, keys = self.demands[position]
+        return pods + extra if NODE in keys or self._topology.capacity(keys, free) is not None else 1
+
+    def _port_cliques(self) -> Iterator[int]:
+        for (port, protocol), users in self.rivalry.declarers.items():
+            wildcard = union(mask for socket, mask in users.items() if socket == (port, protocol, ANY_V4))
+            yield from (mask | wildcard for mask in users.values())
+
+    def _overfull_clique(self, clique: int) -> int:
+        positions = list(members(clique))
+        wants = [Want(self.demands[position].free, self._nodes_needed(position)) for position in positions]
+        return union(1 << positions[at] for at in members(Matching(wants).overfull))
+
+    def _overfull(self, group: int, with_one_more: int | None = None) -> int:
+        """Rivals with the same nodes and the same other rivals are one team, whose needs add up."""
+        teams: dict[tuple[NodeSet, int], int] = {}
+        needs: dict[tuple[NodeSet, int], int] = {}
+        for position in members(group):
+            team = self.demands[position].free, self._exclusive[position] & group | 1 << position
+            teams[team] = teams.get(team, 0) | 1 << position
+            needs[team] = needs.get(team, 0) + self._nodes_needed(position, position == with_one_more)
+        return self._team_verdict(tuple((Want(team[0], needs[team]), team[1], teams[team]) for team in teams))
+
+    @staticmethod
+    def _overfull_teams(teams: tuple[tuple[Want, int, int], ...]) -> int:
+        def rivals(position: int) -> int:
+            return union(1 << at for at, team in enumerate(teams) if at != position and teams[position][1] & team[2])
+
+        found = overfull([team[0] for team in teams], rivals)
+        return union(teams[position][2] for position in members(found))
+
+    def _groups(self, at_risk: int, culprits: int) -> Iterator[int]:
+        """Those at risk, each with its rivals among the culprits, joined where they have one in common."""
+        edges = dict.fromkeys(members(at_risk), 0)
+        for position in edges:
+            rivals = self.rivals[position] & culprits
+            bystanders = members(rivals & self._running & ~at_risk)
+            edges[position] = rivals & ~union(1 << at for at in bystanders if not self._in_the_way(at, position))
+        involved = at_risk | union(edges.values())
+
+        def neighbours(position: int) -> int:
+            return edges.get(position, 0) | self.rivals[position] & at_risk
+
+        return (group for group in components(involved, neighbours) if group & self.rivalry.subjects)
+
+    def _in_the_way(self, holder: int, position: int) -> bool:
+        by_domain = any(rivals >> holder & 1 for rivals in self._by_domain[position].values())
+        return by_domain or bool(self.reach(holder) & self._nodes(position))
