@@ -156,7 +156,7 @@ def _crowded_by_anti_affinity(rivalry: Rivalry) -> Iterator[Finding]:
                 "error" if shortage.certain else "warning",
                 last_place(workloads),
                 f"required anti-affinity parts {with_their_needs(workloads, fleet)}: {outcome_of(shortage, rivalry)}",
-                "Give them more nodes, fewer replicas or selectors that share no node, or make the rule a preferred one.",
+                "Give them more nodes, fewer replicas or selectors that share no node, or make the rule preferred.",
                 keys_of(workloads),
                 fleet.names(contested or union(map(room.reach, members(shortage.at_risk)))),
                 unchecked=not shortage.settled,

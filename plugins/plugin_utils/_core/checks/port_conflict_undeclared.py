@@ -107,7 +107,7 @@ def _encounter(workloads: Sequence[Workload], names: Sequence[str], together: Se
     if not names:
         return "their selectors do not rule out a common node, where the scheduler would not see the clash"
     if all(workload.running_on for workload in workloads):
-        return f"they are apart today only by luck: the scheduler does not see the clash, and may join them on {listed(names)}"
+        return f"they are apart today only by luck: the scheduler may put them together on {listed(names)}"
     return f"the scheduler does not see the clash, so they can land together on {listed(names)}"
 
 

@@ -13,7 +13,7 @@ from .masks import Overlaps, first, members
 
 class Want(NamedTuple):
     nodes: NodeSet
-    count: int
+    pods: int
 
 
 class Matching:
@@ -26,7 +26,7 @@ class Matching:
         # Positions of the wants that together need more nodes than they have between them.
         self.overfull = 0
         for position in sorted(range(len(wants)), key=lambda position: wants[position].nodes.bit_count()):
-            missing = wants[position].count
+            missing = wants[position].pods
             while missing and (chain := self._chain_to_a_free_node(position)):
                 missing -= self._shift(chain, missing)
         self.placed = self._used.bit_count()

@@ -77,4 +77,4 @@ def _can_be_met(wants: Sequence[Want], rivals: Sequence[int]) -> bool:
                 return True
         return False
 
-    return from_class(0, tuple(want.count for want in wants))
+    return from_class(0, tuple(want.pods for want in wants))

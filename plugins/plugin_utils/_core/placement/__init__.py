@@ -1,0 +1,1 @@
+"""Where pods may land, and whether they all find a node."""
