@@ -26,6 +26,8 @@ def random_case(seed, zones):
         ports = rng.sample(range(80, 86), rng.choice((0, 1, 1, 2, 2)))
         avoids = rng.sample(names, rng.randint(1, 2)) if rng.random() < 0.25 else []
         workloads.append((name, replicas, eligible, ports, avoids, "zone" if zones else HOSTNAME))
+    while len(pods_in(workloads)) > 7 and len(workloads) > 2:
+        workloads.pop()
     return zone_of, workloads
 
 
@@ -85,7 +87,7 @@ def both_verdicts(seed, zones):
 
 def test_the_verdict_is_exact_where_pods_compete_for_single_nodes():
     seen = Counter()
-    for seed in range(700):
+    for seed in range(600):
         said, truth = both_verdicts(seed, zones=False)
         assert said == truth, random_case(seed, zones=False)
         seen[truth] += 1

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
 from ..model.nodes import NodeSet
 from ..model.sockets import ANY_V4
-from .masks import components, members, union
+from .masks import components, first, members, union
 from .matching import Matching, Want
 from .rivalry import PortId, Rivalry
 from .search import TooHard, overfull
@@ -57,11 +57,13 @@ class Room:
         for clique in {clique & at_risk for clique in self._port_cliques()}:
             doomed |= self._overfull_clique(clique) if clique.bit_count() > 1 else 0
         unsettled = 0
-        for group in components(at_risk & ~doomed, self._exclusive.__getitem__):
-            try:
-                doomed |= self._overfull(group)
-            except TooHard:
-                unsettled |= group
+        for key in sorted({NODE, *(key for position in members(at_risk) for key in self._by_domain[position])}):
+            confined = (at for at in members(at_risk & ~doomed) if not self._topology.outside(key, self.demands[at].free))
+            for group in components(union(1 << at for at in confined), partial(self._parted, key)):
+                try:
+                    doomed |= self._overfull(group, key)
+                except TooHard:
+                    unsettled |= group
         reported = 0
         for involved in self._groups(doomed, doomed | self._running):
             reported |= involved
@@ -73,15 +75,21 @@ class Room:
     def may_lack_room(self, position: int, extra: int = 0) -> bool:
         """Whether its pods, and `extra` more, fail to fit after its rivals have taken all that they can."""
         free, pods, _ = self.demands[position]
-        lost, by_node = 0, self._exclusive[position] & self._waiting
+        lost, exposed, by_node = 0, 0, self._exclusive[position] & self._waiting
         for key, rivals in self._by_domain[position].items():
             by_node &= -1 if self._topology.outside(key, free) else ~rivals
             for rival in members(rivals & self._waiting):
                 domains = self._topology.domains(key, self.demands[rival].free)
                 sizes = sorted(((domain & free).bit_count() for domain in domains), reverse=True)
                 lost += sum(sizes[: self.demands[rival].pods])
+                exposed |= union(domains) & free
+        # Rivals in one domain are counted more than once, so this errs towards a warning.
+        lost = min(lost, exposed.bit_count())
         if by_node:
-            lost += self._covered(self._supply(by_node | 1 << position), free, pods)
+            supply = self._supply(by_node | 1 << position)
+            lost += self._covered(supply, free, pods, free)
+            if exposed:
+                lost = min(lost, exposed.bit_count() + self._covered(supply, free, pods, free & ~exposed))
         return not self._fits(position, extra, lost)
 
     def never_fits_one_more(self, position: int) -> bool:
@@ -89,7 +97,7 @@ class Room:
             return True
         try:
             group = self._exclusive[position] & self._waiting | 1 << position
-            return bool(self._overfull(group, position) >> position & 1)
+            return bool(self._overfull(group, NODE, position) >> position & 1)
         except TooHard:
             return False
 
@@ -148,9 +156,9 @@ class Room:
         return tuple(Want(nodes, count) for nodes, count in pods.items())
 
     @staticmethod
-    def _covered_by(supply: tuple[Want, ...], free: NodeSet, own_pods: int) -> int:
-        """The most of a workload's free nodes that the others' pods can be on. Its own pods are in the supply."""
-        return Matching([Want(nodes & free, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
+    def _covered_by(supply: tuple[Want, ...], free: NodeSet, own_pods: int, among: NodeSet) -> int:
+        """The most of these nodes that a workload's rivals can be on. Its own pods, on `free`, are in the supply."""
+        return Matching([Want(nodes & among, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
 
     def _fits(self, position: int, extra: int, lost: int) -> bool:
         """Whether its pods fit with the worst choice of so many of its nodes lost."""
@@ -165,9 +173,19 @@ class Room:
             left = min(left, len(sizes) - bisect_right(list(accumulate(sorted(sizes))), lost))
         return left >= (pods + extra if keys else 1)
 
-    def _nodes_needed(self, position: int, extra: int = 0) -> int:
+    def _want(self, position: int, key: str, extra: int = 0) -> Want:
+        """The fewest domains that its pods fit in. One node stands for each domain."""
         free, pods, keys = self.demands[position]
-        return pods + extra if NODE in keys or self._topology.capacity(keys, free) is not None else 1
+        if key == NODE:
+            return Want(free, pods + extra if self._topology.capacity(keys, free) is not None else 1)
+        domains = self._topology.domains(key, free)
+        if key not in keys:
+            sizes = sorted(((domain & free).bit_count() for domain in domains), reverse=True)
+            pods = bisect_left(list(accumulate(sizes)), pods) + 1 if NODE in keys else 1
+        return Want(union(first(domain, 1) for domain in domains), pods)
+
+    def _parted(self, key: str, position: int) -> int:
+        return self._exclusive[position] if key == NODE else self._by_domain[position].get(key, 0)
 
     def _port_cliques(self) -> Iterator[int]:
         for (port, protocol), users in self.rivalry.declarers.items():
@@ -176,17 +194,18 @@ class Room:
 
     def _overfull_clique(self, clique: int) -> int:
         positions = list(members(clique))
-        wants = [Want(self.demands[position].free, self._nodes_needed(position)) for position in positions]
+        wants = [self._want(position, NODE) for position in positions]
         return union(1 << positions[at] for at in members(Matching(wants).overfull))
 
-    def _overfull(self, group: int, with_one_more: int | None = None) -> int:
+    def _overfull(self, group: int, key: str, with_one_more: int | None = None) -> int:
         """Rivals with the same nodes and the same other rivals are one team, whose needs add up."""
         teams: dict[tuple[NodeSet, int], int] = {}
         needs: dict[tuple[NodeSet, int], int] = {}
         for position in members(group):
-            team = self.demands[position].free, self._exclusive[position] & group | 1 << position
+            want = self._want(position, key, position == with_one_more)
+            team = want.nodes, self._parted(key, position) & group | 1 << position
             teams[team] = teams.get(team, 0) | 1 << position
-            needs[team] = needs.get(team, 0) + self._nodes_needed(position, position == with_one_more)
+            needs[team] = needs.get(team, 0) + want.pods
         return self._team_verdict(tuple((Want(team[0], needs[team]), team[1], teams[team]) for team in teams))
 
     @staticmethod
