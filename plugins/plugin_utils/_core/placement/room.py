@@ -58,7 +58,9 @@ class Room:
             doomed |= self._overfull_clique(clique) if clique.bit_count() > 1 else 0
         unsettled = 0
         for key in sorted({NODE, *(key for position in members(at_risk) for key in self._by_domain[position])}):
-            confined = (at for at in members(at_risk & ~doomed) if not self._topology.outside(key, self.demands[at].free))
+            confined = (
+                at for at in members(at_risk & ~doomed) if not self._topology.outside(key, self.demands[at].free)
+            )
             for group in components(union(1 << at for at in confined), partial(self._parted, key)):
                 try:
                     doomed |= self._overfull(group, key)
