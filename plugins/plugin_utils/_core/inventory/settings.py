@@ -43,7 +43,6 @@ class Settings(NamedTuple):
     check_hosts: bool
     manage_reservations: bool
     manage_firewall: bool
-    use_firewalld: bool | None
     trusted_sources: tuple[str, ...]
     extra_allow: tuple[tuple[int, int, str], ...]  # first port, last port, protocol
 
@@ -81,7 +80,6 @@ def read_settings(variables: Fields) -> Settings:
         check_hosts=get("berth_check_hosts", values.flag, True),
         manage_reservations=get("berth_manage_reservations", values.flag, True),
         manage_firewall=get(firewall, values.flag, True),
-        use_firewalld=get("os_firewall_use_firewalld", values.flag, None),
         trusted_sources=tuple(variables.each("berth_trusted_sources", _network, values.comma_items)),
         extra_allow=tuple(variables.each("r_openshift_hosted_router_os_firewall_allow", _allowed)),
     )

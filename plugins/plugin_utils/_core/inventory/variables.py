@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from ..model.wording import nearest, show
+from ..reading import values
 from ..reading.fields import Fields
+from ..reading.values import Unusable
 
 ROUTER = "openshift_hosted_router"
 _BERTH = (
@@ -39,7 +43,6 @@ VARIABLES = frozenset(
         "openshift_release",
         "oreg_url",
         "os_firewall_enabled",
-        "os_firewall_use_firewalld",
         "osm_default_node_selector",
         "r_openshift_hosted_router_firewall_enabled",
         "r_openshift_hosted_router_os_firewall_allow",
@@ -48,6 +51,32 @@ VARIABLES = frozenset(
 _FACTS = ("berth_host_ports",)
 _OURS = re.compile(r"berth_|openshift_hosted_router")
 _NEARLY_OURS = re.compile(r"open.*(rout|rotu|ruot)|b[erth]{3,4}_", re.I)
+
+
+# The options of modules and filters, each with the variable that it stands for.
+OPTIONS = {
+    "routers": f"{ROUTER}s",
+    "edits": f"{ROUTER}_edits",
+    "release": "openshift_release",
+    "subdomain": "openshift_master_default_subdomain",
+    **{name.removeprefix("berth_"): name for name in BERTH_VARIABLES},
+}
+
+
+def as_variables(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A variable's own name serves as an option too, and `variables` holds any number of them."""
+    variables = dict(values.dictionary(options.get("variables") or {}))
+    for name, value in options.items():
+        if name not in OPTIONS and name not in VARIABLES and name != "variables":
+            near = nearest(name, [*OPTIONS, *VARIABLES], cutoff=0)
+            raise Unusable(f"the option {name} is unknown; the nearest is {near}", "Rename or remove it.")
+        if name != "variables" and value is not None:
+            variables[OPTIONS.get(name, name)] = value
+    return variables
+
+
+def is_ours(name: str) -> bool:
+    return name in BERTH_VARIABLES or name in ROUTER_VARIABLES
 
 
 def is_relevant(name: str) -> bool:

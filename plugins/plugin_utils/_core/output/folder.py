@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..model.findings import Refusal, bad_input
 from ..reading.files import FileProblem, decode
-from .manifests import FOLDER, HEADER
+from .manifests import FOLDER, HEADER, LOAD_BALANCER
 
 _WHERE = "berth_output_dir"
 
@@ -31,7 +31,8 @@ class Folder:
             if os.path.lexists(self.path / name) and not self._is_ours(name):
                 cause = f"{self.path / name} is in the way, and berth did not write it"
                 raise bad_input(_WHERE, cause, "Move that file, or choose another output folder.")
-        stale = [self.path / name for name in self._listed_manifests() if name not in files and self._is_ours(name)]
+        earlier = (*self._listed_manifests(), LOAD_BALANCER)
+        stale = [self.path / name for name in earlier if name not in files and self._is_ours(name)]
         return self._swap({**{self.path / name: text for name, text in files.items()}, **others}, stale)
 
     def write(self, files: Mapping[str, str]) -> None:
@@ -58,7 +59,7 @@ class Folder:
                 return bool(changed or stale)
             for path in changed:
                 # A lock file may be a link into the inventory's repository.
-                target = Path(os.path.realpath(path)) if self.path not in path.parents else path
+                target = Path(os.path.realpath(path)) if path.parent.name != FOLDER else path
                 if target.is_dir():
                     raise IsADirectoryError(0, "it is a folder")
                 target.parent.mkdir(parents=True, exist_ok=True)

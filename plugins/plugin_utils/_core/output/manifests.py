@@ -1,4 +1,4 @@
-"""A plan's objects as files."""
+"""The files that can be deployed. Only a plan without errors replaces them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import hashlib
 import re
 
 from ..model.plan import Plan
+from .load_balancer import haproxy_config
 from .yaml_writer import dump_documents
 
 FOLDER = "manifests"
+LOAD_BALANCER = "haproxy.cfg"
 # Marks the files that berth may replace and delete.
 HEADER = "# Written by berth. Change the inventory, not this file.\n"
 _LONGEST_NAME = 200
@@ -19,7 +21,10 @@ def manifest_files(plan: Plan) -> dict[str, str]:
     parts = {"00-shared": plan.shared, **{_file_name(bundle.name): bundle.objects for bundle in plan.bundles}}
     files = {f"{FOLDER}/{name}.yaml": HEADER + dump_documents(parts[name]) for name in sorted(parts) if parts[name]}
     kustomization = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": list(files)}
-    return {**files, "kustomization.yaml": HEADER + dump_documents([kustomization])}
+    files["kustomization.yaml"] = HEADER + dump_documents([kustomization])
+    if any(workload.is_router for workload in plan.workloads):
+        files[LOAD_BALANCER] = HEADER + haproxy_config(plan)
+    return files
 
 
 def _file_name(bundle: str) -> str:

@@ -18,11 +18,11 @@ from .planner import Planned
 from .scene import Scene
 
 
-def nodes_to_visit(planned: Planned, earlier: Iterable[str] = ()) -> NodeSet:
-    """Where a workload can land; and where one could before, since its ports are to be closed there."""
+def nodes_to_visit(planned: Planned, earlier: Iterable[str] | None) -> NodeSet:
+    """Where a workload can land. Given the nodes of an earlier plan, also where ports may be left to close."""
     plan, occupancy = planned.plan, planned.occupancy
-    workloads = (*plan.workloads, *occupancy.outgoing, *occupancy.left)
-    return union(w.nodes for w in workloads if w.host_network or w.claims) | plan.fleet.named(earlier)
+    workloads = plan.workloads if earlier is None else [*plan.workloads, *occupancy.outgoing, *occupancy.left]
+    return union(workload.nodes for workload in workloads if workload.claims) | plan.fleet.named(earlier or ())
 
 
 def preparation_of(planned: Planned, scene: Scene, settings: Settings) -> dict[str, dict[str, Any]]:

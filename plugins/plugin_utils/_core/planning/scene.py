@@ -88,6 +88,13 @@ class Scene:
             cause = f"the sockets of {listed(names)} were not checked: {reason}"
             yield Finding("port-in-use", "warning", "", cause, fix, nodes=tuple(names), unchecked=True)
 
+    def uncleaned(self) -> Iterator[Finding]:
+        """The hosts where `uninstall` cannot remove firewall rules and reservations."""
+        if names := tuple(sorted(self.host_of.keys() - self.preparable.keys())):
+            cause = f"berth's firewall rules and reservations stay on {listed(names)}: not reached, or not as root"
+            fix = "Run `uninstall` again when these hosts answer, with `ansible_become: true`."
+            yield Finding("ownership", "warning", "", cause, fix, nodes=names, unchecked=True)
+
     def _why_unread(self, node: str) -> tuple[str, str]:
         go_without = "To go without the hosts, set `berth_check_hosts: false`."
         if node not in self.host_of:

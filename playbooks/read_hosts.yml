@@ -1,0 +1,22 @@
+---
+# The first half of preflight, install, uninstall and audit.
+- name: Find the hosts to read
+  # A --limit without localhost would skip this play, and the run would succeed having done nothing.
+  hosts: "{{ 'localhost' if 'localhost' in ansible_limit | default('localhost') else undef('add localhost to --limit') }}"
+  gather_facts: false
+  tasks:
+    - name: Find the hosts to read
+      ansible.builtin.import_role:
+        name: berth.openshift.preflight
+        tasks_from: survey
+        rolespec_validate: false
+
+- name: Read the hosts
+  hosts: "{{ hostvars.localhost.__preflight_survey.hosts | default([]) or '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Read the hosts
+      ansible.builtin.import_role:
+        name: berth.openshift.preflight
+        tasks_from: probe
+        rolespec_validate: false

@@ -1,0 +1,21 @@
+"""Checks, then installs; or removes."""
+
+from __future__ import annotations
+
+from ansible.errors import AnsibleActionFail
+
+from ..plugin_utils._ansible.live_action import LiveAction
+from ..plugin_utils._runs.changing import install, uninstall
+from ..plugin_utils._runs.result import Result
+
+
+class ActionModule(LiveAction):
+    own_options = ("details", "state")
+
+    def perform(self) -> Result:
+        state = self._task.args.get("state", "present")
+        if state not in ("present", "absent"):
+            raise AnsibleActionFail("state must be present or absent")
+        self.shows_table = state == "present"
+        change = install if state == "present" else uninstall
+        return change(self.workspace, self.probes(), bool(self._task.diff), self.say)

@@ -1,0 +1,90 @@
+"""What berth's actions on the controller have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ansible import constants
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from .._core.inventory.certificates import RemoteFiles
+from .._core.inventory.variables import as_variables
+from .._core.model.findings import SEVERITIES
+from .._core.output.plan_json import plan_data
+from .._core.output.table import findings_text, port_table, printable, verdict
+from .._core.planning.verdict import redact
+from .._core.reading import values
+from .._core.reading.values import Unusable
+from .._runs.result import Result
+from .._runs.workspace import Workspace
+from .inventory import Inventory
+from .plain import plain
+
+_COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_SKIP"}
+
+
+class BerthAction(ActionBase):
+    _requires_connection = False
+    _supports_check_mode = True
+    has_workloads: ClassVar[bool] = True
+    own_options: ClassVar[tuple[str, ...]] = ("details",)
+
+    shows_table = True
+    inventory: Inventory
+    task_vars: Mapping[str, Any]
+    workspace: Workspace
+
+    def perform(self) -> Result:
+        raise NotImplementedError
+
+    def remote_files(self) -> RemoteFiles | None:
+        return None
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
+        try:
+            options = plain(self._task.args)
+            overrides = as_variables({name: item for name, item in options.items() if name not in self.own_options})
+            details = values.flag(options.get("details", True))
+        except Unusable as fault:
+            raise AnsibleActionFail(f"{fault.cause}. {fault.fix}") from None
+        self.inventory = Inventory(self._task, self.task_vars, self._templar)
+        given = self.inventory.given(overrides, self.remote_files())
+        first = next(iter(self.inventory.paths), None)
+        self.workspace = Workspace(given, first, bool(self._task.check_mode), workloads=self.has_workloads)
+        return self.answer(details)
+
+    def answer(self, details: bool) -> dict[str, Any]:
+        result = self.perform()
+        plan, folder = result.plan, self.workspace.folder.path
+        self._show(result)
+        has_report = self.shows_table and not self._task.check_mode and (folder / "report.html").is_file()
+        summary = f"{verdict(plan.findings)}{f'; see {folder}/report.html' if has_report else ''}"
+        answer = {"changed": result.changed, "failed": plan.failed, "msg": summary}
+        if details:
+            data = plan_data(plan)
+            answer |= {key: data[key] for key in ("workloads", "secrets", "findings", "not_checked")}
+            return {**answer, "manifests": plain(plan.objects), "output_dir": str(folder), **result.values}
+        if not plan.failed:
+            self.say(summary)
+        # Ansible prints a failed result whole, as JSON.
+        wanted = ("diff",) if plan.failed else ("diff", "preparation")
+        return answer | {key: result.values[key] for key in wanted if key in result.values}
+
+    def say(self, text: str, colour: str | None = None) -> None:
+        if not self._task.no_log:
+            Display().display(printable(redact(text, self.workspace.wanted.secrets)), color=colour)
+
+    def _show(self, result: Result) -> None:
+        if result.notes:
+            self.say("\n".join(result.notes) + "\n\n")
+        # The worst come last, where the eye lands.
+        for severity in reversed(SEVERITIES):
+            if findings := [finding for finding in result.plan.findings if finding.severity == severity]:
+                self.say(findings_text(findings) + "\n", getattr(constants, _COLOURS[severity]))
+        if self.shows_table:
+            self.say(port_table(result.plan))

@@ -1,0 +1,69 @@
+"""Ansible's values as built-in ones. Its own are lazy, tagged or encrypted, depending on its version."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from typing import Any
+
+from .._core.reading import limits
+from .._core.reading.values import Unusable
+
+OMITTED = object()
+_EXACT = (str, int, float, bool, type(None))
+_VAULTED = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
+
+
+def is_vaulted(value: Any) -> bool:
+    return type(value).__name__ in _VAULTED
+
+
+def is_template(value: Any) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value or "{#" in value)
+
+
+class Converter:
+    """`render` evaluates a template at a place. Without it, templates are text."""
+
+    def __init__(self, render: Callable[[str, str], Any] | None = None) -> None:
+        self._render = render
+        self._left = limits.VARIABLE_VALUES
+
+    def convert(self, value: Any, place: str, depth: int = 0, *, rendered: bool = False) -> Any:
+        self._left -= 1
+        if self._left < 0:
+            raise Unusable(f"it has more than the limit of {limits.VARIABLE_VALUES:,} values", "Split it up.")
+        if depth > limits.NESTING:
+            raise Unusable(f"it is nested deeper than the limit of {limits.NESTING}", "Remove the loop or the nesting.")
+        if self._render and not rendered and is_template(value):
+            return self.convert(self._render(value, place), place, depth, rendered=True)
+        if type(value) in _EXACT or value is OMITTED:
+            return value
+        if isinstance(value, Mapping):
+            pairs = (
+                (_scalar(key), self.convert(item, f"{place}.{key}", depth + 1, rendered=rendered))
+                for key, item in value.items()
+            )
+            return {key: item for key, item in pairs if item is not OMITTED}
+        if isinstance(value, Iterable) and not isinstance(value, str | bytes) and not is_vaulted(value):
+            ordered = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+            items = (self.convert(item, f"{place}[{at}]", depth + 1, rendered=rendered) for at, item in enumerate(ordered))
+            return [item for item in items if item is not OMITTED]
+        return _scalar(value)
+
+
+def plain(value: Any) -> Any:
+    return Converter().convert(value, "")
+
+
+def _scalar(value: Any) -> Any:
+    if type(value) in _EXACT:
+        return value
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    if isinstance(value, bytes):
+        return bytes.decode(value, "utf-8", "replace")
+    if isinstance(value, date):
+        return value.isoformat()
+    # str() would keep the subclass of a tagged or unsafe text.
+    return str.__getitem__(value if isinstance(value, str) else str(value), slice(None))

@@ -1,0 +1,93 @@
+"""Inventory files that Ansible gave up on. It only warns, and would run the playbook with what is left of them."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .._core.model.findings import Finding
+from .._core.reading import limits
+from .._core.reading.files import FileProblem, Files, decode
+
+_ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*=\s*(.*)")
+_SECTION = re.compile(r"\s*\[[\w.-]+(:\w+)?\]\s*([#;].*)?$")
+_INVENTORY_SUFFIXES = ("", ".ini", ".yml", ".yaml", ".json")
+
+
+def source_paths(inventory: Any) -> list[Path]:
+    """Without lists of hosts such as `localhost,`, and without Ansible's default file where that is absent."""
+    return [Path(source) for source in inventory._sources if os.path.exists(source)]
+
+
+def check_sources(inventory: Any) -> Iterator[Finding]:
+    """A file that is only in another encoding is read after all, into this process's copy of the inventory."""
+    for source in inventory._sources:
+        if not os.path.exists(source) and "," not in source and source != "/etc/ansible/hosts":
+            yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
+    for path in (file for source in source_paths(inventory) for file in _files_of(source)):
+        try:
+            content = Files().content(path, limits.MANIFEST_BYTES)
+            text = decode(content)
+        except FileProblem as problem:
+            if not _was_parsed(inventory, path):
+                yield Finding("input", "error", str(path), f"this inventory {problem}", "Correct the file.")
+            continue
+        is_recoded = content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]
+        if cut := _cut_short(path, text):
+            yield cut
+        elif not (_was_parsed(inventory, path) or (is_recoded and _parse_as_utf8(inventory, path, text))):
+            if any(line.strip() and not line.lstrip().startswith(("#", ";", "---")) for line in text.splitlines()):
+                cause = "Ansible could not parse this inventory, so its variables and hosts are missing"
+                yield Finding("input", "error", str(path), cause, "Correct the line that Ansible's warning names.")
+
+
+def _files_of(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    from ansible.inventory.manager import IGNORED
+
+    return [
+        file
+        for path in sorted(source.iterdir())
+        if not IGNORED.search(os.fsencode(path.name)) and (path.is_dir() or path.suffix in _INVENTORY_SUFFIXES)
+        for file in _files_of(path)
+    ]
+
+
+def _was_parsed(inventory: Any, path: Path) -> bool:
+    return any(Path(source) == path for source in inventory._inventory.processed_sources)
+
+
+def _parse_as_utf8(inventory: Any, path: Path, text: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_text(text, encoding="utf-8")
+        is_parsed = bool(inventory.parse_source(str(copy)))
+    inventory.reconcile_inventory()
+    for host in inventory.hosts.values():
+        if host.vars.get("inventory_file") == str(copy):
+            host.vars.update(inventory_file=str(path), inventory_dir=str(path.parent))
+    return is_parsed
+
+
+def _cut_short(path: Path, text: str) -> Finding | None:
+    """An INI value that opens a bracket and goes on in the next line."""
+    if ":vars]" not in text:
+        return None
+    lines, in_variables = text.splitlines(), False
+    for number, (line, following) in enumerate(zip(lines, lines[1:], strict=False), 1):
+        if section := _SECTION.match(line):
+            in_variables = section[1] == ":vars"
+        elif in_variables and (found := _ASSIGNMENT.match(line)) and found[2].startswith(("[", "{")):
+            opened, closed = (sum(map(found[2].count, brackets)) for brackets in ("[{", "]}"))
+            goes_on = following.strip() and not (_ASSIGNMENT.match(following) or _SECTION.match(following))
+            if opened > closed and goes_on and not following.lstrip().startswith(("#", ";")):
+                cause = f"its value is cut short at the end of line {number} of {path}: an INI value cannot span lines"
+                fix = "Keep the value on one line, or move it to group_vars/OSEv3.yml."
+                return Finding("input", "error", found[1], cause, fix)
+    return None

@@ -1,0 +1,1 @@
+"""What each playbook does, as plain functions."""

@@ -1,0 +1,120 @@
+"""`install` and `uninstall`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .._cluster.install import install as install_plan
+from .._cluster.kubeconfig import cluster_refusal
+from .._cluster.observe import observe
+from .._cluster.options import Options, Outcome, Progress, Stale
+from .._core.model.existing import Existing
+from .._core.model.findings import Refusal
+from .._core.model.objects import dig
+from .._core.model.plan import Plan
+from .._core.planning.node_work import preparation_of, switched
+from .._core.planning.scene import Scene
+from .._core.planning.verdict import redact
+from .checking import connect, plan_live, snapshot_file, without_cluster
+from .result import Result
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .._cluster.client import Api
+    from .._core.planning.scene import Probes
+
+_ATTEMPTS = 8
+
+
+def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
+    def attempt(api: Api, scene: Scene) -> Result:
+        planned = plan_live(workspace, scene)
+        plan, _ = workspace.save(planned, installing=True)
+        try:
+            outcome = install_plan(api, plan, scene.existing, _options(workspace, diff), progress)
+        except Refusal as refusal:
+            outcome = Outcome(findings=(refusal.finding,))
+        plan = workspace.with_findings(plan, *outcome.findings)
+        plan = workspace.report(plan, snapshot_file(workspace, scene.existing))
+        preparation = preparation_of(planned, scene, workspace.settings) if probes and not plan.failed else {}
+        return _result(workspace, plan, outcome, preparation)
+
+    try:
+        return _on_a_still_cluster(workspace, probes, attempt)
+    except Refusal as refusal:
+        return without_cluster(workspace, refusal)
+
+
+def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
+    from .._cluster.uninstall import uninstall as remove
+
+    def attempt(api: Api, scene: Scene) -> Result:
+        plan = workspace.plan(scene).plan
+        # Only a fault that hides which inventory this is stands in the way of removing it.
+        faults = tuple(f for f in workspace.wanted.findings if (f.check, f.severity) == ("input", "error"))
+        if faults:
+            return Result(workspace.with_findings(Plan(), *faults))
+        outcome = remove(api, replace(plan, findings=()), scene.existing, _options(workspace, diff), progress)
+        left = workspace.with_findings(Plan(), *outcome.findings, *scene.uncleaned())
+        hosts = scene.preparable.values() if probes and not left.failed else ()
+        return _result(workspace, left, outcome, dict.fromkeys(hosts, switched(plan.inventory_id, workspace.settings)))
+
+    try:
+        return _on_a_still_cluster(workspace, probes, attempt)
+    except Refusal as refusal:
+        return Result(workspace.with_findings(Plan(), refusal.finding))
+
+
+def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Callable[[Api, Scene], Result]) -> Result:
+    """Plans again when another run has changed the cluster in the meantime."""
+    api = connect(workspace)
+    seen: set[str] = set()
+    for _ in range(_ATTEMPTS):
+        cluster = observe(api)
+        pods = _pod_uids(cluster)
+        try:
+            return attempt(api, Scene(workspace.wanted, cluster, probes and _without_pods(probes, seen - pods)))
+        except Stale:
+            seen |= pods
+    raise cluster_refusal("other runs of berth keep changing the cluster", "Run again when they have ended.")
+
+
+def _pod_uids(cluster: Existing) -> set[str]:
+    return {str(dig(pod, "metadata", "uid")) for pod in cluster.all("Pod")}
+
+
+def _without_pods(probes: Probes, gone: set[str]) -> Probes:
+    """The sockets of a pod that has ended since the probe are closed."""
+    if not gone:
+        return probes
+    return {
+        host: report
+        if isinstance(report, str)
+        else report._replace(held={key: [s for s in held if s.pod_uid not in gone] for key, held in report.held.items()})
+        for host, report in probes.items()
+    }
+
+
+def _options(workspace: Workspace, diff: bool) -> Options:
+    settings = workspace.settings
+    return Options(
+        wait=settings.wait,
+        timeout=settings.timeout,
+        check_mode=workspace.check_mode,
+        diff=diff,
+        prune=settings.prune,
+        adopt=settings.adopt,
+        rollback=settings.rollback,
+    )
+
+
+def _result(workspace: Workspace, plan: Plan, outcome: Outcome, preparation: dict[str, Any]) -> Result:
+    values = {"changes": list(outcome.changes), "restarts": list(outcome.restarts), "preparation": preparation}
+    if outcome.diff:
+        values["diff"] = {"prepared": redact(outcome.diff, workspace.wanted.secrets)}
+    would = "would " if workspace.check_mode else ""
+    notes = [f"{would}{change}" for change in outcome.changes]
+    notes += [f"{would}restart {key}" for key in outcome.restarts]
+    return Result(plan, outcome.changed, values, tuple(notes))

@@ -1,0 +1,114 @@
+"""`preflight`, `audit`, and the survey that tells a playbook which hosts to visit. None of them changes anything."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .._core.model.existing import Existing
+from .._core.model.findings import Refusal
+from .._core.output.plan_json import nodes_in
+from .._core.planning.node_work import nodes_to_visit, preparation_of, unprepared
+from .._core.planning.planner import Planned, empty_plan
+from .._core.planning.scene import Scene
+from .._core.planning.verdict import settled
+from .result import Result
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .._cluster.client import Api
+    from .._core.planning.scene import Probes
+
+
+def connect(workspace: Workspace) -> Api:
+    from .._cluster import client
+
+    named = workspace.settings.kubeconfig
+    paths = os.pathsep.join(str(workspace.files.find(path)) for path in (named or "").split(os.pathsep) if path)
+    return client.connect(paths or None, workspace.settings.context, os.environ)
+
+
+def read_cluster(workspace: Workspace) -> Existing:
+    from .._cluster.observe import observe
+
+    return observe(connect(workspace))
+
+
+def plan_live(workspace: Workspace, scene: Scene) -> Planned:
+    planned = workspace.plan(scene)
+    findings = settled(unprepared(planned, scene, workspace.settings), workspace.wanted)
+    return planned._replace(plan=workspace.with_findings(planned.plan, *findings))
+
+
+def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
+    """The checks that need no cluster still run, so that one run shows every fault."""
+    plan = workspace.plan(Scene(workspace.wanted)).plan
+    return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
+
+
+def preflight(workspace: Workspace, probes: Probes | None) -> Result:
+    try:
+        cluster = read_cluster(workspace)
+    except Refusal as refusal:
+        return without_cluster(workspace, refusal)
+    plan, changed = workspace.save(plan_live(workspace, Scene(workspace.wanted, cluster, probes)))
+    return Result(workspace.report(plan, snapshot_file(workspace, cluster)), changed)
+
+
+def audit(workspace: Workspace, probes: Probes | None) -> Result:
+    from .._core.audit.site_entries import site_entries
+    from .._core.output.yaml_writer import dump_documents
+    from .._core.planning.audit import make_audit
+
+    wanted = workspace.wanted
+    try:
+        cluster = _audited_cluster(workspace)
+    except Refusal as refusal:
+        plan = replace(empty_plan(wanted, Scene(wanted)), findings=settled(wanted.findings, wanted))
+        return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
+    plan = make_audit(wanted, Scene(wanted, cluster, probes or None))
+    entries = site_entries(plan.running, plan.findings)
+    files = {"reserved-ports.yml": dump_documents([{"berth_reserved_ports": entries}])}
+    return Result(workspace.report(plan, files | snapshot_file(workspace, cluster)))
+
+
+def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[str, Any]:
+    """It never fails: a fault leaves nothing to do here, and the task that follows reports it."""
+    wanted = workspace.wanted
+    certificates = (shard.certificate for shard in wanted.shards if shard.certificate and shard.certificate.remote)
+    paths = sorted({path for certificate in certificates for path in certificate.paths.values()})
+    found: dict[str, Any] = {"hosts": [], "preparation": {}, "remote_files": [] if purpose == "uninstall" else paths}
+    if not (wanted.hosts and wanted.settings.check_hosts):
+        return found
+    try:
+        cluster = _audited_cluster(workspace) if purpose == "audit" else read_cluster(workspace)
+    except Refusal:
+        return found
+    scene = Scene(wanted, cluster, probes)
+    nodes = scene.fleet.all
+    if purpose in ("preflight", "install"):
+        planned = plan_live(workspace, scene)
+        nodes = nodes_to_visit(planned, nodes_in(workspace.previous) if purpose == "install" else None)
+        if probes and not planned.plan.failed:
+            found["preparation"] = preparation_of(planned, scene, wanted.settings)
+    found["hosts"] = [scene.host_of[name] for name in scene.fleet.names(nodes) if name in scene.host_of]
+    return found
+
+
+def snapshot_file(workspace: Workspace, cluster: Existing | None) -> dict[str, str]:
+    if not (cluster and workspace.settings.save_snapshot):
+        return {}
+    from .._core.lifecycle.snapshot import snapshot_of
+
+    return {"snapshot.json": json.dumps(snapshot_of(cluster), separators=(",", ":")) + "\n"}
+
+
+def _audited_cluster(workspace: Workspace) -> Existing | None:
+    """A snapshot is audited alone, unless the inventory names a cluster too."""
+    settings = workspace.settings
+    has_snapshot = workspace.wanted.snapshot.by_kind or any(
+        finding.where.startswith("berth_snapshot") for finding in workspace.wanted.findings
+    )
+    return None if has_snapshot and not (settings.kubeconfig or settings.context) else read_cluster(workspace)

@@ -1,0 +1,98 @@
+"""The files that one run leaves for the next: manifests, lock and reports."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from .._core.inventory.wanted import Given, read_inventory
+from .._core.model.findings import Finding, Refusal, bad_input
+from .._core.model.objects import Obj
+from .._core.model.plan import Plan
+from .._core.output.folder import Folder
+from .._core.output.junit import findings_xml
+from .._core.output.manifests import manifest_files
+from .._core.output.plan_json import plan_data, plan_json, read_plan_json
+from .._core.output.ports_csv import ports_csv
+from .._core.output.report import report_html
+from .._core.output.yaml_writer import dump_documents
+from .._core.planning.planner import Planned, make_plan
+from .._core.planning.scene import Scene
+from .._core.planning.verdict import redacted
+from .._core.ports.lock import Lock, parse_lock
+from .._core.reading import limits
+from .._core.reading.files import FileProblem
+
+_LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay.\n"
+
+
+class Workspace:
+    def __init__(self, given: Given, inventory: Path | None, check_mode: bool, *, workloads: bool = True) -> None:
+        wanted = read_inventory(given, workloads=workloads)
+        self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
+        self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
+        named = self.settings.port_lock
+        self._lock_path = given.files.find(named) if named else self.folder.path / "ports.lock.yml"
+        # Inventories that share an output folder must not take each other's workloads for their own.
+        self._inventory = os.path.relpath(inventory, self._lock_path.parent) if inventory else "."
+        self._lock = Lock()
+        self.previous: Obj | None = None
+        self._may_report = False
+        findings = list(wanted.findings)
+        try:
+            self.previous = read_plan_json(self.folder.read("plan.json"), str(self.folder.path / "plan.json"))
+            self._may_report = True
+            self._lock = self._read_lock() if workloads else Lock()
+        except Refusal as refusal:
+            findings.append(refusal.finding)
+        self.wanted = wanted._replace(findings=tuple(findings))
+
+    def plan(self, scene: Scene) -> Planned:
+        return make_plan(self.wanted, scene, self._lock.ports, self._lock.inventories.get(self._inventory, ""))
+
+    def save(self, planned: Planned, *, installing: bool = False) -> tuple[Plan, bool]:
+        """Replaces the manifests and the lock, unless the plan has errors. Says whether they changed."""
+        plan = planned.plan
+        if plan.failed:
+            return plan, False
+        inventories = {**self._lock.inventories, **({self._inventory: plan.inventory_id} if installing else {})}
+        lock = Lock(planned.assigned, inventories).as_data()
+        # A lock that says the same stays as its owner saved it.
+        is_current = lock == self._lock.as_data() and self._lock_path.is_file()
+        others = {} if is_current else {self._lock_path: _LOCK_HEADER + dump_documents([lock])}
+        try:
+            return plan, self.folder.replace_manifests(manifest_files(plan), others)
+        except Refusal as refusal:
+            return self.with_findings(plan, refusal.finding), False
+
+    def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
+        if self.check_mode or not self._may_report:
+            return plan
+        files = {
+            "plan.json": plan_json(plan_data(plan)),
+            "report.html": report_html(plan, self.previous),
+            "ports.csv": ports_csv(plan),
+            "findings.xml": findings_xml(plan),
+        }
+        try:
+            self.folder.write(files | (extra or {}))
+        except Refusal as refusal:
+            is_known = any(finding.where == refusal.finding.where for finding in plan.findings)
+            return plan if is_known else self.with_findings(plan, refusal.finding)
+        return plan
+
+    def with_findings(self, plan: Plan, *findings: Finding) -> Plan:
+        """Adds what came to light after planning."""
+        new = [finding for finding in redacted(findings, self.wanted.secrets) if finding not in plan.findings]
+        errors = [finding for finding in new if finding.severity == "error"]
+        return replace(plan, findings=(*errors, *plan.findings, *(f for f in new if f.severity != "error")))
+
+    def _read_lock(self) -> Lock:
+        path = self._lock_path
+        if not os.path.exists(path):
+            return Lock()
+        try:
+            return parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
+        except FileProblem as problem:
+            raise bad_input("berth_port_lock", f"{path} {problem}", "Point it at the lock file.") from None

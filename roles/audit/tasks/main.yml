@@ -1,0 +1,4 @@
+---
+- name: Check what runs
+  berth.openshift.audit:
+    details: false

@@ -1,0 +1,5 @@
+---
+- name: Check, apply and wait
+  berth.openshift.apply:
+    details: false
+  register: __install_result

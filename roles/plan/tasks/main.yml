@@ -1,0 +1,4 @@
+---
+- name: Render, assign ports and check
+  berth.openshift.plan:
+    details: false

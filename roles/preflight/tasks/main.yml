@@ -1,0 +1,4 @@
+---
+- name: Check against the cluster and the hosts
+  berth.openshift.preflight:
+    details: false
