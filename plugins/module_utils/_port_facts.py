@@ -9,6 +9,7 @@ from ._port_ranges import as_ranges, parse_ports
 from ._socket_diag import inspect
 from ._socket_owners import Owner, Reader, owner_of, socket_holders
 from ._socket_table import TABLES, Entry, address_text, parse_tables, role_finder
+from ._socket_table import Unreadable as Unreadable
 
 ARGUMENTS = {"compact": {"type": "bool", "default": False}}
 
@@ -22,10 +23,6 @@ _LOCAL_ROUTE = re.compile(r"-- ([0-9.]+)\n(?: +/.*\n)*? +/32 host LOCAL")
 _MOST_LISTED_SINGLY = 100
 
 _Likeness = Tuple[str, Tuple[int, ...], object]  # role, processes, and what else a group of sockets shares
-
-
-class Unreadable(Exception):
-    """The host shows no socket table, which must not pass for a host without sockets."""
 
 
 class Survey(NamedTuple):

@@ -34,6 +34,10 @@ _V4_MAPPED = bytes(10) + b"\xff\xff"
 _USUAL_FIRST_SOURCE_PORT = 32768
 
 
+class Unreadable(Exception):
+    """The host shows no usable socket table, which must not pass for a host without sockets."""
+
+
 class Entry(NamedTuple):
     protocol: str
     address: str
@@ -68,11 +72,17 @@ def parse_tables(tables: Mapping[str, str], byte_order: str) -> List[Entry]:
     """`tables` holds the text of each of TABLES that the host has."""
     addresses = _Addresses(byte_order)
     found: List[Entry] = []
-    for name in ("tcp", "tcp6"):
-        found.extend(_inet(tables.get(name, ""), "TCP", _TCP_STATES, addresses))
-    for name in ("udp", "udp6"):
-        found.extend(_inet(tables.get(name, ""), "UDP", _UDP_STATES, addresses))
-    found.extend(_sctp(tables.get("sctp/eps", ""), tables.get("sctp/assocs", "")))
+    for name, entries in (
+        ("tcp", _inet(tables.get("tcp", ""), "TCP", _TCP_STATES, addresses)),
+        ("tcp6", _inet(tables.get("tcp6", ""), "TCP", _TCP_STATES, addresses)),
+        ("udp", _inet(tables.get("udp", ""), "UDP", _UDP_STATES, addresses)),
+        ("udp6", _inet(tables.get("udp6", ""), "UDP", _UDP_STATES, addresses)),
+        ("sctp", _sctp(tables.get("sctp/eps", ""), tables.get("sctp/assocs", ""))),
+    ):
+        try:
+            found.extend(entries)
+        except (ValueError, IndexError, OSError) as error:
+            raise Unreadable(f"/proc/net/{name} has a line that is cut short, or not in Linux's format") from error
     # A table that changes while it is read can repeat a line.
     return list(dict.fromkeys(found))
 

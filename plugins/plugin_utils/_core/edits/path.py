@@ -43,7 +43,7 @@ def search(expression: str, value: Any) -> Any:
 
     try:
         return jmespath.search(expression, value)
-    except (ValueError, TypeError, RecursionError) as error:
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
         # A type error quotes the value that it met, which may be a secret.
         detail = "a function got a value of the wrong type" if "invalid type" in str(error) else str(error)
         cause = f"{expression[:200]} is not usable as JMESPath: {detail.splitlines()[0].rstrip(':')}"
@@ -96,12 +96,13 @@ def _bracket_step(bracket: re.Match[str]) -> Step:
 
 def format_path(path: Sequence[Step]) -> str:
     text = ""
-    for step in path:
+    for depth, step in enumerate(path):
         if isinstance(step, Filter):
             text += f"[?{step.condition}]" if step.condition else "[*]"
         elif isinstance(step, int):
             text += f"[{step}]"
         else:
-            plain = re.fullmatch(r"""[^\s.\[\]"']+""", step)
+            takes_the_rest = 0 < depth < len(path) - 1 and path[depth - 1] in NAME_MAPS and _is_one_name(step)
+            plain = re.fullmatch(r"""[^\s.\[\]"']+""", step) and not takes_the_rest
             text += "." + (step if plain else '"' + re.sub(r'(["\\])', r"\\\1", step) + '"')
     return text.removeprefix(".")

@@ -14,7 +14,8 @@ LABEL_VALUE = re.compile(rf"(?:{_NAME})?")
 _WHOLE = re.compile(r"-?[0-9]{1,19}")
 _TERM = re.compile(
     r"\s*(?:!\s*(?P<absent>[^\s,=!()]+)|(?P<key>[^\s,=!()]+)"
-    r"(?:\s*(?P<sign>==?|!=)\s*(?P<value>[^\s,=!()]*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?)\s*(?:,|\Z)"
+    r"(?:\s*(?P<sign>==?|!=)\s*(?!\s)(?P<value>[^\s,=!()]*)"  # (?!\s): or a run of spaces costs its square
+    r"|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?)\s*(?:,|\Z)"
 )
 
 

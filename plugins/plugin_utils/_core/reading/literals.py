@@ -28,12 +28,13 @@ def parse_literal(text: str) -> Any:
         text = (inner if isinstance(inner, str) else quoted["inner"]).strip()
     value = _read(text, quiet=False)
     _check_depth(value)
+    _check_writable(value)
     return value
 
 
 def _read(text: str, *, quiet: bool) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique)
+        return json.loads(text, object_pairs_hook=_unique, parse_constant=str)
     except LiteralError:
         raise
     except (ValueError, RecursionError):
@@ -69,6 +70,16 @@ def _check_depth(value: Any) -> None:
         if not level:
             return
     raise LiteralError(TOO_DEEP)
+
+
+def _check_writable(value: Any) -> None:
+    """JSON and Python can spell what no manifest can hold."""
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except UnicodeError:
+        raise LiteralError("it holds a character that is not Unicode") from None
+    except ValueError:
+        raise LiteralError("it holds a number that is too large") from None
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

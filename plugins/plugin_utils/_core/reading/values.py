@@ -154,15 +154,16 @@ def domain(value: Any) -> str:
 
 def structure(value: Any) -> Any:
     """The list or dictionary that a text spells, or else the value as it is."""
-    if not isinstance(value, str) or not re.match(r"""\s*(['"]?\s*[\[{]|- |---)""", value):
+    if not isinstance(value, str) or not re.match(r"""['"]?\s*[\[{]|- |---""", value.lstrip()):
         return value
-    if re.match(r"\s*\[[0-9A-Fa-f:.]+\]:\w", value):  # an IPv6 address and its port
+    if re.match(r"""\s*['"]?\[[0-9A-Fa-f:.]+\]:\w""", value):  # an IPv6 address and its port
         return value
     try:
-        return parse_literal(value)
+        found = parse_literal(value)
     except LiteralError as error:
         fix = "Keep the whole value on one line in an INI file, or write it as YAML in group_vars."
         raise Unusable(str(error), fix) from None
+    return value if isinstance(found, str) else found
 
 
 def items(value: Any) -> list[Any]:
