@@ -1,0 +1,35 @@
+"""Plans each example of docs/edits.md, and holds it to the results that its last lines state."""
+
+import re
+from pathlib import Path
+
+import jmespath
+import pytest
+import yaml
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.scene import Scene
+
+from tests.unit.edits.support import MAIN
+
+PAGE = Path(__file__).parents[3] / "docs/edits.md"
+EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_example(example):
+    given = yaml.safe_load(example)
+    variables = given if isinstance(given, dict) else {"openshift_hosted_routers": [{"name": "router", "edits": given}]}
+    wanted = read_inventory(Given(variables))
+    plan = make_plan(wanted, Scene(wanted), {}).plan
+    findings = [f"{finding.severity} {finding.check} {finding.message}" for finding in plan.findings]
+    results = re.findall("^# (.*)", example, re.M)
+    assert results
+    assert plan.failed == ("# error:" in example), findings
+    for result in results:
+        if said := re.fullmatch("(error|info): (.*)", result):
+            assert [text for text in findings if text.startswith(said[1]) and said[2] in text], findings
+        else:
+            kind, query, value = re.fullmatch(r"(?:(\w+): )?(\S+) is (.*)", result).groups("Deployment")
+            (obj,) = (obj for obj in plan.objects if obj["kind"] == kind)
+            assert jmespath.search(query.replace("...", f"{MAIN}."), obj) == yaml.safe_load(value), result
