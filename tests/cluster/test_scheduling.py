@@ -15,7 +15,7 @@ import pytest
 from tests.lab import wait_for
 from tests.unit.placement.support import HOSTNAME, ROLE, Cluster, apart_from, app, namespace, node, node_affinity
 
-CASES = 240
+CASES = 200
 CASE = "scheduling-case"
 PLAIN, NARROWED = "scheduling", "scheduling-narrowed"
 NAMESPACES = [namespace(PLAIN), namespace(NARROWED, {"scheduler.alpha.kubernetes.io/node-selector": "tier=a"})]

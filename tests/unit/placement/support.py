@@ -1,8 +1,11 @@
 """Small clusters and workloads, as the objects that a user or an API server would give."""
 
+import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.placement import check_placement
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_conflict import check_port_conflicts
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.rollout import check_rollout
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.edit import read_edits
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.sequence import apply_edits
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
@@ -10,6 +13,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fl
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, is_router
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
 
 ROLE = "node-role.kubernetes.io/"
 HOSTNAME = "kubernetes.io/hostname"
@@ -93,6 +97,14 @@ def pods_of(manifest, *node_names, revision="abc"):
     ]
 
 
+def static_pods(manifest, *node_names):
+    pods = pods_of(manifest, *node_names)
+    for pod, on in zip(pods, node_names, strict=True):
+        name = f"{manifest['metadata']['name']}-{on}"
+        pod["metadata"] |= {"name": name, "labels": {}, "ownerReferences": [{"kind": "Node", "name": on}]}
+    return pods
+
+
 def runs(manifest, *node_names):
     return [manifest, *pods_of(manifest, *node_names)]
 
@@ -153,3 +165,13 @@ def brief(findings):
         (one.severity, one.port, " ".join(key.partition("/")[2] for key in one.workloads), " ".join(one.nodes))
         for one in findings
     ]
+
+
+def with_fix(manifest, finding):
+    """The manifest after the edits that a finding's fix gives."""
+    edits = [yaml.safe_load(line)[0] for line in finding.fix.splitlines() if line.startswith("  - {action")]
+    faults = []
+    edited = apply_edits([manifest], read_edits(Fields({"edits": edits}, "", faults), "edits"))
+    assert edits
+    assert not faults + edited.findings
+    return edited.objects[0]

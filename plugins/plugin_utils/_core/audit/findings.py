@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from ..checks.port_conflict import check_port_conflicts
 from ..checks.port_undeclared import check_port_undeclared
@@ -14,25 +13,35 @@ from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.sockets import Claim
 from ..model.wording import listed
-from ..model.workload import Workload
+from ..model.workload import HowToMove, Workload
 from ..placement.fleet import CONDITION_PREFIX
 from ..placement.masks import union
 from ..placement.misses import how_to_tolerate
 from ..placement.placer import Placer
-from ..ports.registry import Registry, is_platform_workload
+from ..ports.registry import is_platform_workload
 from .open_sockets import with_open_sockets
 
-_OFFERED_PORTS = range(9000, 30000)
+
+def _to_any_free_port(workload: Workload, claim: Claim) -> str:
+    return f"Move {claim.socket.port} of {workload.key} to a free port, in {claim.source}."
 
 
 def audit_findings(
-    running: Sequence[Workload], existing: Existing, placer: Placer, reports: Mapping[str, HostReport]
+    running: Sequence[Workload],
+    existing: Existing,
+    placer: Placer,
+    reports: Mapping[str, HostReport],
+    how_to_move: HowToMove = _to_any_free_port,
 ) -> Iterator[Finding]:
     running = with_open_sockets(running, placer.fleet, reports)
     yield from _undeclared(running, placer, reports)
-    yield from check_port_conflicts(running, (), placer, _FreePorts(running, existing, placer, reports).how_to_move)
+    yield from check_port_conflicts(running, (), placer, how_to_move)
     yield from check_rollout(running, (), placer)
     yield from _misscheduled(running, placer)
+    if running and not existing.knows("Pod"):
+        cause = "without the pods it is not known which workloads share a node now, or which daemon pods are misplaced"
+        fix = "Add the pods to berth_snapshot, or let the account list them."
+        yield Finding("placement", "info", "", cause, fix, unchecked=True)
 
 
 def _undeclared(running: Sequence[Workload], placer: Placer, reports: Mapping[str, HostReport]) -> Iterator[Finding]:
@@ -62,33 +71,3 @@ def _misscheduled(running: Sequence[Workload], placer: Placer) -> Iterator[Findi
             )
             fix = f"{how_to_tolerate(workload, list(barred))}\nIf it should not run there, delete those pods."
             yield Finding("placement", "warning", "", cause, fix, (workload.key,), names)
-
-
-class _FreePorts:
-    """Offers each port that must move a number of its own."""
-
-    def __init__(
-        self, running: Sequence[Workload], existing: Existing, placer: Placer, reports: Mapping[str, HostReport]
-    ) -> None:
-        self._running, self._existing, self._placer, self._reports = running, existing, placer, reports
-        self._offers: dict[tuple[str, Claim], int | None] = {}
-
-    def how_to_move(self, workload: Workload, claim: Claim) -> str:
-        if (workload.key, claim) not in self._offers:
-            free = (
-                port for port in self._unused if not self._registry.reserves(workload, claim.socket._replace(port=port))
-            )
-            self._offers[workload.key, claim] = next(free, None)
-        port = self._offers[workload.key, claim]
-        target = f"{port}, which is free" if port else "a free port"
-        return f"Move {claim.socket} of {workload.kind} {workload.key} ({claim.source}) to {target}."
-
-    @cached_property
-    def _unused(self) -> Iterator[int]:
-        used = {claim.socket.port for workload in self._running for claim in workload.claims}
-        used |= {port for report in self._reports.values() for _, port in report.held}
-        return (port for port in _OFFERED_PORTS if port not in used)
-
-    @cached_property
-    def _registry(self) -> Registry:
-        return Registry(self._placer.fleet, self._placer.platform, self._existing.release, ())
