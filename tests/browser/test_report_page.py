@@ -114,7 +114,7 @@ def test_on_a_narrow_screen_only_tables_scroll_sideways(open_report, plan):
     assert page.eval_on_selector_all("html, .card:not(.map), .chip, .map th", overflowing) == []
 
 
-def test_print_unfolds_everything_and_fits_the_paper(open_report):
+def test_print_unfolds_workloads_and_fits_the_paper(open_report):
     page = open_report(fleet_plan(20, 5, 15), viewport={"width": 700, "height": 900})
     page.evaluate("""addEventListener("beforeprint", () => {
       window.foldedInPrint = document.querySelectorAll("details:not([open])").length;

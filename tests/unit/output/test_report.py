@@ -72,6 +72,10 @@ def test_the_map_says_in_words_what_it_shows_in_colour():
     assert rows[40000] == "40000/UDPephemeralcloud gossip · written"
 
 
+def test_a_reservation_is_shown_beside_a_port_only_where_a_finding_says_so():
+    assert "reserved API server" not in Page(report_html(replace(small_plan(), findings=()), None)).text
+
+
 def test_neighbours_differ_in_colour():
     cards = re.findall(r'card (c\d)"[^>]*data-words="default/(.*?)"', report_html(fleet_plan(20, 10, 30), None))
     assert len({colour for colour, name in cards if name in ("shard-0", "shard-10", "shard-20")}) == 3

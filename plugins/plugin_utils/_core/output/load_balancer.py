@@ -18,10 +18,10 @@ from ..model.plan import Plan
 from ..model.sockets import Socket
 from ..model.workload import Workload
 from ..ports.router_sockets import router_container
-from .port_map import reach, subjects
+from .port_map import reach
 
 _PREAMBLE = """\
-# Written by berth on every plan. Check it with: haproxy -c -f FILE
+# Check it with: haproxy -c -f FILE
 defaults
     mode tcp
     balance leastconn
@@ -38,12 +38,8 @@ _PATH = re.compile(r"[A-Za-z0-9/._~?=&-]+")
 
 
 def haproxy_config(plan: Plan) -> str:
-    shards = [workload for workload in subjects(plan) if workload.is_router]
+    shards = [workload for workload in plan.workloads if workload.is_router]
     parts = [_PREAMBLE]
-    if plan.failed:
-        parts.append("# The plan has errors, so shards or ports may be missing or wrong.\n")
-    if not shards:
-        parts.append("# The plan has no router shard, so there is nothing to listen for.\n")
     servers = cache(lambda nodes: _server_lines(plan.fleet, nodes))
     fronts, mistakable = _frontend_ports(shards), _mistakable(shards)
     names: set[str] = set()

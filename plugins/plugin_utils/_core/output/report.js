@@ -108,11 +108,11 @@ for (const source of all(".fix code, .fix:not(:has(code))")) {
   source.prepend(button);
 }
 
-// What is folded opens when a link leads to it, and for print.
+// What is folded opens when a link leads to it, and for print. The platform's own ports would fill pages.
 
 addEventListener("hashchange", () => all("details:target, #reserved:target details").forEach((one) => (one.open = true)));
 addEventListener("beforeprint", () => {
-  const folded = all("details:not([open])");
+  const folded = all("details:not([open], .unfolds)");
   folded.forEach((details) => (details.open = true));
   addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
 });

@@ -22,6 +22,7 @@ from .report_map import MapWriter
 from .report_tables import changes_table, groups_list, reservations_table, workload_cards
 
 _SIGNS = {"error": "✕", "warning": "▲", "info": "●"}
+_COMMAND = re.compile("`([a-z]+)`")
 _LINES_TO_PASTE = re.compile(r"((?:^  .*\n?)+)", re.M)
 
 
@@ -118,7 +119,8 @@ def _checks(outcomes: list[Outcome]) -> str:
         check = escaped(outcome.check)
         if not outcome.is_complete:
             reasons = [*outcome.reasons, *(finding.cause for finding in outcome.findings if finding.unchecked)]
-            not_run.append(f"<dt>{check}</dt><dd>{escaped(listed(reasons, 3))}</dd>")
+            why = _COMMAND.sub(r"<code>\1</code>", escaped(listed(reasons, 3)))
+            not_run.append(f"<dt>{check}</dt><dd>{why}</dd>")
         elif all(finding.severity == "info" and not finding.waiver for finding in outcome.findings):
             passed.append(f"<li>✓ {check}</li>")
     return (

@@ -98,14 +98,16 @@ class MapWriter:
         yield "</tbody></table></div>"
 
     def _cell(self, uses: list[Use], nodes: NodeSet) -> str:
-        chips = []
+        chips, trespassing = [], []
         for use in uses:
             faults = self._faults.get((use.workload.key, use.claim.socket.port), ())
             here = sorted({(severity, label) for severity, label, on in faults if not on or not nodes or on & nodes})
             marks = "".join(f" <em>{'✕' if severity == 'error' else '▲'} {label}</em>" for severity, label in here)
             chips.append(f"{self._chip_start(use, here[0][0] if here else '')}{marks}</a>")
-        sockets = dict.fromkeys(use.claim.socket for use in uses)
-        owners = dict.fromkeys(r.owner for socket in sockets for r in self._reserving(socket) if r.nodes & nodes)
+            # A reservation is no news beside its own owner, such as the router's beside a shard.
+            if any(label.startswith(_FAULTS["port-reserved"]) for _, label in here):
+                trespassing.append(use.claim.socket)
+        owners = dict.fromkeys(r.owner for socket in trespassing for r in self._reserving(socket) if r.nodes & nodes)
         return "".join(chips) + (
             f'<span class="held">reserved <i>{escaped(listed(list(owners), 2))}</i></span>' if owners else ""
         )
@@ -131,7 +133,7 @@ class MapWriter:
 
     def _list_reserved(self, sets: tuple[NodeSet, ...]) -> str:
         spans = sorted({(held.first, held.last) for nodes in sets for held in self._reserved_on[nodes]})
-        text = listed([port_span(*span) for span in spans], 8)
+        text = listed([port_span(*span) for span in spans], 6)
         return f'<a class="held" href="#reserved">{text}</a>' if spans else ""
 
 
