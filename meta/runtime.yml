@@ -1,2 +1,9 @@
 ---
 requires_ansible: ">=2.16.0"
+action_groups:
+  berth:
+    - apply
+    - audit
+    - plan
+    - preflight
+    - survey

@@ -77,7 +77,7 @@ class Inventory:
         theirs = self._manager.get_vars(play=self._task.get_play(), host=source, task=self._task)
         # What set_fact, register and include_vars gave this task's own host wins over the inventory.
         set_here = {*self._manager._nonpersistent_fact_cache.get(own, ()), *self._manager._vars_cache.get(own, ())}
-        loop = {self._task_vars.get("ansible_loop_var"), self._task_vars.get("ansible_index_var")}
+        loop = {str(self._task_vars.get(name)) for name in ("ansible_loop_var", "ansible_index_var")}
         kept = {name: self._task_vars[name] for name in set_here | loop if name in self._task_vars}
         return {**self._task_vars, **theirs, **kept}
 

@@ -47,7 +47,9 @@ class Converter:
             return {key: item for key, item in pairs if item is not OMITTED}
         if isinstance(value, Iterable) and not isinstance(value, str | bytes) and not is_vaulted(value):
             ordered = sorted(value, key=str) if isinstance(value, set | frozenset) else value
-            items = (self.convert(item, f"{place}[{at}]", depth + 1, rendered=rendered) for at, item in enumerate(ordered))
+            items = (
+                self.convert(item, f"{place}[{at}]", depth + 1, rendered=rendered) for at, item in enumerate(ordered)
+            )
             return [item for item in items if item is not OMITTED]
         return _scalar(value)
 

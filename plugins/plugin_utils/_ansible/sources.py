@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,15 @@ def check_sources(inventory: Any) -> Iterator[Finding]:
         is_recoded = content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]
         if cut := _cut_short(path, text):
             yield cut
-        elif not (_was_parsed(inventory, path) or (is_recoded and _parse_as_utf8(inventory, path, text))):
-            if any(line.strip() and not line.lstrip().startswith(("#", ";", "---")) for line in text.splitlines()):
-                cause = "Ansible could not parse this inventory, so its variables and hosts are missing"
-                yield Finding("input", "error", str(path), cause, "Correct the line that Ansible's warning names.")
+        elif _was_parsed(inventory, path) or _is_blank(text):
+            continue
+        elif not (is_recoded and _parse_as_utf8(inventory, path, text)):
+            cause = "Ansible could not parse this inventory, so its variables and hosts are missing"
+            yield Finding("input", "error", str(path), cause, "Correct the line that Ansible's warning names.")
+
+
+def _is_blank(text: str) -> bool:
+    return all(not line.strip() or line.lstrip().startswith(("#", ";", "---")) for line in text.splitlines())
 
 
 def _files_of(source: Path) -> list[Path]:
@@ -79,8 +85,8 @@ def _cut_short(path: Path, text: str) -> Finding | None:
     """An INI value that opens a bracket and goes on in the next line."""
     if ":vars]" not in text:
         return None
-    lines, in_variables = text.splitlines(), False
-    for number, (line, following) in enumerate(zip(lines, lines[1:], strict=False), 1):
+    in_variables = False
+    for number, (line, following) in enumerate(pairwise(text.splitlines()), 1):
         if section := _SECTION.match(line):
             in_variables = section[1] == ":vars"
         elif in_variables and (found := _ASSIGNMENT.match(line)) and found[2].startswith(("[", "{")):

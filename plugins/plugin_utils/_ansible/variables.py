@@ -32,7 +32,9 @@ class Evaluator:
         except Unusable as fault:
             return fault
         except AnsibleError as error:
-            return Unusable(f"it cannot be read: {_first_line(error)}", "Give the vault password, or correct the value.")
+            return Unusable(
+                f"it cannot be read: {_first_line(error)}", "Give the vault password, or correct the value."
+            )
         return None if value is OMITTED else value
 
     def learn_secrets(self, value: Any, secret: bool = False, depth: int = 0) -> None:

@@ -92,7 +92,9 @@ def _without_pods(probes: Probes, gone: set[str]) -> Probes:
     return {
         host: report
         if isinstance(report, str)
-        else report._replace(held={key: [s for s in held if s.pod_uid not in gone] for key, held in report.held.items()})
+        else report._replace(
+            held={key: [s for s in held if s.pod_uid not in gone] for key, held in report.held.items()}
+        )
         for host, report in probes.items()
     }
 

@@ -74,7 +74,12 @@ def _key_faults(chain: Sequence[x509.Certificate], text: str, is_own_file: bool)
             cause = "does not begin with the certificate that the key belongs to"
             yield "error", "certfile", cause, "Put the server's certificate first, then its issuers."
         else:
-            yield "error", key, "holds a key that does not match the certificate", "Give the key that it was issued for."
+            yield (
+                "error",
+                key,
+                "holds a key that does not match the certificate",
+                "Give the key that it was issued for.",
+            )
 
 
 def _date_faults(certificate: x509.Certificate, key: str, invalid: Severity, now: datetime) -> Iterator[_Fault]:

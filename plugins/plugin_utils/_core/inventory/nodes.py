@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..model.findings import Finding, Severity
 from ..model.nodes import Node, Taint
 from ..model.objects import Obj
 from ..model.wording import listed, show
@@ -55,8 +56,8 @@ def report_variables_as_hosts(hosts: Sequence[Host], variables: Fields) -> None:
         name, equals, _ = host.name.partition("=")
         if equals or is_relevant(name):
             cause = "this variable stands in a list of hosts, so it became a host and has no effect"
-            fix = "Move the line under [OSEv3:vars]."
-            variables.report(name, cause, fix, "error" if is_relevant(name) else "warning")
+            severity: Severity = "error" if is_relevant(name) else "warning"
+            variables.findings.append(Finding("input", severity, name, cause, "Move the line under [OSEv3:vars]."))
 
 
 def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:

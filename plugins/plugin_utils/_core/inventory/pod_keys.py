@@ -18,7 +18,7 @@ _LISTS = ("tolerations", "volumes", "volumeMounts", "command", "args")
 
 def with_aliases(entry: Fields, aliases: Mapping[str, str]) -> Fields:
     """The entry with each key under its main name."""
-    given = {}
+    given: dict[str, Any] = {}
     for key, value in entry.given.items():
         name = aliases.get(key.strip(), key.strip())
         if name in given and given[name] != value:

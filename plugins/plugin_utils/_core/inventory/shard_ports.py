@@ -44,7 +44,9 @@ def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
             shard.report(key, f"the router's {name} port is TCP, not {pair.protocol}", "Leave the protocol out.")
         if pair.container and pair.container != pair.host:
             if host_network:
-                cause = f"{pair.container}:{pair.host or 'auto'} maps one port to another, which the host network cannot"
+                cause = (
+                    f"{pair.container}:{pair.host or 'auto'} maps one port to another, which the host network cannot"
+                )
                 shard.report(key, cause, f'Write "{pair.host or "auto"}", or set host_network: false.')
             else:
                 inner[name] = pair.container
@@ -62,7 +64,9 @@ def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
     found = shard.get("ports", values.structure, None)
     auto = Pair(None, None)
     if isinstance(found, dict) and not all(key.isdecimal() for key in found):
-        entry = Fields({key.replace("_", "-"): item for key, item in found.items()}, shard.place("ports"), shard.findings)
+        entry = Fields(
+            {key.replace("_", "-"): item for key, item in found.items()}, shard.place("ports"), shard.findings
+        )
         entry.reject_unknown(DEFAULTS)
         return {name: (f"ports.{name}", entry.get(name, _pair, auto)) for name in DEFAULTS if entry.has(name)}
     items = [{key: item} for key, item in found.items()] if isinstance(found, dict) else values.comma_items(found)
@@ -74,7 +78,9 @@ def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
         pair = shard.parse(key, item, _pair, auto)
         if isinstance(item, int) and 61 <= item < 3600 and item % 61 == 0:
             meant = f"{item // 61}:{item // 61}"
-            shard.report(key, f"YAML reads an unquoted {meant} as {item}", f'Quote it: "{meant}" or "{item}".', "warning")
+            shard.report(
+                key, f"YAML reads an unquoted {meant} as {item}", f'Quote it: "{meant}" or "{item}".', "warning"
+            )
         further = f"{pair.protocol.lower()}-{pair.host}" if pair.host else f"extra-{position - 1}"
         given[("http", "https", further)[min(position, 2)]] = key, pair
     return given

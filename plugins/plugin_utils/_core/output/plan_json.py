@@ -33,7 +33,13 @@ def plan_data(plan: Plan) -> Obj:
             for workload in subjects(plan)
         ],
         "secrets": [
-            {"name": spec.name, "namespace": spec.namespace, "type": spec.type, "keys": list(spec.keys), "source": spec.source}
+            {
+                "name": spec.name,
+                "namespace": spec.namespace,
+                "type": spec.type,
+                "keys": list(spec.keys),
+                "source": spec.source,
+            }
             for bundle in plan.bundles
             for spec in bundle.secrets
         ],
@@ -45,7 +51,14 @@ def plan_data(plan: Plan) -> Obj:
 def claim_data(claim: Claim) -> Obj:
     port, protocol, address = claim.socket
     where = {"declared": claim.declared is not None, "source": claim.source}
-    return {"name": claim.name, "port": int(port), "protocol": protocol, "address": address, "origin": claim.origin, **where}
+    return {
+        "name": claim.name,
+        "port": int(port),
+        "protocol": protocol,
+        "address": address,
+        "origin": claim.origin,
+        **where,
+    }
 
 
 def plan_json(data: Obj) -> str:

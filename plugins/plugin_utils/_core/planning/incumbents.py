@@ -26,7 +26,9 @@ def occupancy_of(
     planned = {_identity(berth.workload): berth.workload for draft in drafts for berth in draft.berths}
     objects = [obj for draft in drafts for obj in _outline(draft)]
     inventory = inventory_id(objects, existing, remembered_id)
-    successor = {identity_of(old): identity_of(new) for new, old in replaced(objects, existing, inventory, settings.adopt)}
+    successor = {
+        identity_of(old): identity_of(new) for new, old in replaced(objects, existing, inventory, settings.adopt)
+    }
     routers = {workload.key: identity for identity, workload in planned.items() if workload.is_router}
     # An entry with a fault is missing from the plan, but it has not left the inventory.
     is_whole = not any(finding.check == "input" and finding.severity == "error" for finding in findings)

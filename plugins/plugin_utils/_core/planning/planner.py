@@ -61,7 +61,9 @@ def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = 
     findings += Inspection(plan, wanted, scene, placer, occupancy, moves.how_to_move).findings(findings)
     findings += scene.blind_spots(union(workload.nodes for workload in plan.workloads if workload.claims))
     assigned = {
-        berth.workload.key: {slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number}
+        berth.workload.key: {
+            slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number
+        }
         for berth in berths
     }
     # Shards that this inventory does not manage for now get their ports back when it does again.

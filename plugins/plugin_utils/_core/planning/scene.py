@@ -78,7 +78,9 @@ class Scene:
         """What could not be read, of the cluster and of these nodes."""
         if unreadable := sorted(self.existing.unreadable):
             cause = f"not checked against {listed(unreadable, 20)}: {self.existing.unreadable[unreadable[0]]}"
-            fix = "Let the account list these kinds (docs/cluster-access.md has the role), or put them in berth_snapshot."
+            fix = (
+                "Let the account list these kinds (docs/cluster-access.md has the role), or put them in berth_snapshot."
+            )
             yield Finding("cluster", "warning", "", cause, fix, unchecked=True)
         missing: dict[tuple[str, str], list[str]] = {}
         for name in self.fleet.names(nodes) if self._probes is not None else ():

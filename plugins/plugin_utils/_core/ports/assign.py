@@ -139,7 +139,9 @@ class Assignment:
                 fix = f"Free {old} to keep it there, or update what uses it. {_how_to_pin(slots[workload, name], new)}"
                 self._report(obstacle.check, "warning", workload, cause, fix, old)
 
-    def _report(self, check: str, severity: Severity, workload: Workload, cause: str, fix: str, port: int | None) -> None:
+    def _report(
+        self, check: str, severity: Severity, workload: Workload, cause: str, fix: str, port: int | None
+    ) -> None:
         self.findings.append(Finding(check, severity, workload.where, cause, fix, (workload.key,), port=port))
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ..model.objects import Obj, mapping, pod_template
+from ..model.marks import is_marked
+from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.release import Release, parse_release
-from ..model.sockets import ANY_V4, ANY_V6, Claim, Socket
-from .listeners import SERVED, Listener
+from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, Claim, Socket
+from .listeners import SERVED, Listener, port_number
 from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
-from .router_sockets import router_container
+from .router_sockets import HAND_OFF, router_container
 
 _ROUTER_PORTS = ("http", "https", "stats", "metrics", "sni", "no-sni")
 
@@ -19,7 +20,20 @@ def is_router(manifest: Obj) -> bool:
 
 
 def claims_of(manifest: Obj, release: Release | str | None = None) -> tuple[Claim, ...]:
-    return claims_in(PodPorts(manifest, parse_release(release) if isinstance(release, str) else release))
+    claims = claims_in(PodPorts(manifest, parse_release(release) if isinstance(release, str) else release))
+    return claims + _kept_hand_off(manifest, claims) if is_marked(manifest) and not release else claims
+
+
+def _kept_hand_off(manifest: Obj, claims: Iterable[Claim]) -> tuple[Claim, ...]:
+    """A shard whose release berth does not know keeps its SNI ports, whatever the tag of its image says."""
+    pod, known = mapping(pod_template(manifest), "spec"), {claim.name for claim in claims}
+    router = router_container(lasting_containers(pod)) if pod.get("hostNetwork") is True else None
+    env = {entry.get("name"): port_number(str(entry.get("value"))) for entry in entries(router, "env")}
+    return tuple(
+        Claim(name, Socket(port, "TCP", LOOPBACK), "inferred", f"env {variable}")
+        for name, (variable, _) in HAND_OFF.items()
+        if name not in known and (port := env.get(variable))
+    )
 
 
 def claims_in(pod: PodPorts) -> tuple[Claim, ...]:

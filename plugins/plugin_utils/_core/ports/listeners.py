@@ -287,7 +287,7 @@ def _bound_address(host: str) -> str | None:
 def _sibling_host(name: _Name, siblings: list[Setting]) -> Setting | None:
     """The host that goes with a port: --bind-address for --secure-port, X_HOST for X_PORT."""
     for stem in [name.stem, ()] if name.stem == ("secure",) else [name.stem]:
-        for sibling in reversed(siblings):
+        for sibling in siblings[::-1]:
             other = _meaning(sibling.name)
             if other.stem != stem or "port" in other.words or not sibling.value or sibling.name == "HOSTNAME":
                 continue

@@ -9,11 +9,11 @@ from .container_settings import Setting, Settings
 from .listeners import Listener, local_address, port_number
 
 _PUBLIC = {"http": ("ROUTER_SERVICE_HTTP_PORT", 80), "https": ("ROUTER_SERVICE_HTTPS_PORT", 443)}
-_HAND_OFF = {"sni": ("ROUTER_SERVICE_SNI_PORT", 10444), "no-sni": ("ROUTER_SERVICE_NO_SNI_PORT", 10443)}
+HAND_OFF = {"sni": ("ROUTER_SERVICE_SNI_PORT", 10444), "no-sni": ("ROUTER_SERVICE_NO_SNI_PORT", 10443)}
 _FIRST_WITH_UNIX_SOCKETS = (4, 10)
 _DEFAULT_STATS_PORT = 1936
 # Not every ROUTER_SERVICE_*: the clients of a Service named router have ROUTER_SERVICE_HOST and _PORT.
-_OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *dict([*_PUBLIC.values(), *_HAND_OFF.values()]))
+_OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *dict([*_PUBLIC.values(), *HAND_OFF.values()]))
 
 
 def router_container(containers: list[Obj]) -> Obj | None:
@@ -65,7 +65,7 @@ def router_listeners(container: Obj, settings: Settings, release: Release | None
     else:
         found.append(stats._replace(port=0) if stats_port and stats_port.value.startswith("-") else stats)
     if (release_of_image(str(container.get("image"))) or release or ()) < _FIRST_WITH_UNIX_SOCKETS:
-        found += fixed(_HAND_OFF, LOOPBACK)
+        found += fixed(HAND_OFF, LOOPBACK)
     return found
 
 

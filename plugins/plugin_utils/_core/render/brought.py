@@ -64,7 +64,9 @@ class BroughtDraft:
             cause = f"it is not clear which workload opens it; those in the host's network are {self._names(on_host)}"
             self._report(where, cause, f"Say which:\n  - {{port: ..., workload: {name_of(self.objects[on_host[0]])}}}")
         elif self.objects:
-            self._report(where, "no workload here is in the host's network, so it has no effect", "Remove it.", "warning")
+            self._report(
+                where, "no workload here is in the host's network, so it has no effect", "Remove it.", "warning"
+            )
         return None
 
     def _slots_for(self, port: Port) -> list[tuple[int, Slot]]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, ROUTER_NAMESPACE, deployment_of
 from ..ingress_controller.render import render_controller
-from ..inventory.shards import Shard
+from ..inventory.shards import DEFAULT_IMAGE, Shard
 from ..model.findings import Finding
 from ..model.marks import mark
 from ..model.objects import mapping
 from ..model.plan import Bundle
+from ..model.wording import listed
 from ..ports.claims import claims_of
 from ..ports.slots import Berth, name_claims
 from .draft import Context, note_assigned
@@ -22,7 +23,13 @@ from .router_secrets import certificate_secret
 
 class ControllerDraft(RouterDraft):
     def __init__(self, shard: Shard, context: Context) -> None:
+        earlier = len(context.findings)
         super().__init__(shard, context)
+        # What an edit means on a Deployment is beside the point: the controller's own findings name each one.
+        context.findings[earlier:] = [
+            f for f in context.findings[earlier:] if (f.check, f.severity) != ("edit", "info")
+        ]
+        context.findings.extend(_operators_own(shard))
         self.secrets = [certificate_secret(shard, ROUTER_NAMESPACE, "")] if shard.certificate else []
         # The operator's routers have one port for stats and metrics, and no SNI ports.
         by_name = {slot.name: slot for slot in self.slots}
@@ -60,3 +67,18 @@ class ControllerDraft(RouterDraft):
             fix = f"Give the shard one, or set openshift_master_default_subdomain:\n  domain: {shard.name}.example.com"
             context.findings.append(Finding("input", "error", shard.where, cause, fix, (self.berths[0].workload.key,)))
         return shard.domain or f"{shard.name}.{base or 'invalid'}"
+
+
+def _operators_own(shard: Shard) -> Iterator[Finding]:
+    is_set = {
+        "images": shard.image != DEFAULT_IMAGE,
+        "namespace": shard.namespace not in ("default", OPERATOR_NAMESPACE, ROUTER_NAMESPACE),
+        "serviceaccount": shard.account != "router",
+        "stats_user": shard.stats_user != "admin",
+        "stats_password": bool(shard.stats_password),
+        "scc": shard.scc != "hostnetwork",
+    }
+    if keys := [key for key, differs in is_set.items() if differs]:
+        cause = f"the ingress operator chooses what {listed(keys)} would set, so the value is not used"
+        fix = "Nothing to do, or remove it once no 3.11 cluster uses this inventory."
+        yield Finding("input", "info", shard.where, cause, fix, (f"{OPERATOR_NAMESPACE}/{shard.name}",))

@@ -95,7 +95,7 @@ class GeneratedDraft:
         }
         # With no surge the old pod frees its ports first, so an update can always finish.
         strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
-        body = {"updateStrategy": strategy} if spec.kind == "DaemonSet" else {"replicas": spec.replicas}
+        body: Obj = {"updateStrategy": strategy} if spec.kind == "DaemonSet" else {"replicas": spec.replicas}
         body |= {} if spec.kind == "DaemonSet" else {"strategy": strategy}
         body["selector"] = {"matchLabels": dict(self._selector)}
         body["template"] = {"metadata": {"labels": dict(self._labels)}, "spec": pod}

@@ -71,7 +71,7 @@ class PlaceReader:
         self._key = key
 
     def last_step(self, place: Place) -> Applied | None:
-        for step in reversed(self._steps):
+        for step in self._steps[::-1]:
             before, after = (place.read(main_container(obj, self._name)) for obj in (step.before, step.after))
             if before != after or isinstance(before, Derived) != isinstance(after, Derived):
                 return step

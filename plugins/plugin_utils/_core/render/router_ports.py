@@ -42,10 +42,10 @@ def settled_slots(objects: RouterObjects, reader: PlaceReader, release: Release 
     health = slots[objects.health]
     # A probe may aim at the HTTP port on purpose.
     others = {slot.number for slot in slots.values() if slot.name not in ("stats", "metrics")}
-    if probed := [writing for writing in reader.writings(PROBE_PLACES) if writing.number not in others]:
-        if health.name not in shard.ports.inner:
-            edited = health.source != objects.slots[health.name].source
-            slots[health.name] = reader.settle(health, probed, None if edited else DEFAULTS[health.name])
+    probed = [writing for writing in reader.writings(PROBE_PLACES) if writing.number not in others]
+    if probed and health.name not in shard.ports.inner:
+        edited = health.source != objects.slots[health.name].source
+        slots[health.name] = reader.settle(health, probed, None if edited else DEFAULTS[health.name])
     if "metrics" in slots and slots["metrics"].number and slots["metrics"].number == slots["stats"].number:
         del slots["metrics"]
     _drop_unused(container, slots)

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# ansible.cfg says the same, but Ansible ignores it in a folder that all may write to.
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test quick lint bench lab lab-down
+
+demo: .venv/.run
+	$(BIN)/ansible-playbook -i examples/demo/hosts.yml berth.openshift.plan
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
+
+quick: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 tests/unit
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline --profile production
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks
+
+lab: .venv/.dev
+	$(BIN)/python -m tests.lab status >/dev/null 2>&1 || $(BIN)/python -m tests.lab up
+	$(BIN)/python -m tests.lab run ansible-playbook -i .lab/hosts.ini -i molecule/shards/inventory.yml berth.openshift.install
+
+lab-down: .venv/.dev
+	$(BIN)/python -m tests.lab down
+
+.venv/.run: requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "ansible-core>=2.16" -r requirements.txt
+	touch $@
+
+.venv/.dev: .venv/.run requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,92 @@
+#!/usr/bin/python
+"""The documentation of the action `apply`."""
+
+DOCUMENTATION = r"""
+module: apply
+short_description: Check workloads and install them, or remove them
+version_added: 1.0.0
+author: The berth maintainers
+description:
+  - Runs M(berth.openshift.preflight). If that finds no error, applies the objects in order and waits for the rollouts.
+  - It does not change the nodes. The playbook C(berth.openshift.install) does that too.
+extends_documentation_fragment:
+  - berth.openshift.options
+  - berth.openshift.options.cluster
+  - berth.openshift.options.details
+options:
+  state:
+    description: V(absent) removes what this inventory installed, and nothing else.
+    type: str
+    choices: [present, absent]
+    default: present
+  wait:
+    description: Waits for the rollouts. By default V(true).
+    type: bool
+  timeout:
+    description: The seconds to wait for one rollout, or for another install. By default V(600).
+    type: int
+  rollback:
+    description: Undoes a rollout that fails. By default V(true).
+    type: bool
+attributes:
+  diff_mode:
+    description: Shows the fields that change, with secrets masked.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Install what the inventory describes
+  berth.openshift.apply:
+    timeout: 300
+  register: installed
+
+- name: Remove it again
+  berth.openshift.apply:
+    state: absent
+"""
+
+RETURN = r"""
+findings:
+  description: What the checks found, as in C(plan.json). The task fails if one is an error.
+  returned: unless O(details=false)
+  type: list
+  elements: dict
+workloads:
+  description: Each workload with its nodes and ports, as in C(plan.json).
+  returned: unless O(details=false)
+  type: list
+  elements: dict
+not_checked:
+  description: The checks that had no input, each with the reason.
+  returned: unless O(details=false)
+  type: list
+  elements: dict
+output_dir:
+  description: The output folder.
+  returned: unless O(details=false)
+  type: str
+manifests:
+  description: The rendered objects. Secrets are never among them.
+  returned: unless O(details=false)
+  type: list
+  elements: dict
+secrets:
+  description: The Secrets that the manifests refer to, without their values.
+  returned: unless O(details=false)
+  type: list
+  elements: dict
+changes:
+  description: What was created, changed or deleted in the cluster.
+  returned: unless O(details=false)
+  type: list
+  elements: str
+restarts:
+  description: The workloads whose pods were replaced.
+  returned: unless O(details=false)
+  type: list
+  elements: str
+preparation:
+  description: For each host, the value of C(prepare_nodes_work) for the role C(prepare_nodes).
+  returned: success
+  type: dict
+"""

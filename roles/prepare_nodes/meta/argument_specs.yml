@@ -1,0 +1,13 @@
+---
+argument_specs:
+  main:
+    short_description: Reserve a plan's ports on a node, and open them in its firewall
+    options:
+      prepare_nodes_work:
+        description: This host's part of the C(preparation) that C(survey) and C(apply) return.
+        type: dict
+        required: true
+      prepare_nodes_prune:
+        description: Also closes and releases the ports that the plan no longer has.
+        type: bool
+        default: true
