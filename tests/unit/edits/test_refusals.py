@@ -102,3 +102,8 @@ def test_findings_hold_no_secret(given):
     result = run(deployment(env=[var("STATS_PASSWORD", "canary-old")], args=["--stats-password=canary-old"]), given)
     assert errors(result)
     assert "canary" not in repr((result.findings, result.outcomes))
+
+
+def test_no_outcome_quotes_what_may_come_from_a_vault():
+    result = run(deployment(), edit("put", "spec.replicas", "canary"), edit("update", ENV, var("A", "987654")))
+    assert [outcome.result for outcome in result.outcomes] == ["failed; its finding says why", "changed A"]

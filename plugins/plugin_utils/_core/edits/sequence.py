@@ -55,7 +55,8 @@ def _run(objects: Sequence[Any], edits: Sequence[Edit], *, forced: bool) -> Edit
         try:
             outcome = _apply(result, edit, forced)
         except Unusable as fault:
-            outcome = f"failed: {fault.cause}"
+            # The cause may quote a vaulted value, and only findings are masked.
+            outcome = "failed; its finding says why"
             cause = f"{edit.action} on {edit.key[:200]} cannot apply: {fault.cause}"
             result.findings.append(Finding("edit", "error", edit.where, cause, fault.fix))
         result.outcomes.append(EditOutcome(edit.where, edit.action, edit.key, outcome))

@@ -1,4 +1,4 @@
-"""What an edit did, in words. Only numbers and switches are quoted: any other text may be a secret."""
+"""What an edit did, in words. Only short numbers and switches are quoted: any other text may be a secret."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..model.wording import guards_secret, listed
 from .identity import identifies, label, same_entry
 
 UNCHANGED = "already so"
-_HARMLESS = re.compile(r"true|false|(?:[0-9.]{7,15}:)?[0-9]{1,6}(?:%|m?s|m|[KMGT]i?)?")
+_HARMLESS = re.compile(r"true|false|(?:[0-9.]{7,15}:)?[0-9]{1,5}(?:%|m?s|m|[KMGT]i?)?")
 
 
 def summary(changes: Iterable[tuple[Any, Any]]) -> str:
