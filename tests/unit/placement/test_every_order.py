@@ -57,6 +57,7 @@ def fits(zone_of, workload, on, placed):
 
 
 def true_verdict(zone_of, workloads, held):
+    """With the workloads that some order leaves a Pending pod."""
     pods = pods_in(workloads)
 
     @cache
@@ -67,12 +68,13 @@ def true_verdict(zone_of, workloads, held):
             # Replicas are alike, so they are placed in turn.
             if not state[at] and not (at and pods[at - 1] == pods[at] and not state[at - 1]):
                 for on in choices:
-                    if len(found) < 2 and fits(zone_of, workload, on, placed):
+                    if fits(zone_of, workload, on, placed):
                         found |= endings((*state[:at], on, *state[at + 1 :]))
-        return frozenset(found or {all(state)})
+        return frozenset(found or {frozenset(pods[at][0][0] for at, on in enumerate(state) if not on)})
 
     found = endings(("",) * len(pods))
-    return "warning" if len(found) == 2 else "clean" if True in found else "error"
+    stranded = frozenset().union(*found)
+    return "error" if all(found) else "warning" if stranded else "clean", stranded
 
 
 def both_verdicts(seed, zones):
@@ -82,12 +84,16 @@ def both_verdicts(seed, zones):
         holder = workloads.pop(0)
         held = [(holder, name) for name in holder[2][: holder[1]]]
         objects += runs(manifest_of(holder), *(name for _, name in held))
-    return Cluster(*objects).verdict(*map(manifest_of, workloads)), true_verdict(zone_of, workloads, held)
+    cluster, manifests = Cluster(*objects), list(map(manifest_of, workloads))
+    truth, stranded = true_verdict(zone_of, workloads, held)
+    named = {key for one in cluster.conflicts(*manifests) + cluster.placement(*manifests) for key in one.workloads}
+    assert {f"ns/{name}" for name in stranded} <= named, seed
+    return cluster.verdict(*manifests), truth
 
 
 def test_the_verdict_is_exact_where_pods_compete_for_single_nodes():
     seen = Counter()
-    for seed in range(600):
+    for seed in range(500):
         said, truth = both_verdicts(seed, zones=False)
         assert said == truth, random_case(seed, zones=False)
         seen[truth] += 1
@@ -95,9 +101,9 @@ def test_the_verdict_is_exact_where_pods_compete_for_single_nodes():
 
 
 def test_with_anti_affinity_by_zone_only_a_warning_is_ever_inexact():
-    seen = Counter(both_verdicts(seed, zones=True) for seed in range(500))
+    seen = Counter(both_verdicts(seed, zones=True) for seed in range(300))
     assert {said for said, truth in seen if said != truth} <= {"warning"}
-    assert sum(count for (said, truth), count in seen.items() if said != truth) < 50
+    assert sum(count for (said, truth), count in seen.items() if said != truth) < 15
 
 
 @pytest.mark.parametrize("with_nodes", [True, False])

@@ -65,6 +65,13 @@ def test_there_is_one_finding_for_each_port_and_group():
     assert "Do the same, with a port for each, for ns/x4 and ns/x5." in found[0].fix
 
 
+def test_whoever_takes_a_node_by_anti_affinity_is_named_too():
+    third = app("c", 1, on={HOSTNAME: "n2"}, affinity=apart_from("a", "b"))
+    (found,) = Cluster(*nodes(2)).conflicts(app("a", 1, [80]), app("b", 1, [80]), third)
+    assert brief([found]) == [("error", 80, "a b c", "n1 n2")]
+    assert "anti-affinity bring in ns/c" in found.cause
+
+
 def test_a_second_node_exporter_meets_the_platforms_own():
     own = app("node-exporter", None, [9100], namespace="openshift-monitoring")
     for existing in (runs(own, "n1", "n2", "n3", "n4"), [own], pods_of(own, "n1", "n2", "n3", "n4")):

@@ -26,11 +26,17 @@ def declared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Fin
         return
     room = Room(rivalry, as_if_new=rivalry.subjects)
     for shortage in room.shortages():
-        for port, group in room.contested_ports(shortage).items():
+        groups = room.contested_ports(shortage)
+        # Parted from the others by anti-affinity alone, these would appear under no port.
+        unnamed = shortage.involved & ~union(groups.values())
+        for port, group in groups.items():
             names = rivalry.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
-            outcome = f"They compete for {listed(names)}: {outcome_of(shortage, rivalry)}"
+            others = keys_of(rivalry.named(shortage.involved & ~group))
+            besides = f", and other ports or anti-affinity bring in {listed(others)}" if others else ""
+            outcome = f"They compete for {listed(names)}{besides}: {outcome_of(shortage, rivalry)}"
             finding = _finding(rivalry, port, group, "error" if shortage.certain else "warning", outcome, how_to_move)
-            yield replace(finding, nodes=names, unchecked=not shortage.settled)
+            keys = keys_of(rivalry.named(group | unnamed))
+            yield replace(finding, workloads=keys, nodes=names, unchecked=not shortage.settled)
 
 
 def _without_nodes(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:

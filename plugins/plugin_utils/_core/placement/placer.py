@@ -11,7 +11,7 @@ from ..admission.namespaces import Namespaces
 from ..model.existing import Existing
 from ..model.labels import Selector, equalities
 from ..model.nodes import Fleet, NodeSet, Taint
-from ..model.objects import Obj, identity_of, mapping, namespace_of, pod_template
+from ..model.objects import Obj, mapping, namespace_of, pod_template
 from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peer, peer_of
@@ -136,11 +136,6 @@ class Placer:
             unscheduled = workload.pod.get("nodeName") and workload.replicas is not None and not workload.running_on
             self._peers[workload] = Peer("", {}) if unscheduled else peer
         return self._peers[workload]
-
-    def running_on(self, workload: Workload) -> NodeSet:
-        """Where the pods of the workload, or of the one that it replaces, are now."""
-        versions = self.pods.get(identity_of(workload.manifest), ())
-        return workload.running_on or self.fleet.named(node for version in versions for node in version.nodes)
 
     @cached_property
     def pods(self) -> dict[Identity, list[Version]]:
