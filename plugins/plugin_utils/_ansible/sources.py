@@ -66,7 +66,7 @@ def _files_of(source: Path) -> list[Path]:
 
 
 def _was_parsed(inventory: Any, path: Path) -> bool:
-    return any(Path(source) == path for source in inventory._inventory.processed_sources)
+    return any(source and Path(source) == path for source in inventory._inventory.processed_sources)
 
 
 def _parse_as_utf8(inventory: Any, path: Path, text: str) -> bool:
