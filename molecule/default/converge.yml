@@ -1,0 +1,3 @@
+---
+- name: Plan
+  ansible.builtin.import_playbook: berth.openshift.plan

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: default
+  test_sequence: [cleanup, converge, idempotence, verify, cleanup]

@@ -1,0 +1,4 @@
+---
+scenario:
+  name: operators
+  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
