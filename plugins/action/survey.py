@@ -13,7 +13,7 @@ _PURPOSES = ("preflight", "install", "uninstall", "audit")
 
 
 class ActionModule(LiveAction):
-    own_options = ("purpose",)
+    own_options = ("details", "purpose")
 
     def answer(self, details: bool) -> dict[str, Any]:
         purpose = str(self._task.args.get("purpose", "preflight"))

@@ -40,7 +40,7 @@ class Inventory:
         evaluator = Evaluator(self._templar, raw)
         names = [name for name in raw if isinstance(name, str) and is_relevant(name) and name not in overrides]
         variables = {plain(name): evaluator.value_of(name) for name in names} | dict(overrides)
-        for value in (*(raw[name] for name in names), getattr(self._task, "untemplated_args", None)):
+        for value in (*(raw[name] for name in names), self._task.get_ds(), self._task.module_defaults):
             evaluator.learn_secrets(value)
         folders = [path if path.is_dir() else path.parent for path in self.paths]
         files = Files([*folders, Path(), *self._playbook_folders()], self._decrypt)

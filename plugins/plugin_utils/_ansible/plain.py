@@ -18,6 +18,11 @@ def is_vaulted(value: Any) -> bool:
     return type(value).__name__ in _VAULTED
 
 
+def _is_omit(value: Any) -> bool:
+    """`omit` is a text before ansible-core 2.19."""
+    return value.startswith("__omit_place_holder__") if isinstance(value, str) else type(value).__name__ == "_OmitType"
+
+
 def is_template(value: Any) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value or "{#" in value)
 
@@ -37,7 +42,9 @@ class Converter:
             raise Unusable(f"it is nested deeper than the limit of {limits.NESTING}", "Remove the loop or the nesting.")
         if self._render and not rendered and is_template(value):
             return self.convert(self._render(value, place), place, depth, rendered=True)
-        if type(value) in _EXACT or value is OMITTED:
+        if value is OMITTED or _is_omit(value):
+            return OMITTED
+        if type(value) in _EXACT:
             return value
         if isinstance(value, Mapping):
             pairs = (

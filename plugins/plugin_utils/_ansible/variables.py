@@ -15,6 +15,7 @@ from .plain import OMITTED, Converter, is_template, is_vaulted, plain
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _EXPRESSION = re.compile(r"{[{%](.*?)[}%]}", re.S)
+_WRAPPED_CAUSE = re.compile(r"'\w+' is undefined|'[\w. ]+' has no attribute '[^']*'|recursive loop detected")
 _NOT_THE_USERS = ("hostvars", "groups", "vars", "omit", "lookup", "query", "q")
 
 
@@ -72,8 +73,7 @@ class Evaluator:
     def _render(self, text: str, place: str) -> Any:
         self._templar = self._templar or self._base.copy_with_new_env(available_variables=self._variables)
         try:
-            value = self._templar.template(text)
-            return OMITTED if isinstance(value, str) and value.startswith("__omit_place_holder__") else plain(value)
+            return plain(self._templar.template(text))
         except (AnsibleError, RecursionError) as error:
             if type(error).__name__ == "AnsibleValueOmittedError":
                 return OMITTED
@@ -87,5 +87,10 @@ def _names_a_secret(name: str) -> bool:
 
 
 def _first_line(error: Exception) -> str:
-    """Ansible adds the whole template, which may hold a secret."""
-    return str(error).partition("\n")[0].partition(". String: ")[0][:300]
+    """Ansible adds the template, which may hold a secret; before 2.19, every template on the way to the cause."""
+    if causes := _WRAPPED_CAUSE.findall(str(error)):
+        return str(causes[-1])[:300]
+    innermost = re.sub(
+        r"(?s)(?<=type error occurred) on \(.*\)(?=: )", "", str(error).rpartition("original message: ")[2]
+    )
+    return innermost.partition("\n")[0].partition(". String: ")[0][:300]

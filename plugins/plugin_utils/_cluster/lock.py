@@ -9,8 +9,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Self
+from datetime import datetime, timezone
 
 from .._core.model.findings import Refusal
 from .._core.model.objects import Obj, dig, mapping, new_object
@@ -43,7 +42,7 @@ class Lock:
         self._ending = threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Lock:
         try:
             self._acquire()
         except ApiError as error:
@@ -89,7 +88,7 @@ class Lock:
             time.sleep(_POLL)
 
     def _write(self, found: Obj | None) -> bool:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         duration = _DURATION if self._field == "spec" else str(_DURATION)
         fields = {"holderIdentity": self._holder, "renewTime": now, "leaseDurationSeconds": duration}
         body = {**(found or self._blank), self._field: fields}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any
 
@@ -29,7 +29,7 @@ def check_certificates(
     for shard in shards:
         given, workloads = shard.certificate, keys.get(shard.where, ())
         if given and given.texts:
-            for severity, key, cause, fix in _faults(given, shard.domain, subdomain, now or datetime.now(UTC)):
+            for severity, key, cause, fix in _faults(given, shard.domain, subdomain, now or datetime.now(timezone.utc)):
                 place, path = f"{given.where}.{key}", given.paths.get(key, "")
                 yield Finding("certificate", severity, place, f"{path} {cause}".strip(), fix, workloads)
         elif given and given.remote and given.paths:

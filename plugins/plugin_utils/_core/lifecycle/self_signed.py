@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -19,7 +19,7 @@ def new_pair(hosts: Sequence[str]) -> tuple[bytes, bytes]:
     """A certificate and its key, as PEM."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, hosts[0][:_LONGEST_COMMON_NAME])])
-    start = datetime.now(UTC) - timedelta(hours=1)  # clocks differ
+    start = datetime.now(timezone.utc) - timedelta(hours=1)  # clocks differ
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), start, start + _LIFETIME)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(host) for host in hosts]), critical=False)
@@ -37,4 +37,4 @@ def still_serves(pem: bytes, hosts: Sequence[str]) -> bool:
     except (ValueError, x509.ExtensionNotFound):
         return False
     covered = set(hosts) <= set(names.get_values_for_type(x509.DNSName))
-    return covered and certificate.not_valid_after_utc > datetime.now(UTC) + _RENEWAL
+    return covered and certificate.not_valid_after_utc > datetime.now(timezone.utc) + _RENEWAL
