@@ -18,8 +18,9 @@ from .kubeconfig import Target, cluster_refusal
 CONNECTIONS = 8
 _TIMEOUT = urllib3.Timeout(connect=5, read=65)  # the server ends a request itself after 60 s
 _FIRST_TIMEOUT = urllib3.Timeout(connect=5, read=10)
-_OUTAGE = 60.0  # seconds for which a server that has answered before may be away
+_OUTAGE = 120.0  # seconds for which a server that has answered before may be away
 _ATTEMPTS = 7
+_HANGS = 3  # times that one request may go unanswered by a server that says it is healthy
 # Server-side apply answers 500 to a manifest with an unknown field, and will do so again.
 _FINAL = b"failed to create typed patch object"
 
@@ -50,7 +51,7 @@ class Transport:
 
     def send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Answer:
         data = None if body is None else json.dumps(body, separators=(",", ":"), default=str).encode()
-        attempt, losses, renewed = 0, 0, False
+        attempt, losses, hangs, renewed = 0, 0, 0, False
         while True:
             identity = self._credentials.headers
             try:
@@ -67,7 +68,9 @@ class Transport:
                 )
             except (urllib3.exceptions.HTTPError, OSError) as error:
                 losses += 1
-                self._bear_with(error, losses)
+                # A server that is starting accepts connections long before it answers them.
+                hangs += self._away_since is None and isinstance(error, urllib3.exceptions.ReadTimeoutError)
+                self._bear_with(error, losses, hangs)
                 continue
             self._answered = True
             if response.status == 401 and not renewed and self._credentials.renew(identity):
@@ -90,7 +93,7 @@ class Transport:
             raise ConnectionError("it is still starting")
         self._away_since = None
 
-    def _bear_with(self, error: Exception, attempt: int) -> None:
+    def _bear_with(self, error: Exception, attempt: int, hangs: int) -> None:
         """Waits for another attempt, or gives up. All threads share one clock for an outage."""
         reason = self._mask(str(error.__cause__ or error))
         if "CERTIFICATE_VERIFY_FAILED" in reason and not self._answered:
@@ -100,8 +103,7 @@ class Transport:
             cause = f"the API server at {self.server} cannot be reached: {reason}"
             raise cluster_refusal(cause, "Check the address, the network and `berth_context`.") from None
         self._away_since = since = self._away_since or time.monotonic()
-        hangs = attempt > 2 and isinstance(error, urllib3.exceptions.ReadTimeoutError)
-        if time.monotonic() - since > _OUTAGE or attempt > _OUTAGE or hangs:
+        if time.monotonic() - since > _OUTAGE or attempt > _OUTAGE or hangs >= _HANGS:
             cause = f"the API server at {self.server} stopped answering: {reason}"
             raise cluster_refusal(cause, "Run again when it is back; the next run completes this one.") from None
         time.sleep(min(0.1 * attempt, 1))

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import urllib3
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import client, transport
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
 
@@ -82,9 +83,36 @@ def test_retries_are_bounded(server, api, answer, attempts):
 
 
 def test_server_that_stays_away(server, api):
-    server.script = [HANG_UP] * 100
+    server.script = [HANG_UP] * 200
     with pytest.raises(Refusal, match="stopped answering"):
         names(api)
+
+
+def silent(api, monkeypatch, path, times):
+    """Makes requests for this path time out. Gives the timeouts that are left."""
+    pool, left = api._transport._pool, [urllib3.exceptions.ReadTimeoutError(None, path, "timed out")] * times
+    urlopen = pool.urlopen
+
+    def open_or_time_out(method, url, **options):
+        if path in url and left:
+            raise left.pop()
+        return urlopen(method, url, **options)
+
+    monkeypatch.setattr(pool, "urlopen", open_or_time_out)
+    return left
+
+
+def test_server_that_listens_before_it_answers(server, api, monkeypatch):
+    server.script = [HANG_UP, page("a")]
+    left = silent(api, monkeypatch, "/healthz", 5)
+    assert (names(api), left) == (["a"], [])
+
+
+def test_request_that_hangs_on_a_healthy_server(api, monkeypatch):
+    left = silent(api, monkeypatch, "/pods", 10)
+    with pytest.raises(Refusal, match="stopped answering"):
+        names(api)
+    assert len(left) == 7
 
 
 def test_token_is_not_repeated(server, api):
