@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.util
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -13,6 +12,7 @@ from urllib.parse import quote, urlencode
 
 from .._core.lifecycle.masking import Masker
 from .._core.model.findings import Finding, Refusal
+from .._core.model.libraries import missing
 from .._core.model.objects import Obj, dig, entries, identity_of
 from .kubeconfig import cluster_refusal, find_target
 
@@ -182,8 +182,7 @@ class Api:
 def connect(kubeconfig: str | None, context: str | None, environ: Mapping[str, str]) -> Api:
     # Asked for every time, so that a playbook does not work with one context and break with the next.
     if not all(importlib.util.find_spec(name) for name in ("kubernetes", "urllib3")):
-        fix = f"Run: {sys.executable} -m pip install 'kubernetes>=31,!=36.*'"
-        raise cluster_refusal("the Python library `kubernetes` is not installed where Ansible runs", fix)
+        raise cluster_refusal(*missing("kubernetes"))
     target = find_target(kubeconfig, context, environ)
 
     from .transport import CONNECTIONS, Transport

@@ -25,6 +25,9 @@ class Filter(NamedTuple):
     condition: str
 
     def holds(self, entry: Any) -> bool:
+        # berth's own filters are all of this kind, so only a user's filter needs jmespath.
+        if (example := self.example) and "\\" not in self.condition:
+            return isinstance(entry, dict) and all(entry.get(key) == text for key, text in example.items())
         return not self.condition or bool(search(f"[?{self.condition}]", [entry]))
 
     @property
@@ -39,7 +42,12 @@ Path = tuple[Step, ...]
 
 
 def search(expression: str, value: Any) -> Any:
-    import jmespath
+    try:
+        import jmespath
+    except ImportError:
+        from ..model.libraries import missing
+
+        raise Unusable(*missing("jmespath")) from None
 
     try:
         return jmespath.search(expression, value)
