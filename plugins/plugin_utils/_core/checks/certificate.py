@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives import serialization
 
 from ..inventory.certificates import Certificate
 from ..inventory.shards import Shard
+from ..lifecycle.self_signed import validity
 from ..model.findings import Finding, Severity
 from ..model.plan import Bundle
 from ..model.wording import listed
@@ -83,7 +84,7 @@ def _key_faults(chain: Sequence[x509.Certificate], text: str, is_own_file: bool)
 
 
 def _date_faults(certificate: x509.Certificate, key: str, invalid: Severity, now: datetime) -> Iterator[_Fault]:
-    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    start, end = validity(certificate)
     renew = "Put a renewed certificate there, and run `install`: only the shards that use it restart."
     if end < now:
         yield invalid, key, f"expired on {end:%Y-%m-%d}", renew

@@ -37,4 +37,12 @@ def still_serves(pem: bytes, hosts: Sequence[str]) -> bool:
     except (ValueError, x509.ExtensionNotFound):
         return False
     covered = set(hosts) <= set(names.get_values_for_type(x509.DNSName))
-    return covered and certificate.not_valid_after_utc > datetime.now(timezone.utc) + _RENEWAL
+    return covered and validity(certificate)[1] > datetime.now(timezone.utc) + _RENEWAL
+
+
+def validity(certificate: x509.Certificate) -> tuple[datetime, datetime]:
+    if hasattr(certificate, "not_valid_after_utc"):
+        return certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    # Distributions ship ansible-core 2.16 with a cryptography that is older than 42.
+    start, end = certificate.not_valid_before, certificate.not_valid_after
+    return start.replace(tzinfo=timezone.utc), end.replace(tzinfo=timezone.utc)
