@@ -10,6 +10,7 @@ from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
 from .._cluster.observe import observe
 from .._cluster.options import Options, Outcome, Progress, Stale
+from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.objects import dig
@@ -52,8 +53,9 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
 
     def attempt(api: Api, scene: Scene) -> Result:
         plan = workspace.plan(scene).plan
-        # Only a fault that hides which inventory this is stands in the way of removing it.
+        # Only a fault that hides which inventory this is, or what is in it, stands in the way of removing it.
         faults = tuple(f for f in workspace.wanted.findings if (f.check, f.severity) == ("input", "error"))
+        faults += tuple(check_mark_format(plan.objects, scene.existing, plan.inventory_id))
         if faults:
             return Result(workspace.with_findings(Plan(), *faults))
         outcome = remove(api, replace(plan, findings=()), scene.existing, _options(workspace, diff), progress)

@@ -110,6 +110,10 @@ class Inspection(NamedTuple):
 
             pruned = self.occupancy.left if self.wanted.settings.prune else ()
             yield from check_transition(plan.workloads, plan.running, plan.fleet, pruned)
+        if existing.by_kind:
+            from ..lifecycle.mark_format import check_mark_format
+
+            yield from check_mark_format(plan.objects, existing, plan.inventory_id)
         if existing.live:
             from ..lifecycle.ownership import check_ownership
 
