@@ -3,6 +3,10 @@
 argument_specs:
   main:
     short_description: Check the host ports of what already runs
+    description:
+      - Reads a cluster or a snapshot, and reports the host ports that collide or are about to.
+      - It changes nothing in the cluster, and needs no workloads in the inventory. Run it on C(localhost).
+    author: The berth maintainers
     options:
       berth_kubeconfig:
         description: >-

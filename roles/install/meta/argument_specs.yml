@@ -3,6 +3,10 @@
 argument_specs:
   main:
     short_description: Check workloads, apply them and wait for their rollouts
+    description:
+      - Repeats the pre-flight checks. If they find no error, applies the objects and waits for the rollouts.
+      - Run it on C(localhost). The role C(prepare_nodes) does the work on the nodes.
+    author: The berth maintainers
     options:
       openshift_hosted_routers:
         description: The router shards.
@@ -55,4 +59,7 @@ argument_specs:
         type: raw
   nodes:
     short_description: Find the ports to reserve and open on each host
+    description:
+      - Registers, for each host that the role C(preflight) has read, the work for the role C(prepare_nodes).
+    author: The berth maintainers
     options: {}

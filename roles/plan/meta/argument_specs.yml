@@ -3,6 +3,10 @@
 argument_specs:
   main:
     short_description: Render workloads, assign their ports and check them, with no connection
+    description:
+      - Renders the router shards and operators of the inventory, assigns their ports and runs the offline checks.
+      - It writes only the output folder. Run it on C(localhost).
+    author: The berth maintainers
     options:
       openshift_hosted_routers:
         description: The router shards.

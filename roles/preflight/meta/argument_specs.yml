@@ -3,6 +3,10 @@
 argument_specs:
   main:
     short_description: Plan against the cluster, and against the hosts that the entry point probe has read
+    description:
+      - Does what the role C(plan) does, with the real nodes, pods and sockets. It changes neither cluster nor hosts.
+      - Run it on C(localhost), after the entry points C(survey) and C(probe) if hosts are to be read.
+    author: The berth maintainers
     options:
       openshift_hosted_routers:
         description: The router shards.
@@ -43,6 +47,9 @@ argument_specs:
         type: raw
   survey:
     short_description: Find the hosts to read, on localhost
+    description:
+      - Matches the cluster's nodes to inventory hosts, and fetches certificate files from the first master.
+    author: The berth maintainers
     options:
       preflight_purpose:
         description: The playbook that the hosts are for.
@@ -51,4 +58,7 @@ argument_specs:
         default: preflight
   probe:
     short_description: Read the sockets of a host
+    description:
+      - Run it on the hosts that C(survey) found. A host that cannot be read becomes a finding of C(main).
+    author: The berth maintainers
     options: {}

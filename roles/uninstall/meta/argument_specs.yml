@@ -3,6 +3,9 @@
 argument_specs:
   main:
     short_description: Remove the objects that this inventory installed
+    description:
+      - Deletes the cluster objects that carry this inventory's mark, and nothing else. Run it on C(localhost).
+    author: The berth maintainers
     options:
       berth_kubeconfig:
         description: >-
