@@ -8,7 +8,7 @@ import yaml
 from tests.playbook import ROOT, run_playbook
 
 FAILURES = {
-    "shards": ("port-conflict", ["1935", "metrics_port: 1937"]),
+    "shards": ("port-conflict", ["1935", "router_stats_port: 1937"]),
     "two-operators": ("port-conflict", ["9440", "baremetal-operator", "cloud-controller-manager-operator"]),
     "stolen-port": ("port-ephemeral", ["49500", "ip_local_reserved_ports"]),
     "stale-scc": ("scc", ["service account hostpath-provisioner/", "allowPrivilegedContainer: true"]),

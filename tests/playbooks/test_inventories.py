@@ -36,10 +36,10 @@ PORTS = {
     [
         f"{LIST}  # two shards",
         f'openshift_hosted_routers="{SHARDS}"',
-        'openshift_hosted_routers=[{"name": "main", "extended_validation": true}, {"name": "side", "ports": [8080, 8443]}]',
+        'openshift_hosted_routers=[{"name": "main", "host_network": true}, {"name": "side", "ports": "auto"}]',
         "openshift_hosted_routers=[{'name': 'main'}, {'name': 'side', 'ports': [{{ edge_port }}, 8443]}]",
         f"mine={SHARDS}\nopenshift_hosted_routers={{{{ mine | to_json }}}}\nopenshift_hosted_router_replicas=",
-        "openshift_hosted_routers=[{'name': 'main', 'stats_port': '{{ omit }}'}, {'name': 'side', 'ports': [8080, 8443]}]",
+        "openshift_hosted_routers=[{'name': 'main', 'stats_port': '{{ omit }}'}, {'name': 'side', 'ports': 'auto'}]",
     ],
     ids=["comment", "quoted", "json", "bare jinja", "to_json", "omit"],
 )

@@ -167,3 +167,9 @@ def test_keys_that_an_ingress_controller_cannot_take_are_named():
     shard = {"name": "a", "domain": "a.example.com", "images": "example.com/router:1"}
     (note,) = plan([shard], berth_router_kind="IngressController").clean().findings("input")
     assert "images" in note.cause
+
+
+def test_a_finding_uses_the_alias_that_was_written():
+    shards = [{"name": name, "ports": "auto", "router_stats_port": 1935} for name in "ab"]
+    assert "router_stats_port: " in plan(shards).findings("port-conflict")[0].fix
+    assert plan([{"name": "a", "image": ["x"]}]).findings("input")[0].where == "openshift_hosted_routers[0].image"

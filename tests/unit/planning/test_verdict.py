@@ -44,3 +44,13 @@ def test_a_secret_reaches_no_manifest_or_finding(secret):
     shown = json.dumps([result.plan.objects, [finding.as_data() for finding in result.plan.findings]])
     assert "canary" not in shown
     assert "ary\\\\" not in shown
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["metadata.annotations.token-url", "spec.template.spec.containers[0].livenessProbe.httpGet.path"],
+)
+def test_a_secret_where_no_secret_can_be_referred_to_is_refused(key):
+    edit = {"action": "put", "key": key, "value": "/?t=canary-1234"}
+    (finding,) = plan([{"name": "a", "edits": [edit]}], secrets=["canary-1234"]).findings("input", "error")
+    assert "in the clear" in finding.cause

@@ -19,12 +19,13 @@ _LISTS = ("tolerations", "volumes", "volumeMounts", "command", "args")
 def with_aliases(entry: Fields, aliases: Mapping[str, str]) -> Fields:
     """The entry with each key under its main name."""
     given: dict[str, Any] = {}
+    renamed = Fields(given, entry.where, entry.findings)
     for key, value in entry.given.items():
         name = aliases.get(key.strip(), key.strip())
         if name in given and given[name] != value:
             entry.report(key, f"it is another name for {name}, which is also set", f"Keep only {name}.")
-        given[name] = value
-    return Fields(given, entry.where, entry.findings)
+        given[name], renamed.spellings[name] = value, key.strip()
+    return renamed
 
 
 def key_edit(where: str, action: str, path: tuple[str | int, ...], value: Any) -> Edit:

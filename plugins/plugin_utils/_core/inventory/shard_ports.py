@@ -50,7 +50,7 @@ def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
                 shard.report(key, cause, f'Write "{pair.host or "auto"}", or set host_network: false.')
             else:
                 inner[name] = pair.container
-        setting = f"{key}: {{}}" if key in PORT_KEYS else ""
+        setting = f"{shard.spellings.get(key, key)}: {{}}" if key in PORT_KEYS else ""
         slots[name] = _slot(name, pair.host, shard.place(key), setting)._replace(protocol=pair.protocol)
     return ShardPorts(slots, inner, "metrics" in given)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..audit.findings import audit_findings
+from ..audit.open_sockets import with_open_sockets
 from ..checks.port_ephemeral import check_port_ephemeral
 from ..checks.port_node_range import check_port_node_range
 from ..checks.port_reserved import check_port_reserved
@@ -28,7 +29,7 @@ _FOR_NEW_PODS = ("edit", "scc", "pod-security", "certificate")
 def make_audit(wanted: Wanted, scene: Scene) -> Plan:
     settings, existing, registry = wanted.settings, scene.existing, scene.registry
     placer = Placer(scene.fleet, existing, (), scene.platform, settings.default_selector)
-    running = running_workloads(existing, placer)
+    running = with_open_sockets(running_workloads(existing, placer), scene.fleet, scene.reports)
     ledger = Ledger(running, placer)
     for workload in running:
         ledger.take_claims(workload)
@@ -36,7 +37,7 @@ def make_audit(wanted: Wanted, scene: Scene) -> Plan:
     move = Moves((), ledger, obstacles).how_to_move
     findings = [
         *wanted.findings,
-        *audit_findings(running, existing, placer, scene.reports),
+        *audit_findings(running, existing, placer, scene.reports, move),
         *check_port_reserved(running, registry, move),
         *check_port_unregistered(running, registry),
         *check_port_ephemeral(running, scene.fleet, scene.reports, settings.source_ports, 0, move),

@@ -20,8 +20,10 @@ class Fields:
         self.where = where
         self.findings = findings
         self.faulty: set[str] = set()
+        self.spellings: dict[str, str] = {}  # a key's main name -> the alias that the user wrote
 
     def place(self, key: str) -> str:
+        key = self.spellings.get(key, key)
         return f"{self.where}.{key}" if self.where and key else self.where or key
 
     def has(self, key: str) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from ..model.findings import Finding
-from ..model.objects import Obj, describe, entries, identity_of, mapping, pod_template
+from ..model.marks import PREFIX
+from ..model.objects import WORKLOAD_KINDS, Obj, describe, entries, identity_of, mapping, pod_template
 from ..model.plan import SecretSpec
 from ..model.wording import is_secret
 
@@ -13,6 +14,8 @@ from ..model.wording import is_secret
 _NEVER_SECRET = ("_PORT", "_ADDR", "_LABELS")
 # Shorter texts turn up inside others by chance.
 SHORTEST_SECRET = 6
+_HOOKS = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle")
+_KNOWN_KINDS = WORKLOAD_KINDS | {"IngressController", "Service", "ServiceMonitor"}
 
 
 def secret_reference(name: str, key: str) -> Obj:
@@ -58,14 +61,27 @@ def _arguments_to_env(container: Obj, vaulted: Collection[str]) -> None:
 
 
 def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str) -> Iterator[Finding]:
-    """Places that cannot refer to a Secret, and that nothing needs in the clear."""
+    """Places that cannot refer to a Secret, and that nothing needs in the clear, as it does a name or an image."""
     long = [secret for secret in vaulted if len(secret) >= SHORTEST_SECRET]
     for obj in objects if long else ():
-        texts = {
-            "annotations": [mapping(part, "metadata", "annotations") for part in (obj, pod_template(obj))],
-            "data": [mapping(obj, "data")],
+        annotations = (mapping(part, "metadata", "annotations") for part in (obj, pod_template(obj)))
+        places = {
+            "annotations": [
+                value for found in annotations for key, value in found.items() if not key.startswith(PREFIX)
+            ],
+            "data": obj.get("data"),
+            "probes or hooks": [container.get(field) for container in _containers(obj) for field in _HOOKS],
+            "spec": None if obj["kind"] in _KNOWN_KINDS else obj.get("spec"),
         }
-        for field, maps in texts.items():
-            if any(_holds(str(value), long) for found in maps for value in found.values()):
+        for field, value in places.items():
+            if any(_holds(text, long) for text in _texts(value)):
                 cause = f"a secret value would stand in the clear in the {field} of {describe(obj)}"
                 yield Finding("input", "error", where, cause, "Pass it as an env value, which berth keeps in a Secret.")
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)

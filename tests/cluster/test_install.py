@@ -1,0 +1,50 @@
+"""The main job, through the playbook, on real nodes."""
+
+import pytest
+
+from tests.playbook import run_playbook, write_inventory
+from tests.playbooks.test_secrets import CANARIES, leaks, write_secret_inventory
+from tests.traffic import wrong_answers
+
+ON_N1 = {"namespace": "sni", "selector": "kubernetes.io/hostname=n1"}
+
+
+@pytest.fixture
+def install(lab, tmp_path):
+    """Runs `install`, and `uninstall` when the test ends."""
+    runs = []
+
+    def run(inventory, *arguments, **options):
+        runs.append((inventory, arguments, options))
+        return run_playbook(
+            "install", inventory, tmp_path, "-e", "berth_check_hosts=false", *arguments, lab=lab, **options
+        )
+
+    yield run
+    inventory, arguments, options = runs[-1]
+    run_playbook("uninstall", inventory, tmp_path, *arguments, lab=lab, **options).succeeded()
+
+
+def test_shards_on_one_sni_port_are_refused_and_would_serve_each_others_requests(lab, install, tmp_path):
+    shards = [{"name": name, "ports": "auto", "sni_port": 10500, **ON_N1} for name in ("one", "two")]
+    inventory = write_inventory(tmp_path, {"openshift_hosted_routers": shards})
+    (conflict,) = install(inventory).failed().findings(severity="error")
+    assert (conflict["check"], conflict["port"], conflict["nodes"]) == ("port-conflict", 10500, ["n1"])
+    assert "namespace/sni" not in lab.kubectl("get", "namespaces", "-o", "name")
+
+    run = install(inventory, "-e", "openshift_disable_check=port-conflict").succeeded()
+    with lab.hub():
+        wrong = wrong_answers(run.plan)
+    assert wrong
+    assert all("TLS with SNI" in line for line in wrong)
+
+
+def test_secrets_reach_the_cluster_and_no_log_or_diff(lab, install, tmp_path):
+    inventory, secrets = write_secret_inventory(tmp_path)
+    arguments = "-vvv", "--diff", "--vault-password-file", "password", "-e", "berth_save_snapshot=true"
+    options = {"env": {"API_TOKEN": CANARIES["environment"]}}
+    # The operator's image cannot be pulled, so the first run fails and is undone.
+    assert leaks(install(inventory, *arguments, "-e", "berth_timeout=15", **options).failed(), secrets) == []
+    assert leaks(install(inventory, *arguments, "-e", "berth_wait=false", **options).succeeded(), secrets) == []
+    stored = lab.kubectl("get", "secret", "main-env", "-o", "go-template={{.data.COOKIE | base64decode}}")
+    assert stored == CANARIES["inline"]
