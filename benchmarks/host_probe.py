@@ -1,22 +1,20 @@
 """Times host_port_facts over SSH on a lab node, beside ping and listen_ports_facts."""
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
 from xml.etree import ElementTree
 
-from tests.lab import Lab, wait_for, why_unavailable
+from tests.lab import Lab, wait_for
 
-ROOT = Path(__file__).parents[1]
-PEER_VENV = ROOT / ".cache/bench-ansible"
-PEER_PACKAGE = "ansible==12.3.0"
-ROUNDS = 7
+from .measure import Row
+from .playbooks import with_peers
+
 SOCKETS = 50_000
 
 TASKS: dict[str, dict[str, Any]] = {
@@ -44,48 +42,31 @@ signal.pause()
 """
 
 
-def measure() -> list[dict[str, Any]]:
-    """`goal` is the highest acceptable ratio of `seconds` to `baseline_seconds`."""
-    collections = os.pathsep.join([str(ROOT / "collections"), str(_peer_collections())])
+def measure(_: Path, rounds: int) -> Iterator[Row]:
     with Lab.start(nodes=1) as lab:
-        ordinary = _time_tasks(lab, collections)
+        ordinary = _time_tasks(lab, rounds)
         with lab.background("n1", ["/usr/bin/python3", "-c", CROWD, str(SOCKETS)]):
             wait_for(lambda: lab.on_node("n1", "test -e /run/crowded", check=False).returncode == 0, "the sockets")
-            crowded = _time_tasks(lab, collections)
+            crowded = _time_tasks(lab, rounds)
     comparisons = (
         ("ordinary host", ordinary, "ping", 1.3),
         ("ordinary host", ordinary, "listen_ports_facts", 1.0),
+        (f"{SOCKETS:,} sockets", crowded, "ping", None),
         (f"{SOCKETS:,} sockets", crowded, "listen_ports_facts", 1.0),
     )
-    return [
-        {
-            "work": f"host_port_facts ({form}), {host}",
-            "baseline": baseline,
-            "seconds": seconds[form],
-            "baseline_seconds": seconds[baseline],
-            "goal": goal,
-        }
-        for host, seconds, baseline, goal in comparisons
-        for form in ("compact", "full")
-    ]
+    for host, seconds, baseline, goal in comparisons:
+        for form in ("compact", "full"):
+            yield Row(f"host_port_facts ({form}), {host}", seconds[form], "s", baseline, seconds[baseline], goal)
 
 
-def _peer_collections() -> Path:
-    """Only the package's collections are installed, so that every task runs under the same ansible-core."""
-    if not (PEER_VENV / "bin/pip").exists():
-        subprocess.run([sys.executable, "-m", "venv", PEER_VENV], check=True)
-    subprocess.run([PEER_VENV / "bin/pip", "install", "--quiet", "--no-deps", "--no-compile", PEER_PACKAGE], check=True)
-    return next(PEER_VENV.glob("lib/python*/site-packages"))
-
-
-def _time_tasks(lab: Lab, collections: str) -> dict[str, float]:
+def _time_tasks(lab: Lab, rounds: int) -> dict[str, float]:
     """The median for each task, without Ansible's start-up. Tasks take turns, and a first round warms the caches."""
     seconds = defaultdict(list)
     # Facts that stay on the host's record would slow every later task.
     forget = {"ansible.builtin.meta": "clear_facts"}
     tasks = [
         step
-        for turn in range(ROUNDS + 1)
+        for turn in range(rounds + 1)
         for name in TASKS
         for step in ({"name": f"{name}/{turn}/", **TASKS[name]}, forget)
     ]
@@ -93,7 +74,7 @@ def _time_tasks(lab: Lab, collections: str) -> dict[str, float]:
         playbook = Path(folder, "probe.yml")
         playbook.write_text(json.dumps([{"name": "probe", "hosts": "n1", "gather_facts": False, "tasks": tasks}]))
         env = {
-            "ANSIBLE_COLLECTIONS_PATH": collections,
+            "ANSIBLE_COLLECTIONS_PATH": with_peers(),
             "ANSIBLE_PIPELINING": "1",
             "ANSIBLE_CALLBACKS_ENABLED": "ansible.builtin.junit",
             "JUNIT_OUTPUT_DIR": folder,
@@ -104,11 +85,3 @@ def _time_tasks(lab: Lab, collections: str) -> dict[str, float]:
             if name in TASKS and turn[0] != "0":
                 seconds[name].append(float(case.attrib["time"]))
     return {name: median(times) for name, times in seconds.items()}
-
-
-if __name__ == "__main__":
-    if reason := why_unavailable():
-        sys.exit(reason)
-    for row in measure():
-        times = f"{row['seconds']:.2f} s; {row['baseline']} {row['baseline_seconds']:.2f} s"
-        print(f"{row['work']}: {times}; ratio {row['seconds'] / row['baseline_seconds']:.2f}, goal {row['goal']}")

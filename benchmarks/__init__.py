@@ -1,0 +1,1 @@
+"""berth's speed, beside its baselines. docs/performance.md has the method."""
