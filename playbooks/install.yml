@@ -27,6 +27,8 @@
       vars:
         prepare_nodes_work: "{{ hostvars.localhost.__install_nodes.preparation[inventory_hostname] }}"
         prepare_nodes_prune: false
+      # A check changes nothing, so the last play shows all that this one would.
+      when: not ansible_check_mode
 
 - name: Install
   hosts: localhost

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,16 @@ from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
 from .._cluster.observe import observe
 from .._cluster.options import Options, Outcome, Progress, Stale
+from .._core.hosts.prepared import note_prepared, prepared_nodes
 from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
-from .._core.planning.node_work import preparation_of, switched
+from .._core.planning.node_work import nodes_in_use, preparation_of, switched
 from .._core.planning.scene import Scene
 from .._core.planning.verdict import redact
-from .checking import connect, plan_live, snapshot_file, without_cluster
+from .checking import connect, nodes_to_clean, plan_live, snapshot_file, without_cluster
 from .result import Result
 from .workspace import Workspace
 
@@ -31,13 +33,23 @@ _ATTEMPTS = 8
 
 def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
     def attempt(api: Api, scene: Scene) -> Result:
-        planned = plan_live(workspace, scene)
+        planned = plan_live(workspace, scene, installing=True)
         plan, _ = workspace.save(planned, installing=True)
+        prepares = bool(probes) and workspace.settings.prepares_nodes and not plan.failed
+        vacated, reached = nodes_to_clean(workspace, planned, scene), scene.fleet.named(scene.preparable)
+        known = scene.fleet.named(prepared_nodes(workspace.folder, plan.inventory_id))
+        in_use = nodes_in_use(planned) & (reached | known)
         try:
+            if prepares:
+                note_prepared(workspace.folder, plan.inventory_id, scene.fleet.names(in_use | vacated))
             outcome = install_plan(api, plan, scene.existing, _options(workspace, diff), progress)
         except Refusal as refusal:
             outcome = Outcome(findings=(refusal.finding,))
         plan = workspace.with_findings(plan, *outcome.findings)
+        if prepares and not plan.failed:
+            # The playbook cleans the vacated nodes next. One that stays on the list costs only a visit.
+            with suppress(Refusal):
+                note_prepared(workspace.folder, plan.inventory_id, scene.fleet.names(in_use | vacated & ~reached))
         plan = workspace.report(plan, snapshot_file(workspace, scene.existing))
         preparation = preparation_of(planned, scene, workspace.settings) if probes and not plan.failed else {}
         return _result(workspace, plan, outcome, preparation)
@@ -59,7 +71,7 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         if faults:
             return Result(workspace.with_findings(Plan(), *faults))
         outcome = remove(api, replace(plan, findings=()), scene.existing, _options(workspace, diff), progress)
-        left = workspace.with_findings(Plan(), *outcome.findings, *scene.uncleaned())
+        left = workspace.with_findings(Plan(), *outcome.findings, *scene.uncleaned(scene.host_of, "uninstall"))
         hosts = scene.preparable.values() if probes and not left.failed else ()
         return _result(workspace, left, outcome, dict.fromkeys(hosts, switched(plan.inventory_id, workspace.settings)))
 

@@ -7,10 +7,11 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from .._core.hosts.prepared import prepared_nodes
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
-from .._core.output.plan_json import nodes_in
-from .._core.planning.node_work import nodes_to_visit, preparation_of, unprepared
+from .._core.model.nodes import NodeSet
+from .._core.planning.node_work import nodes_in_use, preparation_of, unprepared, vacated_nodes
 from .._core.planning.planner import Planned, empty_plan
 from .._core.planning.scene import Scene
 from .._core.planning.verdict import settled
@@ -36,10 +37,18 @@ def read_cluster(workspace: Workspace) -> Existing:
     return observe(connect(workspace))
 
 
-def plan_live(workspace: Workspace, scene: Scene) -> Planned:
+def plan_live(workspace: Workspace, scene: Scene, *, installing: bool = False) -> Planned:
     planned = workspace.plan(scene)
-    findings = settled(unprepared(planned, scene, workspace.settings), workspace.wanted)
-    return planned._replace(plan=workspace.with_findings(planned.plan, *findings))
+    findings = unprepared(planned, scene, workspace.settings)
+    if installing:
+        findings += scene.uncleaned(scene.fleet.names(nodes_to_clean(workspace, planned, scene)), "install")
+    return planned._replace(plan=workspace.with_findings(planned.plan, *settled(findings, workspace.wanted)))
+
+
+def nodes_to_clean(workspace: Workspace, planned: Planned, scene: Scene) -> NodeSet:
+    if not workspace.settings.prepares_nodes:
+        return 0
+    return vacated_nodes(planned, scene, prepared_nodes(workspace.folder, planned.plan.inventory_id))
 
 
 def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
@@ -89,8 +98,9 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     scene = Scene(wanted, cluster, probes)
     nodes = scene.fleet.all
     if purpose in ("preflight", "install"):
-        planned = plan_live(workspace, scene)
-        nodes = nodes_to_visit(planned, nodes_in(workspace.previous) if purpose == "install" else None)
+        installing = purpose == "install"
+        planned = plan_live(workspace, scene, installing=installing)
+        nodes = nodes_in_use(planned) | (nodes_to_clean(workspace, planned, scene) if installing else 0)
         if probes and not planned.plan.failed:
             found["preparation"] = preparation_of(planned, scene, wanted.settings)
     found["hosts"] = [scene.host_of[name] for name in scene.fleet.names(nodes) if name in scene.host_of]

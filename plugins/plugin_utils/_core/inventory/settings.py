@@ -46,6 +46,10 @@ class Settings(NamedTuple):
     trusted_sources: tuple[str, ...]
     extra_allow: tuple[tuple[int, int, str], ...]  # first port, last port, protocol
 
+    @property
+    def prepares_nodes(self) -> bool:
+        return self.check_hosts and (self.manage_reservations or self.manage_firewall)
+
 
 def read_settings(variables: Fields) -> Settings:
     get = variables.get

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ..model.findings import bad_input
-from ..model.objects import Obj, entries
+from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.sockets import Claim
 from .port_map import reach, subjects
@@ -84,8 +84,3 @@ def read_plan_json(text: str, name: str) -> Obj | None:
         cause = f"{name} has format {data['format']}, and this berth reads format {FORMAT}"
         raise bad_input("berth_output_dir", cause, "A newer berth wrote it: upgrade berth, or use another folder.")
     return data
-
-
-def nodes_in(data: Obj | None) -> set[str]:
-    placed = (workload for workload in entries(data, "workloads") if workload.get("ports"))
-    return {str(name) for workload in placed if isinstance(workload.get("nodes"), list) for name in workload["nodes"]}

@@ -15,14 +15,19 @@ from ..model.plan import Bundle
 from ..model.wording import listed
 from ..placement.masks import union
 from .planner import Planned
-from .scene import Scene
+from .scene import NOT_PREPARED, Scene
 
 
-def nodes_to_visit(planned: Planned, earlier: Iterable[str] | None) -> NodeSet:
-    """Where a workload can land. Given the nodes of an earlier plan, also where ports may be left to close."""
-    plan, occupancy = planned.plan, planned.occupancy
-    workloads = plan.workloads if earlier is None else [*plan.workloads, *occupancy.outgoing, *occupancy.left]
-    return union(workload.nodes for workload in workloads if workload.claims) | plan.fleet.named(earlier or ())
+def nodes_in_use(planned: Planned) -> NodeSet:
+    """Where a workload with ports can land."""
+    return union(workload.nodes for workload in planned.plan.workloads if workload.claims)
+
+
+def vacated_nodes(planned: Planned, scene: Scene, prepared: Iterable[str]) -> NodeSet:
+    """Where the plan has no workload, but an earlier install may have opened or reserved ports."""
+    earlier = [*planned.occupancy.outgoing, *planned.occupancy.left]
+    ran = union(workload.nodes | workload.running_on for workload in earlier if workload.claims)
+    return (ran & scene.fleet.named(scene.host_of) | scene.fleet.named(prepared)) & ~nodes_in_use(planned)
 
 
 def preparation_of(planned: Planned, scene: Scene, settings: Settings) -> dict[str, dict[str, Any]]:
@@ -43,11 +48,11 @@ def switched(owner: str, settings: Settings, **tasks: list[Any]) -> dict[str, An
 
 
 def unprepared(planned: Planned, scene: Scene, settings: Settings) -> list[Finding]:
-    nodes = planned.plan.fleet.names(union(workload.nodes for workload in planned.plan.workloads if workload.claims))
+    nodes = planned.plan.fleet.names(nodes_in_use(planned))
     names = tuple(name for name in nodes if name in scene.reports and name not in scene.preparable)
     if not names:
         return []
     cause = f"{listed(names)} could be read only without root, so the owners of sockets are unknown"
-    if settings.manage_firewall or settings.manage_reservations:
-        cause += ", and `install` neither opens nor reserves ports there"
+    if settings.prepares_nodes:
+        cause += NOT_PREPARED
     return [Finding("port-in-use", "warning", "", cause, "Set `ansible_become: true` for these hosts.", nodes=names)]

@@ -59,7 +59,8 @@ def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = 
 
     moves = Moves(berths, assignment.ledger, obstacles)
     findings += Inspection(plan, wanted, scene, placer, occupancy, moves.how_to_move).findings(findings)
-    findings += scene.blind_spots(union(workload.nodes for workload in plan.workloads if workload.claims))
+    in_use = union(workload.nodes for workload in plan.workloads if workload.claims)
+    findings += scene.blind_spots(in_use, to_prepare=settings.prepares_nodes)
     assigned = {
         berth.workload.key: {
             slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     # What each inventory host reported, or why it did not.
     Probes = Mapping[str, HostReport | str]
+
+NOT_PREPARED = ", and `install` neither opens nor reserves ports there"
 
 
 class Scene:
@@ -74,7 +76,7 @@ class Scene:
         if not self.fleet:
             yield Skipped("placement", "no nodes are known; they come from the cluster, berth_snapshot or inventory")
 
-    def blind_spots(self, nodes: NodeSet) -> Iterator[Finding]:
+    def blind_spots(self, nodes: NodeSet, *, to_prepare: bool = False) -> Iterator[Finding]:
         """What could not be read, of the cluster and of these nodes."""
         if unreadable := sorted(self.existing.unreadable):
             cause = f"not checked against {listed(unreadable, 20)}: {self.existing.unreadable[unreadable[0]]}"
@@ -88,13 +90,15 @@ class Scene:
                 missing.setdefault(self._why_unread(name), []).append(name)
         for (reason, fix), names in missing.items():
             cause = f"the sockets of {listed(names)} were not checked: {reason}"
+            cause += NOT_PREPARED if to_prepare else ""
             yield Finding("port-in-use", "warning", "", cause, fix, nodes=tuple(names), unchecked=True)
 
-    def uncleaned(self) -> Iterator[Finding]:
-        """The hosts where `uninstall` cannot remove firewall rules and reservations."""
-        if names := tuple(sorted(self.host_of.keys() - self.preparable.keys())):
+    def uncleaned(self, nodes: Iterable[str], playbook: str) -> Iterator[Finding]:
+        """Those of the nodes where the playbook cannot remove firewall rules and reservations."""
+        names = tuple(sorted(set(nodes) - self.preparable.keys()))
+        if names and self._wanted.settings.prepares_nodes:
             cause = f"berth's firewall rules and reservations stay on {listed(names)}: not reached, or not as root"
-            fix = "Run `uninstall` again when these hosts answer, with `ansible_become: true`."
+            fix = f"Run `{playbook}` again when these hosts answer, with `ansible_become: true`."
             yield Finding("ownership", "warning", "", cause, fix, nodes=names, unchecked=True)
 
     def _why_unread(self, node: str) -> tuple[str, str]:

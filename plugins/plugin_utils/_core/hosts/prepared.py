@@ -1,0 +1,32 @@
+"""The nodes that `install` has prepared, so that it returns to those that the workloads have left."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from ..output.folder import Folder
+
+FILE = "prepared-nodes.json"
+
+
+def prepared_nodes(folder: Folder, owner: str) -> list[str]:
+    return _read(folder).get(owner, [])
+
+
+def note_prepared(folder: Folder, owner: str, nodes: Iterable[str]) -> None:
+    """Raises Refusal."""
+    before = _read(folder)
+    after = {key: names for key, names in (before | {owner: sorted(nodes)}).items() if names}
+    if after != before:
+        folder.write({FILE: json.dumps(after, indent=1, sort_keys=True) + "\n"})
+
+
+def _read(folder: Folder) -> dict[str, list[str]]:
+    """Without the file, what runs in the cluster still leads to most of the nodes."""
+    try:
+        data = json.loads(folder.read(FILE))
+    except (ValueError, RecursionError):
+        return {}
+    entries = data.items() if isinstance(data, dict) else ()
+    return {owner: [str(name) for name in names] for owner, names in entries if isinstance(names, list)}
