@@ -1,0 +1,4 @@
+---
+scenario:
+  name: day_two
+  test_sequence: [destroy, create, converge, verify, destroy]
