@@ -1,19 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NO_CLUSTER := tests/unit tests/formats tests/playbooks
 # ansible.cfg says the same, but Ansible ignores it in a folder that all may write to.
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Without compiled files, every run of Ansible in the tests compiles all of Ansible again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint bench lab lab-down
+.PHONY: demo test test-checkout test-packaging test-versions quick lint bench lab lab-down
 
 demo: .venv/.run
 	$(BIN)/ansible-playbook -i examples/demo/hosts.yml berth.openshift.plan
 
-test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
+test: test-checkout test-packaging test-versions
+
+test-checkout: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10 --ignore tests/packaging
+
+# With `make --jobs 2 test`, these two get the time that the cluster tests spend waiting.
+test-packaging: .venv/.dev
+	nice -n 19 $(BIN)/pytest -p no:cacheprovider tests/packaging
+
+test-versions: .venv/.dev
+	nice -n 19 $(BIN)/python -m tests.packaging.environments oldest -q $(NO_CLUSTER)
+	nice -n 19 $(BIN)/python -m tests.packaging.environments newest -q $(NO_CLUSTER)
 
 quick: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 tests/unit
+	$(BIN)/pytest --numprocesses 2 tests/unit tests/formats
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -36,6 +49,6 @@ lab-down: .venv/.dev
 	$(BIN)/pip install --quiet "ansible-core>=2.16" -r requirements.txt
 	touch $@
 
-.venv/.dev: .venv/.run requirements-dev.txt
+.venv/.dev: .venv/.run requirements-dev.txt requirements-test.txt
 	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@

@@ -12,6 +12,12 @@ tags: [openshift, kubernetes, networking, infrastructure]
 repository: https://berth.example/berth.git
 dependencies: {}
 build_ignore:
+  - "*.orig"
+  - "*.rej"
+  - "*.tar.gz"
+  - "*/.*"
+  - "*/berth-out"
+  - "*~"
   - .*
   - ansible.cfg
   - benchmarks
@@ -21,5 +27,5 @@ build_ignore:
   - Makefile
   - molecule
   - pyproject.toml
-  - requirements-dev.txt
+  - requirements-*.txt
   - tests
