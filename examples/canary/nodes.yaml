@@ -8,6 +8,9 @@ items:
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/master: ""}
     spec:
       taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]
+    status: &ready
+      capacity: {pods: "110"}
+      conditions: [{type: Ready, status: "True"}]
   - apiVersion: v1
     kind: Node
     metadata:
@@ -15,6 +18,7 @@ items:
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/master: ""}
     spec:
       taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
@@ -22,26 +26,31 @@ items:
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/master: ""}
     spec:
       taints: [{key: node-role.kubernetes.io/master, effect: NoSchedule}]
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
       name: worker1
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/worker: ""}
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
       name: worker2
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/worker: ""}
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
       name: worker3
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/worker: ""}
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
       name: worker4
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/worker: ""}
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
@@ -49,6 +58,7 @@ items:
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/infra: ""}
     spec:
       taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]
+    status: *ready
   - apiVersion: v1
     kind: Node
     metadata:
@@ -56,3 +66,4 @@ items:
       labels: {kubernetes.io/os: linux, node-role.kubernetes.io/infra: ""}
     spec:
       taints: [{key: node-role.kubernetes.io/infra, effect: NoSchedule}]
+    status: *ready

@@ -35,6 +35,14 @@
       ansible.builtin.command: kubectl apply -f {{ example | quote }}/nodes.yaml
       changed_when: true
 
+    - name: Wait until they are no longer tainted as new
+      ansible.builtin.command: kubectl get nodes -o jsonpath={..taints}
+      register: taints
+      until: "'not-ready' not in taints.stdout"
+      retries: 30
+      delay: 1
+      changed_when: false
+
     - name: Install the canary
       berth.openshift.apply:
         operators: ["{{ canary | combine({'selector': {'matchExpressions': [roles_only]}}) }}"]
@@ -47,7 +55,7 @@
       ansible.builtin.command: kubectl get pods -n openshift-ingress-canary -o jsonpath={..nodeName}
       register: landed
       until: landed.stdout.split() | sort == installed.workloads[0].nodes
-      retries: 60
+      retries: 30
       delay: 1
       changed_when: false
 
