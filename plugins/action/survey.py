@@ -7,13 +7,24 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 
 from ..plugin_utils._ansible.live_action import LiveAction
+from ..plugin_utils._core.inventory.wanted import Given
 from ..plugin_utils._runs.checking import survey
+from ..plugin_utils._runs.workspace import Workspace
 
 _PURPOSES = ("preflight", "install", "uninstall", "audit")
 
 
 class ActionModule(LiveAction):
     own_options = ("details", "purpose")
+
+    def open_workspace(self, given: Given) -> Workspace:
+        """A snapshot takes seconds to read, and tells nothing here unless there are hosts to visit."""
+        if "berth_snapshot" in given.variables:
+            others = {name: value for name, value in given.variables.items() if name != "berth_snapshot"}
+            workspace = super().open_workspace(given._replace(variables=others))
+            if not (workspace.wanted.hosts and workspace.settings.check_hosts):
+                return workspace
+        return super().open_workspace(given)
 
     def answer(self, details: bool) -> dict[str, Any]:
         purpose = str(self._task.args.get("purpose", "preflight"))

@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from .._core.inventory.certificates import RemoteFiles
 from .._core.inventory.variables import as_variables
+from .._core.inventory.wanted import Given
 from .._core.model.findings import SEVERITIES
 from .._core.output.plan_json import plan_data
 from .._core.output.table import findings_text, port_table, printable, verdict
@@ -20,6 +21,7 @@ from .._core.reading import values
 from .._core.reading.values import Unusable
 from .._runs.result import Result
 from .._runs.workspace import Workspace
+from .collector import collector_paused
 from .inventory import Inventory
 from .plain import plain
 
@@ -43,6 +45,7 @@ class BerthAction(ActionBase):
     def remote_files(self) -> RemoteFiles | None:
         return None
 
+    @collector_paused()
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
@@ -54,9 +57,12 @@ class BerthAction(ActionBase):
             raise AnsibleActionFail(f"{fault.cause}. {fault.fix}") from None
         self.inventory = Inventory(self._task, self.task_vars, self._templar)
         given = self.inventory.given(overrides, self.remote_files())
-        first = next(iter(self.inventory.paths), None)
-        self.workspace = Workspace(given, first, bool(self._task.check_mode), workloads=self.has_workloads)
+        self.workspace = self.open_workspace(given)
         return self.answer(details)
+
+    def open_workspace(self, given: Given) -> Workspace:
+        first = next(iter(self.inventory.paths), None)
+        return Workspace(given, first, bool(self._task.check_mode), workloads=self.has_workloads)
 
     def answer(self, details: bool) -> dict[str, Any]:
         result = self.perform()

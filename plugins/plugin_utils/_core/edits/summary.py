@@ -24,7 +24,7 @@ def _phrases(name: str, before: Any, after: Any, secret: bool = False) -> Iterat
         return
     if isinstance(after, dict) and after and isinstance(before, dict | None):
         before = before or {}
-        for key in {**before, **after}:
+        for key in (key for key in {**before, **after} if before.get(key) is not after.get(key)):
             hidden = secret or guards_secret(before, str(key)) or guards_secret(after, str(key))
             yield from _phrases(name if key == "value" else str(key), before.get(key), after.get(key), hidden)
     elif isinstance(after, list) and isinstance(before, list | None):
