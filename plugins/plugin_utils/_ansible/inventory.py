@@ -84,7 +84,7 @@ class Inventory:
     def _hosts(self) -> Iterator[Host]:
         """Hosts in the same groups share those groups' variables, which are looked up once."""
         by_groups: dict[frozenset[str], dict[str, Any]] = {}
-        has_own_files = any((folder / "host_vars").is_dir() for folder in self._vars_folders())
+        with_files = self._names_in_host_vars()
         set_later = {*self._manager._nonpersistent_fact_cache, *self._manager._vars_cache}
         for host in self._inventory.hosts.values():
             groups = frozenset(group.name for group in host.get_groups())
@@ -94,6 +94,7 @@ class Inventory:
                     bare.add_group(group)
                 by_groups[groups] = _host_part(self._manager.get_vars(host=bare, include_hostvars=False))
             own = by_groups[groups] | _host_part(host.vars)
+            has_own_files = host.name.partition("/")[0].casefold() in with_files
             if has_own_files or host.name in set_later or not all(map(_is_literal, own.values())):
                 whole = self.variables_of(host.name)
                 evaluator = Evaluator(self._templar, whole)
@@ -101,6 +102,11 @@ class Inventory:
             else:
                 own = {name: Evaluator(None, own).value_of(name) for name in own}
             yield Host(plain(host.name), groups.intersection(NODE_GROUPS), own)
+
+    def _names_in_host_vars(self) -> set[str]:
+        """Each name with and without its endings, of which a vars plugin may have several, as in `.sops.yml`."""
+        names = (path.name.casefold() for folder in self._vars_folders() for path in folder.glob("host_vars/*"))
+        return {name.rsplit(".", endings)[0] for name in names for endings in range(name.count(".") + 1)}
 
     def _out_of_reach(self, variables: Mapping[str, Any]) -> Iterator[Finding]:
         """A variable that is set only on a group or host that berth does not read would be ignored in silence."""
