@@ -11,6 +11,8 @@ from .._core.lifecycle.health import condition, is_leaving
 from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, inventory_id, is_router, replaced
 from .._core.lifecycle.removal import spare_parts, strays
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
+from .._core.lifecycle.secrets import missing_secrets
+from .._core.lifecycle.transition import is_pause
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.marks import bundle_of
@@ -44,9 +46,9 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
     wanted = [change.wanted for change in changes]
     run.journal.findings += check_ownership(wanted, found.live, run.inventory, options.adopt)
     run.journal.findings += _missing_kinds(api, wanted)
+    run.journal.findings += missing_secrets(plan, found.live)
     if _failed(run):
         return run.journal.outcome()
-    run.journal.findings += _missing_secrets(plan, found.live)
 
     records = [obj for obj in found.own if is_record(obj)]
     names = {bundle.name for bundle in plan.bundles}
@@ -73,12 +75,17 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
         run.drive(rollout.task() for rollout in rollouts)
         return run.journal.outcome()
     with locked(run, existing, progress):
+        for pause in filter(is_pause, plan.findings):
+            progress(pause.cause)
         if count := sum(change.needed for change in changes):
             progress(f"applying {counted(count, 'object')}")
         run.drive([_lay_foundation(run, shared)])
         run.drive(rollout.task() for rollout in rollouts)
         if not _failed(run):
             run.drive([sweep.task(retired)])
+        elif options.prune and any(obj not in retired for obj in sweep.doomed):
+            cause, fix = "pruning was left out, because the run failed", "Correct the error, and run again."
+            run.journal.findings.append(Finding("ownership", "info", "", cause, fix))
     return run.journal.outcome()
 
 
@@ -141,18 +148,6 @@ def _missing_kinds(api: Api, wanted: Sequence[Obj]) -> Iterator[Finding]:
             cause = f"the cluster has no kind {kind} in {api_version}, for {listed(users, 3)}"
             fix = "Install its CRD first or use a version that the cluster has. For a shard, check `berth_router_kind`."
             yield Finding("cluster", "error", "", cause, fix)
-
-
-def _missing_secrets(plan: Plan, live: Existing) -> Iterator[Finding]:
-    for bundle in plan.bundles:
-        for spec in (spec for spec in bundle.secrets if spec.source == "external"):
-            secret = live.get("Secret", spec.namespace, spec.name)
-            absent = [key for key in spec.keys if not dig(secret, "data", key)]
-            if secret is None or absent:
-                state = f"has no {listed(absent)}" if secret else "does not exist yet"
-                cause = f"the Secret {spec.namespace}/{spec.name} {state}, and the pods cannot start without it"
-                keys = tuple(workload.key for workload in bundle.workloads)
-                yield Finding("certificate", "warning", bundle.where, cause, "Have its keeper create it.", keys)
 
 
 def _loose_ends(left: Sequence[Obj]) -> Iterator[Finding]:

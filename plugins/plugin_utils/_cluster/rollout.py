@@ -17,6 +17,8 @@ from .undo import Undo
 from .watch import Failure, at_rest, pods_gone, pods_of, rolled_out
 
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
+# A short timeout is for the new version. The way back starts with the grace period of its pods.
+_UNDO_TIMEOUT = 300
 
 
 class Rollout:
@@ -151,7 +153,7 @@ class Rollout:
         self._run.journal.findings.append(Finding("rollout", severity, finding.where, cause, fix, finding.workloads))
 
     def _back(self) -> Task[Failure | None]:
-        run = self._run
+        run = self._run = self._run.patient(_UNDO_TIMEOUT)
         entries = [entry for identity, entry in self._undo.entries.items() if identity in self._touched]
         made = [live for entry in entries if not entry.existed and (live := run.api.find(entry.before))]
         made = [live for live in made if inventory_of(live) == run.inventory]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Generator, Iterable
+from copy import copy
+from dataclasses import replace
 from typing import TypeVar
 
 from .._core.model.objects import Obj
@@ -24,6 +26,12 @@ class Run:
         self.inventory = inventory
         self.writer = Writer(api, dry_run=options.check_mode)
         self.journal = Journal(options, api.mask, progress)
+
+    def patient(self, seconds: float) -> Run:
+        """The same run, with waits that last at least this long."""
+        same = copy(self)
+        same.options = replace(self.options, timeout=max(self.options.timeout, seconds))
+        return same
 
     def delete(self, live: Obj) -> None:
         if not self.options.check_mode:

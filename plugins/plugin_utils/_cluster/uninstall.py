@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._core.lifecycle.ownership import inventory_id
-from .._core.lifecycle.removal import strays
+from .._core.lifecycle.removal import namesakes, strays
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.plan import Plan
@@ -27,6 +27,7 @@ def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progre
         for bundle in plan.bundles
     ]
     sweep = Sweep(run, strays(Plan(tuple(kept), manages_routers=plan.manages_routers), found.own), existing)
+    run.journal.findings += namesakes(plan.objects, existing, run.inventory)
     if found.unlisted:
         cause = f"this account may not list {listed(found.unlisted)}, so berth's objects of those kinds stay"
         fix = "Run it with an account that may list and delete them."

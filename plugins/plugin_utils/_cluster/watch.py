@@ -59,7 +59,7 @@ def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Tas
             late := [watch for watch in watches if watch.complete_since is None or vacated]
         ):
             watch = next((watch for watch in late if watch.trouble), late[0])
-            return watch.failure(watch.trouble or watch.timed_out())
+            return watch.failure(watch.timed_out())
         yield True
     return None
 
@@ -122,9 +122,15 @@ class _Watch:
         return self.trouble if now - self._troubled_at >= self.trouble.patience + patience else None
 
     def timed_out(self) -> Trouble:
+        leaving = [pod for pod in self._pods if health.is_leaving(pod)]
+        # The scheduler has no room for a new pod until the old one has ended.
+        waits = self.trouble and self.trouble.sort == UNSCHEDULABLE and leaving
+        if self.trouble and not waits:
+            return self.trouble
         cause = f"after {self._run.options.timeout:g} s it has {self._said}"
-        fix = "Correct what its events and log name, or allow it more time."
-        pod = next((pod for pod in self._pods if not health.is_ready(pod) or health.is_leaving(pod)), None)
+        fix = "Correct what its events and log name, or allow it more time with `berth_timeout`."
+        unready_pods = [pod for pod in self._pods if not health.is_ready(pod)]
+        pod = next(iter(leaving if waits else unready_pods or leaving), None)
         if pod is None:
             return Trouble(cause, fix)
         cause += f"; {pod_text(pod)} {'has not ended' if health.is_leaving(pod) else 'is not ready'}"

@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..model.existing import Existing
-from ..model.marks import bundle_of
-from ..model.objects import WORKLOAD_KINDS, Obj, dig, entries, identity_of, name_of, namespace_of, pod_template
+from ..model.findings import Finding
+from ..model.marks import bundle_of, inventory_of
+from ..model.objects import (
+    WORKLOAD_KINDS,
+    Obj,
+    describe,
+    dig,
+    entries,
+    identity_of,
+    key_of,
+    name_of,
+    namespace_of,
+    pod_template,
+)
 from ..model.plan import Plan
 from .health import is_leaving, is_pod_of
-from .ownership import is_router, is_shared
+from .ownership import POD_MAKERS, is_router, is_shared
 
 # What a cluster puts into every namespace, as KIND/NAME.
 _FURNITURE = re.compile(
@@ -37,6 +49,17 @@ def spare_parts(plan: Plan, left: Sequence[Obj]) -> list[Obj]:
     """What a shard that is still planned no longer needs, such as a role. It goes without `berth_prune`."""
     planned = {bundle.name for bundle in plan.bundles}
     return [obj for obj in left if is_router(obj) and bundle_of(obj) in planned and obj["kind"] != "Secret"]
+
+
+def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Iterator[Finding]:
+    """The running workloads that an inventory names and `uninstall` spares, lest its success mislead."""
+    for obj in (obj for obj in planned if obj["kind"] in POD_MAKERS):
+        if (live := existing.get(*identity_of(obj))) and inventory_of(live) != inventory:
+            why, fix = "`install` did not make it", "Delete it the way that it was made."
+            if other := inventory_of(live):
+                why = f"it was installed from another inventory ({other})"
+                fix = f"If that is this inventory, set `berth_inventory_id: {other}`."
+            yield Finding("ownership", "warning", "", f"{describe(live)} stays: {why}", fix, (key_of(live),))
 
 
 def users_of(account: Obj, existing: Existing, planned: Sequence[Obj], removed: Sequence[Obj]) -> list[Obj]:

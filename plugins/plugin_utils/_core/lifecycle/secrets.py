@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import base64
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ..model import marks
 from ..model.existing import Existing
-from ..model.objects import Obj, clone, entries, identity_of, mapping, new_object, pod_template
-from ..model.plan import Bundle, SecretSpec
+from ..model.findings import Finding
+from ..model.objects import Obj, clone, dig, entries, identity_of, mapping, new_object, pod_template
+from ..model.plan import Bundle, Plan, SecretSpec
+from ..model.wording import listed
+from .health import progress_of
 from .masking import decoded
-from .ownership import other_kinds_of
+from .ownership import LONG_RUNNING, other_kinds_of
 
 _ADOPTED = "adopted"
 _PAIR = ("tls.crt", "tls.key")
@@ -41,6 +44,29 @@ def version_of(secret: Obj | None) -> str:
     return marks.annotation_of(secret, marks.REVISION) + str(mapping(secret, "data").get("tls.crt", ""))
 
 
+def missing_secrets(plan: Plan, live: Existing) -> Iterator[Finding]:
+    """New pods can wait for someone else's Secret. Pods that serve must not be replaced by ones that wait."""
+    for bundle in plan.bundles:
+        for spec in (spec for spec in bundle.secrets if spec.source == "external"):
+            secret = live.get("Secret", spec.namespace, spec.name)
+            absent = [key for key in spec.keys if not dig(secret, "data", key)]
+            if secret is not None and not absent:
+                continue
+            state = f"has no {listed(absent)}" if secret else "does not exist yet"
+            cause = f"the Secret {spec.namespace}/{spec.name} {state}, and the pods cannot start without it"
+            keys = tuple(workload.key for workload in bundle.workloads)
+            if any(progress_of(old).available for old in _running(bundle, live) if old["kind"] in LONG_RUNNING):
+                fix = "Have its keeper create it, and run again. Nothing was changed, so the present pods still serve."
+                yield Finding("certificate", "error", bundle.where, cause, fix, keys)
+            else:
+                yield Finding("certificate", "warning", bundle.where, cause, "Have its keeper create it.", keys)
+
+
+def _running(bundle: Bundle, existing: Existing) -> Iterator[Obj]:
+    for obj in bundle.objects:
+        yield from filter(None, [existing.get(*identity_of(obj)), *other_kinds_of(obj, existing)])
+
+
 def _certificate(spec: SecretSpec, held: Mapping[str, bytes], was: str) -> tuple[str, dict[str, bytes]]:
     from .self_signed import new_pair, still_serves
 
@@ -53,12 +79,11 @@ def _certificate(spec: SecretSpec, held: Mapping[str, bytes], was: str) -> tuple
 
 def _router_password(bundle: Bundle, existing: Existing) -> bytes:
     """`oc adm router` wrote the password into the pod's env."""
-    for obj in bundle.objects:
-        for live in [existing.get(*identity_of(obj)), *other_kinds_of(obj, existing)]:
-            for container in entries(pod_template(live or {}), "spec", "containers"):
-                for variable in entries(container, "env"):
-                    if variable.get("name") == "STATS_PASSWORD" and variable.get("value"):
-                        return str(variable["value"]).encode()
+    for live in _running(bundle, existing):
+        for container in entries(pod_template(live), "spec", "containers"):
+            for variable in entries(container, "env"):
+                if variable.get("name") == "STATS_PASSWORD" and variable.get("value"):
+                    return str(variable["value"]).encode()
     return b""
 
 

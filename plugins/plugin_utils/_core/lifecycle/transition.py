@@ -13,6 +13,7 @@ from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 
 _ANYWHERE: NodeSet = -1
+_WILL_PAUSE = "will pause"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,10 @@ def pauses(waves: Sequence[Sequence[Step]], fleet: Fleet) -> Iterator[Finding]:
             if handover.giver in step.stop and handover.giver not in seen:
                 seen.add(handover.giver)
                 yield _pause(handover, fleet)
+
+
+def is_pause(finding: Finding) -> bool:
+    return finding.check == "rollout" and _WILL_PAUSE in finding.cause
 
 
 def _changes_kind(old: Workload, planned: Mapping[str, Workload]) -> bool:
@@ -176,11 +181,11 @@ def _pause(handover: Handover, fleet: Fleet) -> Finding:
     taker, giver = handover.taker, handover.giver
     if taker.key == giver.key:
         cause = (
-            f"{giver.key} will pause: its {giver.kind} must give up {handover.socket} before its {taker.kind} starts"
+            f"{giver.key} {_WILL_PAUSE}: its {giver.kind} must give up {handover.socket} before its {taker.kind} starts"
         )
         fix = "Run this when a pause is acceptable, or first start the new kind under another name on other ports."
     else:
-        cause = f"{giver.key} will pause: it is stopped first, because {taker.key} takes {handover.socket} from it"
+        cause = f"{giver.key} {_WILL_PAUSE}: it is stopped first, because {taker.key} takes {handover.socket} from it"
         fix = "Run this when a pause is acceptable, or do it in two runs, by way of ports or nodes that are free."
     nodes = fleet.names(handover.nodes & fleet.all)
     keys = tuple(sorted({taker.key, giver.key}))
