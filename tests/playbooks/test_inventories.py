@@ -1,6 +1,8 @@
 """Inventories in the shapes that people write."""
 
 import codecs
+import os
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +145,8 @@ def test_a_fact_and_a_play_variable_win_over_the_inventory(tmp_path):
 """)
     (shard,) = run_playbook(tmp_path / "site.yml", tmp_path / "hosts", tmp_path).succeeded().plan["workloads"]
     assert (shard["name"], shard["kind"]) == ("only", "DeploymentConfig")
+
+
+def test_an_empty_inventory_is_a_warning_and_no_inventory_is_not(plan):
+    assert "is empty" in plan("").succeeded().findings("input", "warning")[0]["message"]
+    assert plan(Path(os.devnull)).succeeded().findings("input") == []

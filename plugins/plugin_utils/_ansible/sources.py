@@ -17,18 +17,19 @@ from .._core.reading.files import FileProblem, Files, decode
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*\[[\w.-]+(:\w+)?\]\s*([#;].*)?$")
+_DEFAULT_INVENTORY = "/etc/ansible/hosts"
 _INVENTORY_SUFFIXES = ("", ".ini", ".yml", ".yaml", ".json")
 
 
 def source_paths(inventory: Any) -> list[Path]:
-    """Without lists of hosts such as `localhost,`, and without Ansible's default file where that is absent."""
-    return [Path(source) for source in inventory._sources if os.path.exists(source)]
+    """Without lists of hosts such as `localhost,`, pipes and devices, and Ansible's default file if it is absent."""
+    return [Path(source) for source in inventory._sources if os.path.isfile(source) or os.path.isdir(source)]
 
 
 def check_sources(inventory: Any) -> Iterator[Finding]:
     """A file that is only in another encoding is read after all, into this process's copy of the inventory."""
     for source in inventory._sources:
-        if not os.path.exists(source) and "," not in source and source != "/etc/ansible/hosts":
+        if not (os.path.exists(source) or "," in source or source.startswith(("/dev/", _DEFAULT_INVENTORY))):
             yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
     for path in (file for source in source_paths(inventory) for file in _files_of(source)):
         try:
@@ -41,6 +42,9 @@ def check_sources(inventory: Any) -> Iterator[Finding]:
         is_recoded = content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]
         if cut := _cut_short(path, text):
             yield cut
+        elif not text.strip() and inventory._sources == [str(path)]:
+            cause = "this inventory is empty, so every variable that is not set elsewhere has its default"
+            yield Finding("input", "warning", str(path), cause, "Restore its content, or leave out -i.")
         elif _was_parsed(inventory, path) or _is_blank(text):
             continue
         elif not (is_recoded and _parse_as_utf8(inventory, path, text)):

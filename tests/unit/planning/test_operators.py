@@ -109,3 +109,8 @@ def test_one_object_in_two_entries_is_refused():
 def test_an_ephemeral_port_is_an_error_where_install_will_not_reserve_it(manage, severity):
     result = on_kubernetes(operator("agent", ports={"https": 49500}), berth_manage_reservations=manage)
     assert [finding.severity for finding in result.findings("port-ephemeral")] == [severity]
+
+
+def test_a_name_that_the_api_server_would_refuse_is_an_input_error():
+    result = on_kubernetes({"name": "metal", "manifests": [deployment("Release Name")]})
+    assert '"Release Name" is not' in result.findings("input", "error")[0].cause

@@ -7,8 +7,10 @@ import binascii
 from collections.abc import Sequence
 
 from ..model.findings import Finding
-from ..model.objects import Obj, describe, dig, identity_of, mapping, namespace_of
+from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig, identity_of, mapping, name_of, namespace_of
 from ..model.plan import SecretSpec
+from ..reading import values
+from ..reading.values import Unusable
 
 _CLUSTER_WIDE = (
     "APIService CSIDriver CSINode ConsolePlugin CustomResourceDefinition DeviceClass FlowSchema GatewayClass "
@@ -37,11 +39,25 @@ def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, fi
             obj["metadata"].pop("namespace", None)
         elif not namespace_of(obj):
             obj["metadata"]["namespace"] = namespace
+        if fault := _unusable_name(obj):
+            findings.append(Finding("input", "error", where, f"{place}: {fault.cause}", fault.fix))
         first, twin = seen.setdefault((obj["apiVersion"].rpartition("/")[0], *identity_of(obj)), (place, obj))
         if twin != obj:
             cause = f"{place}: {describe(obj)} is also at {first}, with other content"
             findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
     return [obj for _, obj in seen.values()]
+
+
+def _unusable_name(obj: Obj) -> Unusable | None:
+    """Other kinds, such as roles, may have nearly any name."""
+    try:
+        if namespace := name_of(obj) if is_core(obj, "Namespace") else namespace_of(obj):
+            values.dns_label(namespace)
+        if obj["kind"] in (*WORKLOAD_KINDS, "ConfigMap", "Secret", "Service", "ServiceAccount"):
+            values.dns_name(name_of(obj))
+    except Unusable as fault:
+        return fault
+    return None
 
 
 def is_core(obj: Obj, kind: str) -> bool:
