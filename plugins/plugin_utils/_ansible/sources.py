@@ -42,7 +42,7 @@ def check_sources(inventory: Any) -> Iterator[Finding]:
         is_recoded = content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]
         if cut := _cut_short(path, text):
             yield cut
-        elif not text.strip() and inventory._sources == [str(path)]:
+        elif not text.strip() and list(inventory._sources) == [str(path)]:
             cause = "this inventory is empty, so every variable that is not set elsewhere has its default"
             yield Finding("input", "warning", str(path), cause, "Restore its content, or leave out -i.")
         elif _was_parsed(inventory, path) or _is_blank(text):
