@@ -47,7 +47,7 @@ def test_a_variable_that_cannot_be_evaluated_is_told_by_its_cause_alone(plan, tm
     assert CANARY not in run.output
 
 
-@pytest.mark.parametrize("place", ["task", "module_defaults"])
+@pytest.mark.parametrize("place", ["task", "block", "play"])
 def test_a_vaulted_value_in_an_argument_is_masked(play, tmp_path, place):
     (tmp_path / "password").write_text("open")
     vault = ["--vault-password-file", tmp_path / "password"]
@@ -55,8 +55,9 @@ def test_a_vaulted_value_in_an_argument_is_masked(play, tmp_path, place):
     done = subprocess.run(encrypt, stdin=subprocess.DEVNULL, capture_output=True, check=True)
     (tmp_path / "vault.yml").write_bytes(done.stdout)
     task = {"berth.openshift.plan": {"timeout": "{{ hidden }}"}}
-    tasks, defaults = ([task], {}) if place == "task" else ([{"berth.openshift.plan": None}], task)
-    run = play(tasks, *vault, vars_files=["vault.yml"], module_defaults=defaults).failed()
+    bare = [{"berth.openshift.plan": None}]
+    tasks = {"task": [task], "block": [{"block": bare, "module_defaults": task}], "play": bare}[place]
+    run = play(tasks, *vault, vars_files=["vault.yml"], module_defaults=task if place == "play" else {}).failed()
     assert "is not a whole number" in run.output
     assert CANARY not in run.output + (run.out / "plan.json").read_text()
 

@@ -40,7 +40,7 @@ class Inventory:
         evaluator = Evaluator(self._templar, raw)
         names = [name for name in raw if isinstance(name, str) and is_relevant(name) and name not in overrides]
         variables = {plain(name): evaluator.value_of(name) for name in names} | dict(overrides)
-        for value in (*(raw[name] for name in names), self._task.get_ds(), self._task.module_defaults):
+        for value in (*(raw[name] for name in names), *self._raw_arguments()):
             evaluator.learn_secrets(value)
         folders = [path if path.is_dir() else path.parent for path in self.paths]
         files = Files([*folders, Path(), *self._playbook_folders()], self._decrypt)
@@ -80,6 +80,13 @@ class Inventory:
         loop = {str(self._task_vars.get(name)) for name in ("ansible_loop_var", "ansible_index_var")}
         kept = {name: self._task_vars[name] for name in set_here | loop if name in self._task_vars}
         return {**self._task_vars, **theirs, **kept}
+
+    def _raw_arguments(self) -> Iterator[Any]:
+        """The task's own are evaluated by now, and no longer show which came from a vault."""
+        yield from (self._task.get_ds(), self._task.get_play().module_defaults)
+        holder = self._task
+        while holder := holder._parent:
+            yield holder.module_defaults
 
     def _hosts(self) -> Iterator[Host]:
         """Hosts in the same groups share those groups' variables, which are looked up once."""
