@@ -25,7 +25,8 @@ def measure(folder: Path, rounds: int) -> Iterator[Row]:
     inventory = write_variables(variables, folder / "berth")
     manifest = folder / "objects.yml"
     with Lab.start(nodes=0) as lab:
-        lab.apply(*(node(number, _SITE.pools) for number in range(_SITE.nodes)), _write_counter())
+        nodes = [node(number, _SITE.pools) for number in range(_SITE.nodes)]
+        lab.kubectl("create", "--filename=-", stdin=yaml.safe_dump_all([*nodes, _write_counter()]))
         everything = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
         kubeconfig = lab.service_account_kubeconfig(_ACCOUNT, rules=[everything])
         extra = {"KUBECONFIG": str(kubeconfig), "ANSIBLE_COLLECTIONS_PATH": with_peers(), "ANSIBLE_PIPELINING": "1"}
@@ -88,7 +89,8 @@ def _remove(lab: Lab, manifest: Path) -> None:
 
     def is_empty() -> bool:
         # No kubelet is there to confirm that a pod has ended.
-        return not lab.kubectl("delete", "replicasets,pods", "--all", "--force", "--wait=false", "--output=name")
+        lab.kubectl("delete", "replicasets,pods", "--all", "--force", "--wait=false")
+        return not lab.kubectl("get", "replicasets,pods", "--output=name")
 
     wait_for(is_empty, "the pods to go")
 

@@ -12,6 +12,15 @@ _POOLS = 50
 _DAEMONS = 8
 _REPLICAS = 10
 _TIME = "2025-03-04T05:06:07Z"
+_SOFTWARE = {
+    "architecture": "amd64",
+    "containerRuntimeVersion": "cri-o://1.34.1",
+    "kernelVersion": "5.14.0-570.el9.x86_64",
+    "kubeProxyVersion": "",
+    "kubeletVersion": "v1.34.1",
+    "operatingSystem": "linux",
+    "osImage": "CentOS Stream CoreOS 9",
+}
 
 
 def write_snapshot(path: Path, nodes: int, pods: int) -> None:
@@ -44,7 +53,7 @@ def node(number: int, pools: int = _POOLS) -> Data:
             "capacity": room,
             "conditions": [_condition(kind, status) for kind, status in states.items()],
             "images": [{"names": [_image(f"app{app}")], "sizeBytes": 400_000_000} for app in range(20)],
-            "nodeInfo": {"architecture": "amd64", "kubeletVersion": "v1.34.1", "machineID": _digest(name)[:32]},
+            "nodeInfo": {**_SOFTWARE, **dict.fromkeys(("bootID", "machineID", "systemUUID"), _digest(name)[:32])},
         },
     }
 
