@@ -5,11 +5,16 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
+
+_earlier_runs = count()
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Objects are trees, in which it finds nothing. On a large snapshot, looking takes twice as long as the audit."""
+    """It would scan the same live objects again and again, which makes the audit of a large snapshot 3 times slower."""
+    if next(_earlier_runs):
+        gc.collect()  # A task with a loop stays in one process, where each item's plan would pile up.
     was_enabled = gc.isenabled()
     gc.disable()
     try:
