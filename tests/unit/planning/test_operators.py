@@ -114,3 +114,21 @@ def test_an_ephemeral_port_is_an_error_where_install_will_not_reserve_it(manage,
 def test_a_name_that_the_api_server_would_refuse_is_an_input_error():
     result = on_kubernetes({"name": "metal", "manifests": [deployment("Release Name")]})
     assert '"Release Name" is not' in result.findings("input", "error")[0].cause
+
+
+@pytest.mark.parametrize(
+    ("keys", "place"),
+    [
+        ({"host_network": False, "binds": [9440]}, "binds"),
+        ({"ports": {"metrics": "127.0.0.1:auto"}, "service_monitor": True}, "service_monitor"),
+        ({"command": "/manager --leader-elect"}, "command"),
+        ({"args": "--v 2"}, "args"),
+    ],
+)
+def test_a_key_that_cannot_do_what_was_meant_is_a_warning(keys, place):
+    (finding,) = on_kubernetes(operator("agent", **keys)).findings("input", "warning")
+    assert finding.where == f"berth_operators[0].{place}"
+
+
+def test_a_script_for_a_shell_is_rightly_one_word():
+    assert not on_kubernetes(operator("agent", command=["sh", "-c"], args=["exec agent --v 2"])).findings("input")

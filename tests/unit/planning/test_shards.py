@@ -173,3 +173,34 @@ def test_a_finding_uses_the_alias_that_was_written():
     shards = [{"name": name, "ports": "auto", "router_stats_port": 1935} for name in "ab"]
     assert "router_stats_port: " in plan(shards).findings("port-conflict")[0].fix
     assert plan([{"name": "a", "image": ["x"]}]).findings("input")[0].where == "openshift_hosted_routers[0].image"
+
+
+@pytest.mark.parametrize(("limit", "requested"), [("128Mi", "128Mi"), ("0.2G", "0.2G"), ("1Gi", "256Mi")])
+def test_the_default_request_gives_way_to_a_lower_limit(limit, requested):
+    result = plan([{"name": "a", "resources": {"limits": {"memory": limit}}}]).clean()
+    assert result.container("a")["resources"]["requests"] == {"cpu": "100m", "memory": requested}
+
+
+def test_an_edit_of_host_network_acts_as_the_key_does():
+    edit = {"action": "put", "key": "spec.template.spec.hostNetwork", "value": False}
+    edited, keyed = plan([{"name": "a", "edits": [edit]}], 2), plan([{"name": "a", "host_network": False}], 2)
+    assert edited.problems == []
+    assert edited.workload("a").pod == keyed.workload("a").pod | {"hostNetwork": False}
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "DeploymentConfig"])
+def test_the_services_target_moves_the_port_and_its_own_port_does_not(kind):
+    def edited(field):
+        edit = {"target": "kind=='Service'", "action": "put", "key": f"spec.ports[0].{field}", "value": 8080}
+        return plan([{"name": "a", "edits": [edit]}], berth_router_kind=kind).clean()
+
+    assert edited("targetPort").env("a")["ROUTER_SERVICE_HTTP_PORT"] == "8080"
+    assert edited("port").env("a")["ROUTER_SERVICE_HTTP_PORT"] == "80"
+
+
+@pytest.mark.parametrize(
+    ("third", "keys"), [("1936:1936", {}), (1936, {"stats_port": 1936}), (1940, {"stats_port": 1940})]
+)
+def test_the_stats_port_may_be_listed_in_ports_too(third, keys):
+    ports = plan([{"name": "a", "ports": [80, 443, third], **keys}]).clean().ports["a"]
+    assert (ports["stats"], len(ports)) == (keys.get("stats_port", 1936), 5)

@@ -38,6 +38,10 @@ def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
             if name in given and given[name][1] != pair:
                 shard.report(key, f"{given[name][0]} sets this port too, differently", "Keep one of the two.")
             given[name] = key, pair
+    # People list the stats port too, as they would in a pod spec.
+    stats = given.get("stats", ("", Pair(DEFAULTS["stats"], DEFAULTS["stats"])))[1]
+    for name in [name for name, (_, pair) in given.items() if name not in DEFAULTS and pair.host and pair == stats]:
+        given.setdefault("stats", given.pop(name))
     inner = {}
     for name, (key, pair) in given.items():
         if pair.protocol != "TCP" and name in DEFAULTS:

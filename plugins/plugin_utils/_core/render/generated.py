@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..inventory.operators import Generated, Operator, Port
 from ..model.derived import derive
+from ..model.findings import Finding
 from ..model.marks import mark
 from ..model.objects import Obj, clone, mapping, pod_template
 from ..model.plan import Bundle
@@ -37,7 +38,7 @@ class GeneratedDraft:
             self.objects[0] = clone(manifest)
         manifest = self.objects[0]
         tidy_strategy(manifest)
-        slots = self._settled(PlaceReader(manifest, operator.name, edited.steps, key))
+        slots = self._settled(PlaceReader(self.objects, operator.name, edited.steps, key))
         fill(self.objects, {slot.name: slot.shown for slot in slots}, for_good=False)
         workload = Workload(
             spec.kind,
@@ -54,13 +55,26 @@ class GeneratedDraft:
         self.berths = [Berth(workload, tuple(slots))]
         self.namespaces = {operator.namespace}
         self.shared = service_accounts(manifest)
+        for where, cause, fix in self._idle_settings(workload):
+            context.findings.append(Finding("input", "warning", where, cause, fix, (key,)))
+
+    def _idle_settings(self, workload: Workload) -> Iterator[tuple[str, str, str]]:
+        if self.operator.binds and not workload.host_network:
+            cause = "the pod is not in the host's network, so it takes no port of the node and this has no effect"
+            yield f"{self.where}.binds", cause, "Add `host_network: true`, or remove it."
+        metrics = self._ports.get("metrics")
+        if self.spec.service_monitor and metrics and metrics.slot.socket(0).is_loopback:
+            cause = "the metrics port is on loopback, where Prometheus cannot reach it"
+            yield f"{self.where}.service_monitor", cause, "Leave the port's address out, or remove service_monitor."
 
     def _settled(self, reader: PlaceReader) -> list[Slot]:
         slots = []
         on_host = mapping(pod_template(self.objects[0]), "spec").get("hostNetwork") is True
         written = {port.slot.number for port in self._ports.values()}
         for name, port in self._ports.items():
-            writings = reader.writings([Place("env", _variable(name)), *port_places(name)])
+            writings = reader.writings([Place("env", _variable(name)), *port_places(name)]) + reader.service_writings(
+                name
+            )
             if name == "health":
                 writings += [writing for writing in reader.writings(PROBE_PLACES) if writing.number not in written]
             published = Place("hostPort", name).read(reader.container) is not None

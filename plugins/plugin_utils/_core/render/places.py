@@ -63,8 +63,11 @@ class Writing(NamedTuple):
 
 
 class PlaceReader:
-    def __init__(self, manifest: Obj, container: str, steps: Sequence[Applied], key: str) -> None:
-        self.container = main_container(manifest, container)
+    def __init__(self, objects: Sequence[Obj], container: str, steps: Sequence[Applied], key: str) -> None:
+        """`objects` are the workload and, if it has one, its Service."""
+        self.container = main_container(objects[0], container)
+        self._service = objects[1] if len(objects) > 1 else {}
+        self._service_steps = [step for step in steps if step.position == 1]
         self.findings: list[Finding] = []
         self._name = container
         self._steps = [step for step in steps if step.position == 0]
@@ -96,6 +99,14 @@ class PlaceReader:
                 self._report("edit", "error", step.edit.where, cause, "Write a number from 1 to 65535.")
         return found
 
+    def service_writings(self, name: str) -> list[Writing]:
+        """The Service's own `port` is free to differ, but its target is the pod's port."""
+        for step in self._service_steps[::-1]:
+            target = _target_of(self._service, name)
+            if type(target) is int and _target_of(step.before, name) is not target:
+                return [Writing(target, Place("targetPort", f"the Service's port {name}"), step.edit.where)]
+        return []
+
     def settle(self, slot: Slot, writings: Sequence[Writing], default: int | None = None) -> Slot:
         """The slot with the number that the edits gave it."""
         if not writings or all(w.number == slot.number and slot.origin == "written" for w in writings):
@@ -116,6 +127,14 @@ class PlaceReader:
 
     def _report(self, check: str, severity: Any, where: str, cause: str, fix: str, port: int | None = None) -> None:
         self.findings.append(Finding(check, severity, where, cause, fix, (self._key,), port=port))
+
+
+def _target_of(service: Obj, name: str) -> Any:
+    for entry in entries(service, "spec", "ports"):
+        derived = {value.port for value in entry.values() if isinstance(value, Derived)}
+        if entry.get("name") == name or name in derived:
+            return entry.get("targetPort")
+    return None
 
 
 def fill(objects: Sequence[Obj], numbers: Mapping[str, int], *, for_good: bool) -> None:

@@ -18,7 +18,7 @@ from ..ports.slots import Berth, Slot, name_claims
 from .draft import Context, edit, note_assigned
 from .places import PlaceReader, fill, main_container, named
 from .pods import broken_by_edits, grant, scc_grant, service_accounts, tidy_strategy
-from .router_objects import CONTAINER, REPLICAS, RouterObjects, router_rules
+from .router_objects import CONTAINER, REPLICAS, RouterObjects, router_rules, yield_to_limits
 from .router_ports import first_slots, settled_slots
 from .router_secrets import certificate_secret, fingerprint, stats_secret
 from .secrets import lift_secrets
@@ -35,7 +35,13 @@ class RouterDraft:
         self.key = f"{shard.namespace}/{shard.name}"
         image = shard.image.replace("${component}", "haproxy-router").replace("${version}", _tag(context))
         self._pinned = image if "${version}" in shard.image and not context.release else ""
+        earlier = len(context.findings)
         self._render(image)
+        if (dig(pod_template(self.objects[0]), "spec", "hostNetwork") is True) != shard.host_network:
+            # An edit switched it, and host ports, probes and DNS policy have to follow.
+            del context.findings[earlier:]
+            self.shard = shard._replace(host_network=not shard.host_network)
+            self._render(image)
         manifest = self.objects[0]
         workload = Workload(
             str(manifest.get("kind")),
@@ -74,7 +80,8 @@ class RouterDraft:
             context.findings.extend(broken)
             self.objects[0] = clone(manifest)
         tidy_strategy(self.objects[0])
-        reader = PlaceReader(self.objects[0], CONTAINER, self.edited.steps, self.key)
+        reader = PlaceReader(self.objects, CONTAINER, self.edited.steps, self.key)
+        yield_to_limits(reader.container)
         slots = settled_slots(parts, reader, self._release(str(reader.container.get("image"))))
         self.slots = tuple(slots.values())
         context.findings.extend(reader.findings)

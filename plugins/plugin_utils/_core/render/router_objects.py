@@ -9,7 +9,8 @@ from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import Shard
 from ..model.derived import derive
 from ..model.labels import Selector
-from ..model.objects import Obj
+from ..model.objects import Obj, mapping
+from ..model.quantity import quantity
 from ..ports.slots import Slot
 from .pods import labelled, node_selection
 from .secrets import secret_reference
@@ -28,6 +29,9 @@ REPLICAS = "replicas"  # derived, as the ports are, when it is left to the numbe
 SERVING_CERTIFICATE = "service.alpha.openshift.io/serving-cert-secret-name"
 _CERTIFICATE_DIR = "/etc/pki/tls/private"
 _METRICS_DIR = "/etc/pki/tls/metrics/"
+# A stopping router fails its health check for 45 s, then drains for up to 30 s. The default of 30 s would kill it first.
+_GRACE_SECONDS = 90
+_REQUESTS = {"cpu": "100m", "memory": "256Mi"}
 _F5_SETTINGS = "HOSTNAME USERNAME PASSWORD HTTP_VSERVER HTTPS_VSERVER PARTITION_PATH INTERNAL_ADDRESS VXLAN_GW_CIDR"
 
 
@@ -63,7 +67,7 @@ class RouterObjects:
             "ports": [self._container_port(name) for name in self._declared()],
             "livenessProbe": self._probe("/healthz") | {"initialDelaySeconds": 10},
             "readinessProbe": self._probe(ready) | {"periodSeconds": 2, "failureThreshold": 15},
-            "resources": {"requests": {"cpu": "100m", "memory": "256Mi"}},
+            "resources": {"requests": dict(_REQUESTS)},
             "volumeMounts": [{"name": name, "mountPath": at, "readOnly": True} for name, (_, at) in secrets.items()],
         }
         pod = {
@@ -80,6 +84,7 @@ class RouterObjects:
             spec |= {"selector": dict(self.selector), "strategy": {"type": "Rolling", "rollingParams": rolling}}
             spec["triggers"] = [{"type": "ConfigChange"}]
         else:
+            pod["terminationGracePeriodSeconds"] = _GRACE_SECONDS
             spec["selector"] = {"matchLabels": dict(self.selector)}
             spec["strategy"] = {"type": "RollingUpdate", "rollingUpdate": rolling}
         spec["template"] = {"metadata": {"labels": dict(self.labels)}, "spec": pod}
@@ -152,6 +157,15 @@ class RouterObjects:
         env += [self.variable(name) for name in VARIABLES if name in self.slots]
         env.append({"name": "STATS_PASSWORD", "valueFrom": secret_reference(f"{shard.name}-stats", "password")})
         return sorted(env, key=lambda entry: entry["name"])
+
+
+def yield_to_limits(container: Obj) -> None:
+    """The API server refuses a request above its limit, and berth, not the user, chose this one."""
+    requests, limits = (mapping(container, "resources", part) for part in ("requests", "limits"))
+    for name, default in _REQUESTS.items():
+        limit = quantity(limits.get(name))
+        if requests.get(name) == default and limit is not None and limit < (quantity(default) or 0):
+            requests[name] = limits[name]
 
 
 def router_rules(lists_namespaces: bool) -> list[Obj]:

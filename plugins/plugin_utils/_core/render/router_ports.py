@@ -36,6 +36,7 @@ def settled_slots(objects: RouterObjects, reader: PlaceReader, release: Release 
         if name in HAND_OFF and (not shard.host_network or (release or ()) >= _UNIX_SOCKETS):
             continue
         writings = reader.writings(_places(name, objects))
+        writings += [] if name in shard.ports.inner else reader.service_writings(name)
         if name in VARIABLES and named(container, "env", VARIABLES[name]) is None:
             writings += _without_variable(name, objects, reader)
         slots[name] = reader.settle(slot, writings, DEFAULTS.get(name))
