@@ -88,7 +88,7 @@ def _other_scc(request: Request, access: Access, workload_name: str) -> str:
     brief = {field: value for field, value in least.items() if value or field == "allowPrivilegeEscalation"}
     brief["users"] = [user_name(request.namespace, request.account)]
     fix = "add this SCC, which allows only what the pod needs, to its manifests (a generated operator gets it "
-    fix += f"once its `scc` key is removed): `{json.dumps(brief)}`"
+    fix += f"once its scc key is removed): `{json.dumps(brief)}`"
     for scc in sorted(
         (access.sccs[name] for name in STOCK_NAMES if name in access.sccs), key=lambda one: rank(one)[1:]
     ):

@@ -8,7 +8,6 @@ from typing import Any
 
 from ..edits.edit import Edit
 from ..edits.path import format_path
-from ..model.wording import show
 from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
@@ -16,7 +15,7 @@ from ..reading.values import Unusable
 POD = ("spec", "template", "spec")
 CONTAINER = (*POD, "containers", 0)
 # A program or a flag, and then a flag. A script for `sh -c` is rightly one word.
-_SEVERAL_WORDS = re.compile(r"-\S+ +\S|/\S+ +-")
+_SEVERAL_WORDS = re.compile(r"-[^\s=]+ +\S|[-/]\S+ +-")
 _LISTS = ("tolerations", "volumes", "volumeMounts", "command", "args")
 
 
@@ -42,7 +41,7 @@ def key_edits(entry: Fields, paths: Mapping[str, tuple[str | int, ...]]) -> list
         value = entry.get(key, values.items if path[-1] in _LISTS else values.structure, None)
         if path[-1] in ("command", "args") and value and len(value) == 1 and _SEVERAL_WORDS.match(str(value[0])):
             cause = "it is passed on as one word, since no shell splits it"
-            entry.report(key, cause, f"Write a list:\n  {key}: {show(str(value[0]).split())}", "warning")
+            entry.report(key, cause, "Write it as a list, with one item for each word.", "warning")
         if value not in (None, [], {}):
             merges = isinstance(value, dict) or path[-1] in _LISTS[:3]
             edits.append(key_edit(entry.place(key), "update" if merges else "put", path, value))

@@ -29,7 +29,7 @@ REPLICAS = "replicas"  # derived, as the ports are, when it is left to the numbe
 SERVING_CERTIFICATE = "service.alpha.openshift.io/serving-cert-secret-name"
 _CERTIFICATE_DIR = "/etc/pki/tls/private"
 _METRICS_DIR = "/etc/pki/tls/metrics/"
-# A stopping router fails its health check for 45 s, then drains for up to 30 s. The default of 30 s would kill it first.
+# A stopping router fails its health check for 45 s, then drains for up to 30 s. The default, 30 s, would kill it first.
 _GRACE_SECONDS = 90
 _REQUESTS = {"cpu": "100m", "memory": "256Mi"}
 _F5_SETTINGS = "HOSTNAME USERNAME PASSWORD HTTP_VSERVER HTTPS_VSERVER PARTITION_PATH INTERNAL_ADDRESS VXLAN_GW_CIDR"
