@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
-from fractions import Fraction
 from typing import Any
 
 from ..model.objects import POD_TEMPLATE_KINDS, Obj, clone, dig, entries, mapping
+from ..model.quantity import quantity
 
 MANAGER = "berth"
 # Maps in which an empty value differs from none, and those in which one entry more changes the meaning.
@@ -15,10 +14,6 @@ _LITERAL = ("labels", "annotations", "data", "nodeSelector", "selector", "matchL
 _EXACT = ("nodeSelector", "selector", "matchLabels")
 # Lists that controllers add to.
 _OPEN = ("secrets", "imagePullSecrets", "finalizers")
-_QUANTITY = re.compile(r"(\d*\.?\d+)(m|k|[MGTP]|[KMGTP]i)?")
-_UNITS = {"m": Fraction(1, 1000), "k": Fraction(1000)}
-for _power, _prefix in enumerate("KMGTP", 1):
-    _UNITS |= {_prefix: Fraction(1000**_power), _prefix + "i": Fraction(1024**_power)}
 
 
 def has_drifted(wanted: Obj, live: Obj) -> bool:
@@ -140,9 +135,4 @@ def _same_entry(item: Any, found: Any) -> bool:
 
 def same_quantity(parent: str, one: Any, other: Any) -> bool:
     """The server stores 0.5 as 500m."""
-    return parent in ("requests", "limits", "hard") and _amount(one) == _amount(other)
-
-
-def _amount(value: Any) -> Any:
-    match = _QUANTITY.fullmatch(str(value))
-    return Fraction(match[1]) * _UNITS.get(match[2], 1) if match else value
+    return parent in ("requests", "limits", "hard") and quantity(one) is not None and quantity(one) == quantity(other)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
+from fractions import Fraction
 from typing import Any
 
 _QUANTITY = re.compile(r"\+?(\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})([numkMGTPE]|[KMGTPE]i|[eE][+-]?\d{1,2})?", re.ASCII)
 _FACTORS = {
-    **{letter: 1000.0**power for power, letter in enumerate("num_kMGTPE", -3)},
-    **{f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)},
+    **{letter: Fraction(1000) ** power for power, letter in enumerate("num_kMGTPE", -3)},
+    **{f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", 1)},
 }
 
 
-def quantity(value: Any) -> float | None:
+def quantity(value: Any) -> Fraction | None:
     """None for what is not one."""
     found = _QUANTITY.fullmatch(str(value).strip())
     if not found:
         return None
-    return float(found[1]) * _FACTORS[found[2]] if found[2] in _FACTORS else float(found[0])
+    return Fraction(found[1]) * _FACTORS[found[2]] if found[2] in _FACTORS else Fraction(found[0])
