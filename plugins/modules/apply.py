@@ -23,7 +23,7 @@ options:
     description: Waits for the rollouts. By default V(true).
     type: bool
   timeout:
-    description: The seconds to wait for one rollout, or for another install. By default V(600).
+    description: The seconds to wait for a rollout's next pod, or for another install. By default V(600).
     type: int
   rollback:
     description: Undoes a rollout that fails. By default V(true).

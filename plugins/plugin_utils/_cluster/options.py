@@ -13,7 +13,7 @@ Progress = Callable[[str], None]
 @dataclass(frozen=True)
 class Options:
     wait: bool = True
-    timeout: float = 600  # seconds for one rollout, or for the lock
+    timeout: float = 600  # seconds for a rollout to update another pod, or for the lock
     check_mode: bool = False
     diff: bool = False
     prune: bool = False

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, Identity, in_tiers, tier_of
 from .._core.lifecycle.groups import Group, Wave
-from .._core.lifecycle.health import progress_of
+from .._core.lifecycle.health import is_stalled, progress_of
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.model.findings import Finding, Severity
 from .._core.model.marks import inventory_of
@@ -19,6 +20,7 @@ from .watch import Failure, at_rest, pods_gone, pods_of, rolled_out
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 # A short timeout is for the new version. The way back starts with the grace period of its pods.
 _UNDO_TIMEOUT = 300
+_SHORT_GRACE = 2
 
 
 class Rollout:
@@ -188,7 +190,15 @@ class Rollout:
         working = [new for new, old in zip(restored, workloads, strict=True) if progress_of(old).complete]
         return rolled_out(self._run, working if self._run.options.wait else [], vacated)
 
+    def _end_unready_pods(self, obj: Obj) -> None:
+        """They serve nobody, and would hold their ports for a whole grace period, which cannot be cut short later."""
+        for pod in pods_of(self._run.api, obj) if obj["kind"] == "Deployment" else ():
+            if is_stalled(pod):
+                with suppress(ApiError):
+                    self._run.writer.delete(pod, gracePeriodSeconds=_SHORT_GRACE)
+
     def _restore(self, old: Obj) -> Obj:
+        self._end_unready_pods(old)
         result = self._live[identity_of(old)] = self._run.writer.restore(old)
         self._run.journal.note("restore", old)
         return result

@@ -47,7 +47,6 @@ def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Tas
     watches = [
         _Watch(run, obj, vacated) for obj in workloads if obj["kind"] in LONG_RUNNING and not dig(obj, "spec", "paused")
     ]
-    deadline = time.monotonic() + run.options.timeout
     patience = max((dig(obj, "spec", "minReadySeconds") or 0 for obj in workloads), default=0)
     while watches := [watch for watch in watches if not watch.look()]:
         # A pod that starts or ends may yet free the ports that another waits for.
@@ -55,7 +54,8 @@ def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Tas
         for watch in watches:
             if trouble := watch.lasting_trouble(moving, patience):
                 return watch.failure(trouble)
-        if time.monotonic() > deadline and (
+        # A large fleet takes as long as it needs, while it gets on.
+        if time.monotonic() > max(watch.advanced_at for watch in watches) + run.options.timeout and (
             late := [watch for watch in watches if watch.complete_since is None or vacated]
         ):
             watch = next((watch for watch in late if watch.trouble), late[0])
@@ -78,7 +78,8 @@ class _Watch:
         self._run, self._api, self._obj, self._vacated = run, run.api, obj, vacated
         self._pods: list[Obj] = []
         self._said = ""
-        self._said_at = self._progressed_at = self._troubled_at = time.monotonic()
+        self._most_updated = 0
+        self.advanced_at = self._said_at = self._progressed_at = self._troubled_at = time.monotonic()
         containers = entries(pod_template(obj), "spec", "containers")
         probed = containers and all(container.get("readinessProbe") for container in containers)
         self._steady = 0 if probed or health.progress_of(obj).complete else _STEADY
@@ -93,6 +94,8 @@ class _Watch:
         progress = health.progress_of(maker if health.progress_of(live).complete else live)
         self._pods = pods_of(self._api, maker)
         self._report(str(progress), now)
+        if progress.observed and progress.updated > self._most_updated:
+            self._most_updated, self.advanced_at = progress.updated, now
         leaving = any(map(health.is_leaving, self._pods))
         unready = [pod for pod in self._pods if not health.is_ready(pod) and not health.is_leaving(pod)]
         troubles = self._troubles(live, maker, unready, now) if not progress.complete else []

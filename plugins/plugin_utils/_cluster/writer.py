@@ -47,11 +47,11 @@ class Writer:
     def patch(self, obj: Obj, fields: Obj) -> Obj:
         return self._send("PATCH", obj, fields, "application/merge-patch+json")
 
-    def delete(self, live: Obj) -> None:
+    def delete(self, live: Obj, **options: int) -> None:
         """Spares an object that has taken this one's name since it was read."""
         body = {"propagationPolicy": "Background", "preconditions": {"uid": dig(live, "metadata", "uid")}}
         try:
-            self._send("DELETE", live, body)
+            self._send("DELETE", live, body | options)
         except ApiError as error:
             if error.status not in (404, 409):
                 raise

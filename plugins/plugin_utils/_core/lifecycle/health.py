@@ -128,3 +128,10 @@ def is_leaving(obj: Obj) -> bool:
 
 def is_ready(pod: Obj) -> bool:
     return condition(pod, "Ready").get("status") == "True"
+
+
+def is_stalled(pod: Obj) -> bool:
+    """Every container runs, and none is ready."""
+    statuses = entries(pod, "status", "containerStatuses")
+    idle = all(dig(status, "state", "running") and not status.get("ready") for status in statuses)
+    return bool(statuses) and idle and not is_leaving(pod)
