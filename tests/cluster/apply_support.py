@@ -1,5 +1,6 @@
-"""Small plans made by hand, and a way to install them while recording the requests."""
+"""Small plans made by hand and installed while recording the requests, and checkouts that run the playbooks."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.ru
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of
 
 from tests.lab import BUSYBOX_IMAGE
+from tests.playbook import run_playbook, write_inventory
+from tests.unit.placement.support import nodes
 
 RBAC = "rbac.authorization.k8s.io"
 _VERSIONS = {"DeploymentConfig": "apps.openshift.io/v1"}
@@ -146,3 +149,34 @@ def errors(outcome):
 
 def container_of(workload):
     return workload["spec"]["template"]["spec"]["containers"][0]
+
+
+class Checkout:
+    """A folder with an inventory of shards, from which the playbooks run."""
+
+    def __init__(self, lab, folder, **variables):
+        folder.mkdir(exist_ok=True)
+        self.lab, self.folder = lab, folder
+        usual = {"berth_check_hosts": False, "berth_wait": bool(lab.nodes)}
+        self.variables = usual | {"openshift_hosted_router_selector": "kubernetes.io/os=linux"} | variables
+
+    def run(self, playbook, shards, *arguments, **variables):
+        inventory = write_inventory(self.folder, self.variables | {"openshift_hosted_routers": shards} | variables)
+        return run_playbook(playbook, inventory, self.folder, *arguments, lab=self.lab)
+
+
+def auto(name, **keys):
+    return {"name": name, "ports": ["auto", "auto"], **keys}
+
+
+def changes(run):
+    """What a run says that it did, or would do."""
+    return re.findall(r"^(?:would )?(?:create|update|delete|restore|restart) \S.*", run.output, re.M)
+
+
+def messages(run, check, severity="error"):
+    return [finding["message"] for finding in run.findings(check, severity)]
+
+
+def linux_nodes():
+    return nodes(2, {"kubernetes.io/os": "linux"})
