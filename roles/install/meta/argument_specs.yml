@@ -52,7 +52,7 @@ argument_specs:
         description: Waits for the rollouts. By default V(true).
         type: raw
       berth_timeout:
-        description: The seconds to wait for one rollout, or for another install. By default V(600).
+        description: The seconds to wait for a rollout's next pod, or for another install. By default V(600).
         type: raw
       berth_rollback:
         description: Undoes a rollout that fails. By default V(true).

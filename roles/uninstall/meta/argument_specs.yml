@@ -22,5 +22,5 @@ argument_specs:
           Names this inventory on the cluster's objects. By default berth makes one, and finds it again.
         type: raw
       berth_timeout:
-        description: The seconds to wait for one rollout, or for another install. By default V(600).
+        description: The seconds to wait for a rollout's next pod, or for another install. By default V(600).
         type: raw
