@@ -204,3 +204,9 @@ def test_the_services_target_moves_the_port_and_its_own_port_does_not(kind):
 def test_the_stats_port_may_be_listed_in_ports_too(third, keys):
     ports = plan([{"name": "a", "ports": [80, 443, third], **keys}]).clean().ports["a"]
     assert (ports["stats"], len(ports)) == (keys.get("stats_port", 1936), 5)
+
+
+def test_a_stopping_router_has_time_to_drain():
+    pod = plan([{"name": "side"}]).clean().object("Deployment", "side")["spec"]["template"]["spec"]
+    # The router's own defaults: ROUTER_GRACEFUL_SHUTDOWN_DELAY, then ROUTER_MAX_SHUTDOWN_TIMEOUT.
+    assert pod["terminationGracePeriodSeconds"] > 45 + 30
