@@ -13,7 +13,7 @@ def check_route_coverage(
     workloads: Sequence[Workload], holders: Sequence[Workload], running: Sequence[Workload], existing: Existing
 ) -> Iterator[Finding]:
     if existing.all("Route"):
-        # Most plans know no Routes, and Ansible compiles whatever is imported on every run.
+        # Most plans know no Routes, and imports slow a small plan.
         from ..admission.coverage import Coverage
 
         yield from Coverage(workloads, holders, running, existing).findings()

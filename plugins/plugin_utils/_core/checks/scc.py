@@ -24,7 +24,7 @@ def check_scc(
     ]
     if not judged and not any(obj.get("kind") == SCC_KIND for obj in objects):
         return
-    # Routers in `default` never get here, and Ansible compiles whatever is imported on every run.
+    # Routers in `default` never get here, and imports slow a small plan.
     from ..admission.outcome import Admission
     from ..admission.scc_findings import broken_sccs, pod_finding
 

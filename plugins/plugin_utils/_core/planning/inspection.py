@@ -28,7 +28,7 @@ from .scene import Scene
 
 
 class Inspection(NamedTuple):
-    """A check that most plans have no input for is imported late, since Ansible compiles imports on every run."""
+    """A check that most plans have no input for is imported late, since imports slow a small plan."""
 
     plan: Plan
     wanted: Wanted

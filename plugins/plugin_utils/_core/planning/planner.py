@@ -39,7 +39,7 @@ def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = 
         draft.berths = [berth._replace(workload=placer.place(berth.workload)) for berth in draft.berths]
     occupancy = Occupancy(inventory_id=settings.inventory_id)
     if scene.existing.by_kind:
-        # Ansible compiles what is imported on every run, and most plans know nothing that runs.
+        # Imports slow a small plan, and most plans know nothing that runs.
         from .incumbents import occupancy_of
 
         occupancy = occupancy_of(wanted, drafts, placer, settings.inventory_id or remembered_id, findings)
