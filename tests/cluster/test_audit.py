@@ -61,7 +61,10 @@ def live(lab, tmp_path_factory):
 
 def test_with_a_kubeconfig_and_hosts(live):
     assert findings(live) >= IN_THE_MANIFESTS | ON_THE_HOSTS, live.output
-    assert "audited/lucky-a" in (live.out / "ports.csv").read_text()
+    (luck,) = (finding for finding in live.findings("port-conflict") if finding["port"] == 7440)
+    assert "in the program's settings.\n" in luck["fix"]
+    listeners = set((live.out / "listeners.csv").read_text().splitlines())
+    assert listeners >= {"n2,22,TCP,0.0.0.0,sshd,", "n1,8281,TCP,0.0.0.0,haproxy,audited/shard-a"}
 
 
 def test_with_its_own_snapshot_and_registry(live, tmp_path):

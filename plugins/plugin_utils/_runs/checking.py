@@ -68,6 +68,7 @@ def preflight(workspace: Workspace, probes: Probes | None) -> Result:
 
 def audit(workspace: Workspace, probes: Probes | None) -> Result:
     from .._core.audit.site_entries import site_entries
+    from .._core.hosts.listeners_csv import listeners_csv
     from .._core.output.yaml_writer import dump_documents
     from .._core.planning.audit import make_audit
 
@@ -77,9 +78,11 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
     except Refusal as refusal:
         plan = replace(empty_plan(wanted, Scene(wanted)), findings=settled(wanted.findings, wanted))
         return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
-    plan = make_audit(wanted, Scene(wanted, cluster, probes or None))
+    scene = Scene(wanted, cluster, probes or None)
+    plan = make_audit(wanted, scene)
     entries = site_entries(plan.running, plan.findings)
     files = {"reserved-ports.yml": dump_documents([{"berth_reserved_ports": entries}])}
+    files["listeners.csv"] = listeners_csv(scene.reports, plan.running)
     return Result(workspace.report(plan, files | snapshot_file(workspace, cluster)))
 
 

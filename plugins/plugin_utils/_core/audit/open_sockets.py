@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..hosts.reports import HeldSocket, HostReport
 from ..model.nodes import Fleet
-from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, Socket
+from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, SEEN_ON_A_HOST, Claim, Socket
 from ..model.wording import listed
 from ..model.workload import Workload
 
@@ -48,7 +48,7 @@ def _claim(protocol: str, port: int, sightings: _Sightings) -> Claim:
     sockets = [held for on_node in sightings.values() for held in on_node]
     addresses = {_address(held) for held in sockets}
     address = next((wide for wide in (ANY_V6, ANY_V4, NODE_ADDRESS) if wide in addresses), min(addresses))
-    source = f"a socket of {sockets[0].process or 'its pod'} on {listed(sorted(sightings), 3)}"
+    source = f"{SEEN_ON_A_HOST} {sockets[0].process or 'its pod'} on {listed(sorted(sightings), 3)}"
     return Claim("", Socket(port, protocol, address), "inferred", source)
 
 

@@ -8,6 +8,7 @@ ANY_V4 = "0.0.0.0"
 ANY_V6 = "::"
 LOOPBACK = "127.0.0.1"
 NODE_ADDRESS = "node"  # the node's own address, which differs from node to node
+SEEN_ON_A_HOST = "a socket of"  # how the source begins of a claim that no manifest shows
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 
 # written: a number from the inventory. default: 80 or 443. assigned: chosen by berth.

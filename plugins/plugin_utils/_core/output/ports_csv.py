@@ -15,17 +15,17 @@ _FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+@\uff1d\uff0b\uff0d\uff20-])"""
 
 
 def ports_csv(plan: Plan) -> str:
-    cell = cache(_cell)
+    known = cache(cell)
     lines = [_HEADER]
     for group, uses in port_map(plan).columns:
-        title = cell(group.title)
+        title = known(group.title)
         for workload, claim in uses:
             port, protocol, address = claim.socket
             purpose = (claim.name or claim.source) + ("" if claim.bound else " (held, not bound)")
-            lines.append(f"{title},{port},{cell(protocol)},{cell(address)},{cell(workload.key)},{cell(purpose)}")
+            lines.append(f"{title},{port},{known(protocol)},{known(address)},{known(workload.key)},{known(purpose)}")
     return "\n".join(lines) + "\n"
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     text = _FORMULA_START.sub(r"\1'", printable(" ".join(text.split())))
     return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text

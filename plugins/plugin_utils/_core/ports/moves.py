@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from ..model.sockets import Claim, Socket
+from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .ledger import Ledger
 from .obstacles import Obstacles
@@ -35,7 +35,8 @@ class Moves:
             return _by_slot(workload, slot, old, new)
         if berth and berth.moves_by_name and _is_named(workload, claim):
             return f"In {workload.where} move it to the free port {new}:\n  ports: {{{claim.name}: {new}}}   # or auto"
-        return f"Move {old} of {workload.key} to the free port {new}, in the program's settings and in {claim.source}."
+        also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
+        return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
     def _offer(self, workload: Workload, socket: Socket, pool: Pool) -> int | None:
         nodes = workload.nodes or -1
