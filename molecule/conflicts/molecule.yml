@@ -1,0 +1,4 @@
+---
+scenario:
+  name: conflicts
+  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
