@@ -101,10 +101,11 @@ def roll_back_a_crash_loop(owner):
 
 def move_to_another_node(owner):
     owner.shards["added"]["selector"] = "kubernetes.io/hostname=n2"
+    assert "7180" in owner.firewall()
     with owner.changing("move of a single replica", restarts=["added"], pauses=["added"]):
         run = owner.run(hosts=True).succeeded()
     assert wrong_answers(run.plan) == []
-    assert f"dport {run.ports['added']['http']} " not in owner.firewall()
+    assert "7180" not in owner.firewall()
 
 
 def prune(owner):
