@@ -8,7 +8,7 @@ DOCUMENTATION:
     - Lists the declared ports, and those that flags, env, probes and annotations show to be open.
   options:
     _input:
-      description: Kubernetes objects.
+      description: Kubernetes objects, or YAML text of one or more documents.
       type: raw
       required: true
     release:

@@ -8,7 +8,7 @@ DOCUMENTATION:
     - Runs the check C(port-conflict). With no nodes, two workloads can meet unless their selectors contradict each other.
   options:
     _input:
-      description: Kubernetes objects.
+      description: Kubernetes objects, or YAML text of one or more documents.
       type: raw
       required: true
     nodes:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .._core.checks.pod_spec import check_pod_spec
 from .._core.edits.edit import read_edits
 from .._core.edits.sequence import apply_edits as run_edits
 from .._core.inventory.operators import GENERATED_KEYS
@@ -22,7 +23,7 @@ from .._core.planning.scene import Scene
 from .._core.ports.lock import Lock, lock_from
 from .._core.reading import values
 from .._core.reading.fields import Fields
-from .._core.reading.files import Files
+from .._core.reading.files import Files, parse_documents
 from .._core.reading.manifests import objects_in
 from .._core.reading.values import Unusable
 
@@ -43,15 +44,15 @@ def apply_edits(obj: Any, edits: Any) -> Any:
 
 
 def router_shards(routers: Any, **options: Any) -> list[Obj]:
-    return _plan({**options, "routers": routers}).objects
+    return _plan({**options, "routers": routers}, renders=True).objects
 
 
 def operator_workloads(operators: Any, **options: Any) -> list[Obj]:
-    return _plan({"routers": [], **options, "operators": operators}).objects
+    return _plan({"routers": [], **options, "operators": operators}, renders=True).objects
 
 
 def assign_ports(workloads: Any, **options: Any) -> dict[str, dict[str, int]]:
-    entries = [values.dictionary(entry) for entry in values.items(workloads)]
+    entries = [values.dictionary(entry) for entry in _documents(workloads)]
     manifests = [entry for entry in entries if "apiVersion" in entry]
     operators = [entry for entry in entries if "apiVersion" not in entry and _is_operator(entry)]
     routers = [entry for entry in entries if "apiVersion" not in entry and not _is_operator(entry)]
@@ -85,13 +86,16 @@ def least_scc(pod: Any, name: Any, namespace_annotations: Any = None, pod_annota
     return narrowest(spec, values.dns_name(name), ranges, pod_annotations=annotations)
 
 
-def _plan(options: Mapping[str, Any]) -> Plan:
+def _plan(options: Mapping[str, Any], *, renders: bool = False) -> Plan:
     lock = lock_from(options["lock"], "lock") if options.get("lock") else Lock()
     variables = as_variables({name: value for name, value in options.items() if name != "lock"})
     wanted: Wanted = read_inventory(Given(variables, files=Files()))
     plan = make_plan(wanted, Scene(wanted), lock.ports).plan
     # Conflicts are for the checks to report. These faults would make the result itself wrong.
-    _require_no_fault(f for f in plan.findings if f.check in ("input", "edit") or _is_unassigned(f))
+    faults = [f for f in plan.findings if f.check in ("input", "edit") or _is_unassigned(f)]
+    # A pod that the API server would refuse still has its ports.
+    beside_the_point = set() if renders else set(check_pod_spec(plan.workloads))
+    _require_no_fault(fault for fault in faults if fault not in beside_the_point)
     return plan
 
 
@@ -112,12 +116,23 @@ def _is_operator(entry: Obj) -> bool:
     return bool(_OPERATOR_KEYS & entry.keys()) or named or ("image" in entry and "router" not in str(entry["image"]))
 
 
+def _documents(given: Any) -> list[Any]:
+    """Takes data, or text such as `helm template` prints, or a list of either."""
+    if isinstance(given, list):
+        return [document for item in given for document in _documents(item)]
+    if not isinstance(given, str):
+        return [] if given is None else [given]
+    # Jinja prints data as a Python literal, which YAML would misread.
+    is_literal = given.lstrip().startswith(("[", "{")) and "\n---" not in given
+    found = [values.structure(given)] if is_literal else [data for _, data in parse_documents(given, "the text", "")]
+    return [item for data in found for item in (data if isinstance(data, list) else [data]) if item is not None]
+
+
 def _as_entries(manifests: Any) -> list[Obj]:
     """Manifests become one brought operator. Of an object that is there twice, the later counts, as in kubectl."""
-    documents = [values.dictionary(document) for document in values.items(manifests) if document is not None]
     objects = {
         identity_of(obj): obj
-        for position, document in enumerate(documents)
+        for position, document in enumerate(map(values.dictionary, _documents(manifests)))
         for obj in objects_in(document, f"manifests[{position}]", "")
     }
     return [{"name": "manifests", "manifests": list(objects.values())}] if objects else []

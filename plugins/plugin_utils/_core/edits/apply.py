@@ -8,6 +8,7 @@ from ..model.wording import MASK, guards_secret, show
 from ..reading import values
 from ..reading.values import Unusable
 from . import lists, schema
+from .conditions import require_no_slip
 from .edit import Edit
 from .identity import describes, identity_field
 from .lists import NoSuchEntry
@@ -19,14 +20,16 @@ _SOURCES = frozenset({"value", "valueFrom"})
 
 def apply_edit(obj: Any, edit: Edit, *, forced: bool = False) -> Any:
     """Raises Unusable when the edit cannot apply. Forced, it acts as if what it looks for were there."""
-    path, kind = schema.resolve(schema.type_of(obj), edit.path)
-    return _Editor(edit._replace(path=path), kind, forced).descend(obj, 0)
+    root = schema.type_of(obj)
+    path, kind = schema.resolve(root, edit.path)
+    return _Editor(edit._replace(path=path), root, kind, forced).descend(obj, 0)
 
 
 class _Editor:
-    def __init__(self, edit: Edit, kind: str, forced: bool) -> None:
+    def __init__(self, edit: Edit, root: str, kind: str, forced: bool) -> None:
         self.edit = edit
         self.path = edit.path
+        self.root = root
         self.kind = kind
         self.forced = forced
         self.in_secret = False
@@ -57,15 +60,26 @@ class _Editor:
         after = self.descend(before, depth + 1)
         if after is _ABSENT:
             return {key: item for key, item in node.items() if key != name}
+        if isinstance(after, list) and self._changes_one_entry(depth):
+            after = lists.without_new_doubles(name, after, before)
         if isinstance(after, list) and identity_field(name):
             lists.require_unique(name, after, before)
         return _merged(node, {name: after}, self.path[:depth])
+
+    def _changes_one_entry(self, depth: int) -> bool:
+        """Whether it picks entries of the list at this depth by what they hold."""
+        if depth + 1 < len(self.path):
+            step = self.path[depth + 1]
+            return isinstance(step, Filter) and bool(step.condition)
+        return self.edit.action != "put" and self.edit.curr_value is not None
 
     def _in_list(self, node: list[Any], step: int | Filter, depth: int) -> list[Any]:
         name = _list_name(self.path[:depth])
         if isinstance(step, int):
             picked = [lists.position_in(name, node, step)]
         else:
+            if self.kind == schema.ANY and schema.resolve(self.root, self.path[: depth + 1])[1] == schema.ANY:
+                require_no_slip(step.fields, node)
             picked = [i for i, entry in enumerate(node) if step.holds(entry)]
             if not picked and not self._is_done(node, step, depth):
                 if not (self.forced and step.example):
@@ -109,6 +123,8 @@ class _Editor:
         if edit.action == "append" or edit.position is not None:
             raise self._needs_list(node, is_list)
         value = schema.conform(edit.value, self.kind, self.path)
+        if self.kind != schema.ANY:
+            value = schema.narrow(value, schema.resolve(self.root, self.path[:-1])[1], self.path)
         if not describes(value, None if missing else node, "none"):
             self._require_current(None if missing else node, edit.curr_value)
         if edit.action == "update" and isinstance(node, dict):

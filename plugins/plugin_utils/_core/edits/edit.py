@@ -10,7 +10,8 @@ from ..model.wording import nearest, show
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
-from .path import Path, parse_path, search
+from .conditions import search
+from .path import Path, format_path, parse_path
 
 ACTIONS = ("put", "update", "append", "remove")
 EDIT_KEYS = ("action", "key", "value", "curr_value", "index", "target")
@@ -26,11 +27,14 @@ class Edit(NamedTuple):
     curr_value: Any = None
     position: int | None = None  # the edit's `index`
     target: str = ""
+    follows: tuple[Any, ...] = ()  # the flag, and any values, that the edits before it have just added to its list
+    renames: tuple[tuple[Any, Any], ...] = ()  # the words that later edits change in its list, and to what
 
     def mentions(self, word: str) -> bool:
         """Whether it addresses the list entry of this name."""
         stated = (self.value if isinstance(self.value, list) else [self.value]) + [self.curr_value]
-        return f"'{word}'" in self.key or any(isinstance(e, dict) and e.get("name") == word for e in stated)
+        in_key = f"'{word}'" in format_path(self.path)
+        return in_key or any(isinstance(e, dict) and e.get("name") == word for e in stated)
 
 
 def read_edits(fields: Fields, key: str) -> tuple[Edit, ...]:

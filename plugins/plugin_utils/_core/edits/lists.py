@@ -8,6 +8,7 @@ from typing import Any
 from ..model.objects import dig
 from ..model.wording import listed, show
 from ..reading.values import Unusable
+from . import words
 from .edit import Edit
 from .identity import PORT_NUMBERS, describes, identifies, identity_field, label, pick, same_entry
 
@@ -31,11 +32,17 @@ def position_in(name: str, entries: list[Any], index: int) -> int:
 
 
 def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) -> list[Any]:
-    added = value if isinstance(value, list) else [value]
+    added = words.as_list(value)
     for entry in added:
         if field := _lacking(name, entries, entry):
             raise Unusable(f"an entry of {name} needs a {field}", f"Give the value as {{{field}: ..., ...}}.")
-    if edit.curr_value is not None or edit.position is not None:
+    stated = words.as_list(edit.curr_value)
+    if added and stated and edit.position is None and words.is_command_line(name, [*entries, *stated, *added]):
+        if (changed := words.replace(name, entries, stated, added)) is not None:
+            return changed
+        if not forced:
+            raise _not_found(name, entries, edit.curr_value)
+    elif edit.curr_value is not None or edit.position is not None:
         if len(added) != 1:
             raise Unusable("curr_value and index pick one entry, but the value is a list", "Write one edit for each.")
         picked = _picked(name, entries, edit, added[0])
@@ -47,10 +54,8 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
             entries = [entry for i, entry in enumerate(entries) if i != picked[0]]
         elif picked:
             return _replaced(name, entries, picked[0], added[0])
-    if all(isinstance(entry, str) for entry in added):
-        # Words such as a flag and its value are there only if they stand together.
-        there = any(entries[start : start + len(added)] == added for start in range(len(entries) + 1))
-        return entries if there else entries + added
+    if added and words.is_command_line(name, [*entries, *added]):
+        return words.add(name, entries, added, edit, forced)
     for entry in added:
         twins = _twins(name, entries, entry)
         entries = _replaced(name, entries, twins[0], entry) if twins else [*entries, entry]
@@ -109,7 +114,9 @@ def remove(name: str, entries: list[Any], edit: Edit, forced: bool) -> list[Any]
     if stated is None and edit.position is not None:
         position = position_in(name, entries, edit.position)
         return entries[:position] + entries[position + 1 :]
-    for one in stated if isinstance(stated, list) else [stated]:
+    if edit.position is None and words.is_command_line(name, [*entries, *words.as_list(stated)]):
+        return words.remove(name, entries, words.as_list(stated))
+    for one in words.as_list(stated):
         picked = pick(name, entries, one)
         if not picked and (picked := _twins(name, entries, one)) and not forced:
             raise _not_found(name, entries, one)
@@ -129,6 +136,17 @@ def _not_found(name: str, entries: list[Any], stated: Any) -> NoSuchEntry:
         f"no entry of {name} matches {show(stated)}; {there}",
         fix or "State an entry that is there, or leave curr_value out to add a new one.",
     )
+
+
+def without_new_doubles(name: str, entries: list[Any], before: Any) -> list[Any]:
+    """An entry that an edit has made equal to another is that other. Only a command line may repeat its words."""
+    if not isinstance(before, list) or words.is_command_line(name, entries):
+        return entries
+    return [
+        entry
+        for i, entry in enumerate(entries)
+        if identifies(name, entry) or entries[:i].count(entry) < max(before.count(entry), 1)
+    ]
 
 
 def require_unique(name: str, entries: list[Any], before: Any) -> None:

@@ -11,13 +11,14 @@ from typing import Any
 
 from .edit import Edit
 from .identity import same_entry
+from .words import as_list
 
 
 def in_settled_order(old: Any, new: Any, edits: Sequence[Edit]) -> Any:
     if not any(edit.action == "remove" or edit.curr_value is not None for edit in edits):
         return new
     given = [edit.value for edit in edits if edit.action in ("append", "update")]
-    added = [entry for value in given for entry in (value if isinstance(value, list) else [value])]
+    added = [entry for value in given for entry in as_list(value)]
     return _settled("", old, new, added)
 
 

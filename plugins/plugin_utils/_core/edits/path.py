@@ -6,8 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..model.labels import label_text
 from ..reading import limits
 from ..reading.values import Unusable
+from .conditions import fields_read, search, with_text_quoted
 
 NAME_MAPS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels"})
 _QUOTED = r""""(?P<double>(?:[^"\\]|\\.)+)"|'(?P<single>[^']+)'"""
@@ -27,8 +29,17 @@ class Filter(NamedTuple):
     def holds(self, entry: Any) -> bool:
         # berth's own filters are all of this kind, so only a user's filter needs jmespath.
         if (example := self.example) and "\\" not in self.condition:
-            return isinstance(entry, dict) and all(entry.get(key) == text for key, text in example.items())
+            return isinstance(entry, dict) and all(
+                entry.get(key) is not None and label_text(entry[key]) == text for key, text in example.items()
+            )
         return not self.condition or bool(search(f"[?{self.condition}]", [entry]))
+
+    @property
+    def fields(self) -> list[tuple[tuple[str, ...], Any]]:
+        """The paths that it reads from an entry, each with the value that it is compared to, or None."""
+        if example := self.example:
+            return [((key,), text) for key, text in example.items()]
+        return list(fields_read(self.condition)) if self.condition else []
 
     @property
     def example(self) -> dict[str, str] | None:
@@ -39,23 +50,6 @@ class Filter(NamedTuple):
 
 Step = str | int | Filter
 Path = tuple[Step, ...]
-
-
-def search(expression: str, value: Any) -> Any:
-    try:
-        import jmespath
-    except ImportError:
-        from ..model.libraries import missing
-
-        raise Unusable(*missing("jmespath")) from None
-
-    try:
-        return jmespath.search(expression, value)
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        # A type error quotes the value that it met, which may be a secret.
-        detail = "a function got a value of the wrong type" if "invalid type" in str(error) else str(error)
-        cause = f"{expression[:200]} is not usable as JMESPath: {detail.splitlines()[0].rstrip(':')}"
-        raise Unusable(cause, "Write a condition such as name=='router'; numbers go in backticks.") from None
 
 
 def parse_path(key: str) -> Path:
@@ -98,7 +92,7 @@ def _bracket_step(bracket: re.Match[str]) -> Step:
         return Filter("")
     if bracket["filter"]:
         search(f"[?{bracket['filter']}]", [])
-        return Filter(bracket["filter"].strip())
+        return Filter(with_text_quoted(bracket["filter"].strip()))
     return _unquoted(bracket)
 
 

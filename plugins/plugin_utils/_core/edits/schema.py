@@ -17,7 +17,9 @@ from ..model.objects import Obj
 from ..model.wording import nearest, show
 from ..reading import values
 from ..reading.values import Unusable
-from .path import NAME_MAPS, Path, format_path
+from .conditions import no_such_field
+from .narrow_types import CHOICES, narrowed
+from .path import NAME_MAPS, Filter, Path, format_path
 
 ANY = "any"
 _SCALARS = ("string", "integer", "boolean", "int-or-string", "quantity")
@@ -41,12 +43,31 @@ _DEPLOYMENT_CONFIG = {
 }
 
 
+class NoSuchField(Unusable):
+    """`meant` is the way from the holder to the field that was surely meant, if there is one."""
+
+    def __init__(self, holder: str, name: str, before: Path, after: Path) -> None:
+        self.holder, self.name, self.before = holder, name, before
+        near = nearest(name, fields_of(holder), cutoff=0.75)
+        self.meant: Path = (near,) if near else _below(holder, name)
+        if holder == "ResourceRequirements" and not near:
+            self.meant = ("requests", name)
+        path = format_path((*before, *(self.meant or (nearest(name, fields_of(holder), cutoff=0) or "",)), *after))
+        cause = f"{holder} has no field {name!r}" + (f" at {format_path(before)}" if before else "")
+        super().__init__(f"{cause}; the nearest path is {path}", f"Write:\n  key: {path}")
+
+
 @cache
 def _data() -> Obj:
     data: Obj = json.loads(FilePath(__file__).with_name("kinds.json").read_bytes())
     data["types"] |= _DEPLOYMENT_CONFIG
     data["kinds"]["DeploymentConfig"] = "apps.openshift.io/v1"
     return data
+
+
+def fields_of(holder: str) -> dict[str, str]:
+    fields: dict[str, str] = _data()["types"].get(holder, {})
+    return fields
 
 
 def type_of(obj: Any) -> str:
@@ -69,27 +90,39 @@ def resolve(root: str, path: Path) -> tuple[Path, str]:
             shape = "a list" if current.startswith("[]") else "a single value" if current in _SCALARS else "no list"
             hint = "Pick an entry, with [0] or [?name=='...']." if shape == "a list" else "Shorten the key."
             raise Unusable(f"{format_path(path[:depth])} is {shape}, so it has no {format_path([step])}", hint)
+        if isinstance(step, Filter) and current[2:] != ANY:
+            _check_filter(step, current[2:])
         is_collection = current[:2] in ("[]", "{}")
         current = current[2:] if is_collection else _field(current, str(step), path[:depth], path[depth + 1 :])
     return path, current
 
 
+def _check_filter(step: Filter, entry: str) -> None:
+    """A filter that no entry could ever pass would let a `remove` succeed."""
+    for names, stated in step.fields:
+        if names[0] not in fields_of(entry):
+            raise no_such_field(names[0], nearest(names[0], fields_of(entry), cutoff=0.75))
+        try:
+            resolve(entry, names)
+        except NoSuchField as fault:
+            raise no_such_field(fault.name, format_path(fault.meant)) from None
+        choices = CHOICES.get(entry, {}).get(names[0])
+        if choices and stated and stated not in choices:
+            cause = f"its filter compares {names[0]} with {show(stated)}, which it never is"
+            raise Unusable(cause, f"Write one of: {', '.join(choices)}.")
+
+
 def _field(holder: str, name: str, before: Path, after: Path = ()) -> str:
-    fields: dict[str, str] = _data()["types"][holder]
-    if name in fields:
-        return fields[name]
-    cause = f"{holder} has no field {name!r}" + (f" at {format_path(before)}" if before else "")
-    near = nearest(name, fields, cutoff=0.75)
-    better = (near,) if near else _below(holder, name) or (nearest(name, fields, cutoff=0) or "",)
-    nearest_path = format_path((*before, *better, *after))
-    raise Unusable(f"{cause}; the nearest path is {nearest_path}", f"Write:\n  key: {nearest_path}")
+    if name not in fields_of(holder):
+        raise NoSuchField(holder, name, before, after)
+    return fields_of(holder)[name]
 
 
 def _below(holder: str, name: str) -> Path:
     """The shortest way down to a field of this name: people leave out `template.spec`."""
     queue: list[tuple[Path, str]] = [((), holder)]
     for path, current in queue:
-        for field, kind in _data()["types"].get(current, {}).items():
+        for field, kind in fields_of(current).items():
             if field == name:
                 return (*path, field)
             if len(path) < 5 and field != "status":
@@ -124,10 +157,16 @@ def conform(value: Any, kind: str, path: Path) -> Any:
     conformed = {}
     for key, item in values.dictionary(value).items():
         inner = kind[2:] if kind.startswith("{}") else _field(kind, key, path)
-        conformed[key] = conform(item, inner, (*path, key))
-    if kind in ("ContainerPort", "ServicePort") and conformed.get("protocol"):
-        conformed["protocol"] = values.protocol(conformed["protocol"])
+        conformed[key] = narrow(conform(item, inner, (*path, key)), kind, (*path, key))
     return conformed
+
+
+def narrow(value: Any, holder: str, path: Path) -> Any:
+    """Holds a conformed value to what its field takes."""
+    try:
+        return narrowed(holder, str(path[-1]), value) if fields_of(holder) else value
+    except Unusable as fault:
+        raise Unusable(f"{format_path(path)}: {fault.cause}", fault.fix) from None
 
 
 def is_variable(path: Path) -> bool:
@@ -158,6 +197,8 @@ def _scalar(value: Any, kind: str) -> Any:
     if kind == "quantity":
         if not _QUANTITY.fullmatch(text.strip()):
             raise Unusable(f"{show(value)} is not a quantity", "Write one such as 100m, 512Mi or 2G.")
+        if text.strip().startswith("-"):
+            raise Unusable(f"{text.strip()} is negative", "Write a quantity of 0 or more.")
         return value if isinstance(value, int | float) else text.strip()
     if re.fullmatch(r"-?[0-9]{1,19}", text.strip()):
         return int(text)

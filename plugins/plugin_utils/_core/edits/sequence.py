@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from ..model.findings import Finding
@@ -11,11 +11,13 @@ from ..model.wording import listed
 from ..model.workload import EditOutcome
 from ..reading.values import Unusable
 from .apply import apply_edit
+from .conditions import search
 from .edit import Edit
+from .keys import key_finding
 from .order import in_settled_order
-from .path import search
 from .summary import UNCHANGED, summary
 from .translate import for_deployment, without_idle_parameters
+from .words import in_context
 
 
 class Applied(NamedTuple):
@@ -34,12 +36,14 @@ class Edited(NamedTuple):
     findings: list[Finding]
 
 
-def apply_edits(objects: Sequence[Any], edits: Sequence[Edit]) -> Edited:
-    result = _run(objects, edits, forced=False)
+def apply_edits(objects: Sequence[Any], edits: Sequence[Edit], keys: Collection[str] = ()) -> Edited:
+    """`keys` are the places of those edits that stand for a key of the entry."""
+    edits = in_context(edits)
+    result = _run(objects, edits, keys, forced=False)
     if len(edits) > 1 and _failed(result):
         # When a list runs again, an edit may miss its entry because a later one has taken that entry further.
         # Then the result of the whole list is already there.
-        again = _run(objects, edits, forced=True)
+        again = _run(objects, edits, keys, forced=True)
         if not _failed(again) and again.objects == list(objects):
             return again._replace(outcomes=[outcome._replace(result=UNCHANGED) for outcome in again.outcomes])
     return result
@@ -49,7 +53,7 @@ def _failed(result: Edited) -> bool:
     return any(finding.severity == "error" for finding in result.findings)
 
 
-def _run(objects: Sequence[Any], edits: Sequence[Edit], *, forced: bool) -> Edited:
+def _run(objects: Sequence[Any], edits: Sequence[Edit], keys: Collection[str], *, forced: bool) -> Edited:
     result = Edited(list(objects), [], [], [])
     for edit in edits:
         try:
@@ -58,7 +62,8 @@ def _run(objects: Sequence[Any], edits: Sequence[Edit], *, forced: bool) -> Edit
             # The cause may quote a vaulted value, and only findings are masked.
             outcome = "failed; its finding says why"
             cause = f"{edit.action} on {edit.key[:200]} cannot apply: {fault.cause}"
-            result.findings.append(Finding("edit", "error", edit.where, cause, fault.fix))
+            finding = Finding("edit", "error", edit.where, cause, fault.fix)
+            result.findings.append(key_finding(edit, fault) if edit.where in keys else finding)
         result.outcomes.append(EditOutcome(edit.where, edit.action, edit.key, outcome))
     for position in sorted({step.position for step in result.steps}):
         steps = [step for step in result.steps if step.position == position]

@@ -50,7 +50,7 @@ def without_idle_parameters(obj: Any) -> Any:
 
 
 def _translate_value(value: Any, path: Path, dropped: list[str]) -> Any:
-    if path == _TYPE and value == "Rolling":
+    if path == _TYPE and str(value).lower() == "rolling":
         return "RollingUpdate"
     if not isinstance(value, dict) or path not in (("spec",), _STRATEGY, _ROLLING, _SELECTOR):
         return value

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..checks.placement import check_placement
 from ..checks.pod_security import check_pod_security
+from ..checks.pod_spec import check_pod_spec
 from ..checks.port_conflict import check_port_conflicts
 from ..checks.port_mismatch import check_port_mismatch
 from ..checks.port_node_range import check_port_node_range
@@ -81,6 +82,7 @@ class Inspection(NamedTuple):
 
     def _pods(self) -> Iterator[Finding]:
         plan, existing, workloads = self.plan, self.scene.existing, self.plan.workloads
+        yield from check_pod_spec(workloads)
         yield from check_placement(workloads, plan.holders, self.placer)
         yield from check_rollout(workloads, plan.holders, self.placer)
         yield from check_pod_security(workloads, plan.objects, existing, plan.platform, plan.release)

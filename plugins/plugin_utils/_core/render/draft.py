@@ -42,11 +42,8 @@ class Draft(Protocol):
 
 def edit(objects: list[Obj], edits: Sequence[Edit], keys: frozenset[str], key: str, context: Context) -> Edited:
     """A key that stands for an edit is plain input to the user."""
-    edited = apply_edits(objects, edits)
-    context.findings.extend(
-        replace(finding, check="input" if finding.where in keys else finding.check, workloads=(key,))
-        for finding in edited.findings
-    )
+    edited = apply_edits(objects, edits, keys)
+    context.findings.extend(replace(finding, workloads=(key,)) for finding in edited.findings)
     return edited._replace(outcomes=[outcome for outcome in edited.outcomes if outcome.where not in keys])
 
 
