@@ -71,7 +71,6 @@ def manifest(container=None, kind="Deployment", spec=None, **pod):
 
 REFUSED = {
     "imagePullPolicy of container main: always is spelled Always": manifest({"imagePullPolicy": "always"}),
-    "ports[0].protocol of container main: tcp": manifest({"ports": [{"containerPort": 80, "protocol": "tcp"}]}),
     "it names the volume data, and the pod has none": manifest({"volumeMounts": [MOUNT]}),
     "both value and valueFrom": manifest(
         {"env": [{"name": "A", "value": "1", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]}
@@ -86,7 +85,6 @@ REFUSED = {
     "needs the effect NoExecute": manifest(tolerations=[{"key": "a", "tolerationSeconds": 5}]),
     "it has emptyDir and secret": manifest(volumes=[{"name": "a", "emptyDir": {}, "secret": {"secretName": "a"}}]),
     "2 containers have this name": manifest(initContainers=[{"name": "main", "image": "x"}]),
-    "spec.replicas: -1 is negative": manifest(spec={"replicas": -1}),
     "neither a number nor a percentage": manifest(spec={"strategy": {"rollingUpdate": {"maxSurge": "1"}}}),
 }
 CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}

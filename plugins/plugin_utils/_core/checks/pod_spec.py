@@ -42,7 +42,6 @@ def _values(holder: str, given: Obj, at: str, *more: str) -> Iterator[Fault]:
 
 
 def _of_workload(manifest: Obj) -> Iterator[Fault]:
-    yield from _values("", mapping(manifest, "spec"), "spec.", "replicas")
     for strategy in ("strategy", "updateStrategy"):
         rolling = mapping(manifest, "spec", strategy, "rollingUpdate")
         yield from _values("", rolling, f"spec.{strategy}.rollingUpdate.", "maxSurge", "maxUnavailable")
@@ -82,8 +81,6 @@ def _of_toleration(toleration: Obj, at: str) -> Iterator[Fault]:
 
 def _of_container(container: Obj, volumes: list[str]) -> Iterator[Fault]:
     yield from _values("Container", container, "")
-    for position, port in enumerate(entries(container, "ports")):
-        yield from _values("ContainerPort", port, f"ports[{position}].")
     for position, mount in enumerate(entries(container, "volumeMounts")):
         if (name := str(mount.get("name") or "")) not in volumes:
             problem = f"it names {f'the volume {name}' if name else 'no volume'}, and the pod has "
