@@ -118,8 +118,8 @@ def test_refused_object_undoes_its_bundle(site):
     assert not site.install(site.shard("a", 7001), site.shard("b", 7003)).changed
 
 
-def test_adoption_keeps_password_and_certificate(site):
-    kind = "DeploymentConfig" if site.api.resources("apps.openshift.io/v1") else "Deployment"
+def test_adoption_keeps_password_and_certificate(modern):
+    site, kind = modern, "Deployment"
     old = site.workload("a", 1936, kind, env=[{"name": "STATS_PASSWORD", "value": "0ldPassw0rd"}])
     data = dict(zip(("tls.crt", "tls.key"), self_signed("old.example.com"), strict=True))
     secret = new_object("v1", "Secret", "a-certs", site.namespace, type="kubernetes.io/tls", stringData=data)
@@ -147,6 +147,7 @@ def test_change_of_kind_replaces_the_workload(site):
     assert (site.names("daemonsets"), site.names("deployments"), password_of(site, "a")) == ([], ["a"], password)
 
 
+@pytest.mark.parametrize("site", ["legacy_lab"], indirect=True)
 def test_prune_and_uninstall_spare_others(site):
     neighbour = Site(site.lab, site.namespace)
     neighbour.inventory = "neighbour"
