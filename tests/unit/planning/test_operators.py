@@ -96,7 +96,8 @@ def test_auto_moves_a_brought_port_with_its_flag_and_probe():
 
 
 def test_the_fix_for_a_brought_port_is_its_ports_key():
-    entries = [{"name": n, "manifests": [deployment(n, ports=[{"name": "web", "containerPort": 9440}])]} for n in "ab"]
+    fields = {"args": ["--port=9440"], "ports": [{"name": "web", "containerPort": 9440}]}
+    entries = [{"name": name, "manifests": [deployment(name, **fields)]} for name in "ab"]
     assert "ports: {web: 9000}" in on_kubernetes(*entries).findings("port-conflict", "error")[0].fix
 
 

@@ -3,6 +3,7 @@
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, is_router
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import move_ports, port_named
 
 ROLE = "node-role.kubernetes.io/"
 FLEET = Fleet(
@@ -75,3 +76,8 @@ def listening(address, **fields):
 
 def how_to_move(_workload, claim):
     return f"Move {claim.socket.port}."
+
+
+def move_port(objects, position, name, number):
+    claim = port_named(objects[position], name)
+    return move_ports(objects, position, {claim: number} if claim else {})

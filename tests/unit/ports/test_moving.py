@@ -2,10 +2,9 @@ import json
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import move_port, port_named
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.values import Unusable
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import is_movable, port_named
 
-from tests.unit.ports.claims_support import container, manifest, proxied_exporter, router
+from tests.unit.ports.claims_support import container, manifest, move_port, proxied_exporter, router
 
 
 def service(port, app="app", namespace="ns"):
@@ -101,13 +100,5 @@ def test_services_follow():
 
 
 def test_a_number_that_nothing_carries():
-    objects = [manifest(container(ports={"metrics": 8080}, probe=8080))]
-    assert move_port(objects, 0, "metrics", 8080) == objects
-    with pytest.raises(Unusable, match="would stay on 8080"):
-        move_port(objects, 0, "metrics", 9000)
-
-
-def test_an_unknown_name_lists_the_known():
-    with pytest.raises(Unusable) as fault:
-        move_port([proxied_exporter()], 0, "health", 9000)
-    assert fault.value.fix == "Name one of: https, metrics."
+    obj = manifest(container("--health-port=8081", ports={"metrics": 8080}, probe=8080))
+    assert [is_movable(obj, port_named(obj, name)) for name in ("metrics", "health")] == [False, True]

@@ -1,4 +1,3 @@
-import contextlib
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_ephemeral import check_port_ephemeral
@@ -10,8 +9,6 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes 
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Socket
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, with_binds
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import move_port
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.values import Unusable
 
 from tests.unit.ports.claims_support import (
     FLEET,
@@ -19,6 +16,7 @@ from tests.unit.ports.claims_support import (
     how_to_move,
     listening,
     manifest,
+    move_port,
     proxied_exporter,
     router,
     workload,
@@ -153,5 +151,4 @@ def test_any_type_in_any_place(obj, junk):
         subject = workload(broken)
         assert all(0 < claim.socket.port < 65536 for claim in subject.claims)
         assert all(finding.fix for finding in (*check_port_mismatch([subject]), *check_port_undeclared([subject])))
-        with contextlib.suppress(Unusable):
-            move_port([broken], 0, "https", 9200)
+        move_port([broken], 0, "https", 9200)

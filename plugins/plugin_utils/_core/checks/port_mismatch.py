@@ -28,7 +28,7 @@ def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
         pod = PodPorts(workload.manifest)
         known = {claim.socket.port for claim in workload.claims if is_vouched_for(claim)}
         rules = (_host_ports(pod), _declared_ports(pod), _binds(pod, workload), _probes(pod, known))
-        for rule in (*rules, _settings(pod)):
+        for rule in (*rules, _settings(pod), _references(pod)):
             for fails, container, cause, fix, port in rule:
                 subject = f"{workload.key}, container {container}" if container else workload.key
                 severity: Severity = "error" if fails else "warning"
@@ -208,3 +208,14 @@ def _settings(pod: PodPorts) -> Iterator[_Mismatch]:
     if scraped and metrics and scraped not in opened:
         cause = f"annotation {SCRAPE_PORT} says {scraped}, but {metrics[0].source} says {metrics[0].port}"
         yield _Mismatch(False, "", cause, f"Set the annotation to {metrics[0].port}.", scraped)
+
+
+def _references(pod: PodPorts) -> Iterator[_Mismatch]:
+    texts = {(one.container, one.source): one.text for one in pod.mentions if one.evidence in ("certain", "likely")}
+    for (container, source), text in texts.items():
+        settings = pod.settings[container]
+        for written, variable in settings.unexpanded(text) if text else ():
+            cause = f"{source} holds {written}, which Kubernetes passes on as it is, and no shell expands"
+            fix = f"Write $({variable}){'' if variable in settings.env else f', and set {variable} in env'}."
+            # An image's entry script may expand a variable's value for itself.
+            yield _Mismatch(source.startswith("flag"), container, cause, fix)

@@ -12,6 +12,10 @@ from ..ports.pod_ports import PodPorts
 
 
 def check_port_undeclared(workloads: Sequence[Workload]) -> Iterator[Finding]:
+    users: dict[int, list[tuple[Workload, Claim]]] = {}
+    for workload in workloads:
+        for claim in workload.claims:
+            users.setdefault(claim.socket.port, []).append((workload, claim))
     for workload in workloads:
         if not workload.host_network:
             continue
@@ -21,24 +25,47 @@ def check_port_undeclared(workloads: Sequence[Workload]) -> Iterator[Finding]:
             if claim.declared or not claim.bound or any(claim.socket.clashes(other) for other in declared):
                 continue
             if not (workload.is_router and claim.socket.is_loopback):
-                yield _undeclared(workload, claim)
+                yield _undeclared(workload, claim, users[claim.socket.port])
         if not workload.claims:
             yield _no_known_port(workload)
         if workload.where and not workload.is_router:
             yield from _unreadable(workload)
 
 
-def _undeclared(workload: Workload, claim: Claim) -> Finding:
+def how_to_declare(workload: Workload, claim: Claim) -> str:
     port, protocol, _ = claim.socket
-    container = f"container {claim.container}" if claim.container else "its container"
+    if not workload.where:
+        container = f"container {claim.container}" if claim.container else "its container"
+        return (
+            f"Add to the ports of {container}:\n  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}"
+        )
+    from ..ports.brought_workload import BroughtWorkload
+    from ..ports.port_fixes import declaring_edit
+
+    seen = workload.moved_from.get((port, protocol), port) if isinstance(workload, BroughtWorkload) else port
+    note = "" if seen == port else f", with the number that `ports` then moves to {port}"
+    return f"Add to the edits of {workload.where}{note}:\n{declaring_edit(workload.manifest, claim, seen)}"
+
+
+def _undeclared(workload: Workload, claim: Claim, users: Sequence[tuple[Workload, Claim]]) -> Finding:
+    port, fix = claim.socket.port, how_to_declare(workload, claim)
+    rivals = (
+        other
+        for other, theirs in users
+        if other is not workload and other.nodes & workload.nodes and theirs.socket.clashes(claim.socket)
+    )
+    if rival := next(rivals, None):
+        fix += (
+            f"\nThat is not the whole cure, since {rival.key} needs {port} on the same nodes: once both declare it,"
+            " a pod that finds no other node stays Pending. Move one of the two, or give them different nodes."
+        )
     return Finding(
         "port-undeclared",
         "warning",
         workload.where,
         f"{workload.key} opens {label_of(claim)}, going by {claim.source}, but does not declare it,"
         " so the scheduler may put it beside another user of that port",
-        f"Add to the ports of {container}{', with an edit' if workload.where else ''}:\n"
-        f"  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}",
+        fix,
         (workload.key,),
         port=port,
     )

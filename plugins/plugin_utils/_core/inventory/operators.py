@@ -59,6 +59,7 @@ class Port(NamedTuple):
     path: str
     ready_path: str
     scheme: str
+    stated: frozenset[str]  # which of protocol and address it gives
 
 
 class Bind(NamedTuple):
@@ -204,7 +205,11 @@ def _ports(entry: Fields, generated: Generated | None) -> list[Port]:
         )
         path = port.get("path", values.text, "/metrics" if name == "metrics" else "/healthz")
         scheme = port.get("scheme", values.one_of("HTTP", "HTTPS"), "HTTP")
-        ports.append(Port(slot, workload, path, port.get("ready_path", values.text, path), scheme))
+        signs = {"protocol": "/", "address": ":"}
+        stated = frozenset(
+            part for part, sign in signs.items() if port.has(part) or sign in str(port.given.get("port"))
+        )
+        ports.append(Port(slot, workload, path, port.get("ready_path", values.text, path), scheme, stated))
     return ports
 
 

@@ -20,6 +20,7 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     if not variables.has(_NAME):
         return Existing()
     from ..reading.manifests import objects_in
+    from ..render.brought_types import retype
 
     by_kind: dict[str, dict[tuple[Any, Any], Obj]] = {}
     header: Obj = {}
@@ -27,6 +28,7 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
         try:
             header |= _header(document, place, where)
             for obj in objects_in(document, place, where):
+                retype(obj)
                 metadata = obj["metadata"]
                 # Files often overlap, as `get all` and `get pods` do.
                 by_kind.setdefault(obj["kind"], {})[str(metadata.get("namespace")), str(metadata["name"])] = obj

@@ -45,6 +45,7 @@ class Assignment:
         self._outgoing = outgoing
         self._numbers: dict[Workload, dict[str, int]] = {berth.workload: {} for berth in berths}
         self._own = {berth.workload: _own_ports(berth) for berth in berths}
+        self._slots = {berth.workload: berth.slots for berth in berths}
         self._lost: dict[tuple[Workload, str], tuple[str, int, Obstacle]] = {}
         self._cursors: dict[Hashable, int] = {}
 
@@ -76,28 +77,39 @@ class Assignment:
         return slot._replace(number=slot.number or self._numbers[workload].get(slot.name))
 
     def _open_slots(self, berth: Berth) -> list[Slot]:
-        return [slot for slot in berth.slots if not slot.number and slot.name not in self._numbers[berth.workload]]
+        numbers = self._numbers[berth.workload]
+        return list({slot.name: slot for slot in berth.slots if not slot.number and slot.name not in numbers}.values())
+
+    def _tied(self, workload: Workload, slot: Slot) -> list[Slot]:
+        """Slots of one name share a number, as when one variable opens it for TCP and UDP."""
+        return [other for other in self._slots[workload] if other.name == slot.name]
 
     def _give(self, workload: Workload, slot: Slot, number: int) -> None:
         self._numbers[workload][slot.name] = number
-        self._own[workload][number, slot.protocol] = slot.name
-        if slot.on_host:
-            self.ledger.take(workload, slot.socket(number))
+        for tied in self._tied(workload, slot):
+            self._own[workload][number, tied.protocol] = slot.name
+            if slot.on_host:
+                self.ledger.take(workload, tied.socket(number))
+
+    def _obstacle(self, workload: Workload, slot: Slot, number: int) -> Obstacle | None:
+        if self._own[workload].get((number, slot.protocol), slot.name) != slot.name:
+            return Obstacle("port-conflict", "another of its own ports has that number now")
+        if slot.on_host and (rival := self.ledger.rival(workload, slot.socket(number))):
+            return Obstacle("port-conflict", f"{rival.key} has it, and the two can share a node")
+        return self._obstacles.forbids(workload, slot.socket(number)) if slot.on_host else None
 
     def _keep(self, workload: Workload, slot: Slot, number: int, place: str) -> None:
-        socket, obstacle = slot.socket(number), None
-        if self._own[workload].get((number, slot.protocol), slot.name) != slot.name:
-            obstacle = Obstacle("port-conflict", "another of its own ports has that number now")
-        elif slot.on_host and (rival := self.ledger.rival(workload, socket)):
-            obstacle = Obstacle("port-conflict", f"{rival.key} has it, and the two can share a node")
-        elif slot.on_host:
-            obstacle = self._obstacles.forbids(workload, socket)
+        obstacles = (self._obstacle(workload, tied, number) for tied in self._tied(workload, slot))
+        obstacle = next(filter(None, obstacles), None)
         if obstacle:
             self._lost.setdefault((workload, slot.name), (place, number, obstacle))
         else:
             self._give(workload, slot, number)
 
     def _is_free(self, workload: Workload, slot: Slot, number: int, *, strictly: bool) -> bool:
+        return all(self._is_free_for(workload, tied, number, strictly) for tied in self._tied(workload, slot))
+
+    def _is_free_for(self, workload: Workload, slot: Slot, number: int, strictly: bool) -> bool:
         if self._own[workload].get((number, slot.protocol), slot.name) != slot.name:
             return False
         socket = Socket(number, slot.protocol, slot.address)
@@ -123,7 +135,8 @@ class Assignment:
         for numbers in pool:
             # What was not free for one workload is not tried again for another of its class.
             owner = self.ledger.class_of(workload) if slot.on_host else workload
-            cursor = owner, numbers, slot.protocol, strictly, workload.is_router
+            protocols = tuple(tied.protocol for tied in self._tied(workload, slot))
+            cursor = owner, numbers, protocols, strictly, workload.is_router
             for position in range(self._cursors.get(cursor, 0), len(numbers)):
                 if self._is_free(workload, slot, numbers[position], strictly=strictly):
                     self._cursors[cursor] = position

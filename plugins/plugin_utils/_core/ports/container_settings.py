@@ -74,6 +74,13 @@ class Settings:
                     found.append(variable.text)
         return found
 
+    def unexpanded(self, text: Text) -> Iterator[tuple[str, str]]:
+        """Each reference in a setting that only a shell would expand, where no shell reads it, and its variable."""
+        if not any(flag.in_script and flag.text is text for flag in self.flags):
+            for reference in _REFERENCE.finditer(text.written):
+                if not reference[1]:
+                    yield reference[0], reference[2] or reference[4]
+
     def _read_env(self, entry: Obj) -> None:
         name = str(entry.get("name"))
         if isinstance(entry.get("value"), str | int):

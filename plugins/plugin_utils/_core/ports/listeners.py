@@ -45,7 +45,12 @@ _CONNECTING = _BEYOND_DOUBT | _words(
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _GLUED = "prometheus|metrics|healthz?|bind|listen|port|address|addr|host|enabled"
-_ENDPOINT = re.compile(r"(?:(?P<scheme>\w+)://)?(?:(?P<host>\[[^\]]*\]|[^:/]*|::):)?(?P<port>-?\d{1,9}|\$[^:/]+)/?")
+_ENDPOINT = re.compile(
+    r"(?:(?P<scheme>\w+)://)?(?:(?P<host>\[[^\]]*\]|[^:/]*|::):)?(?P<port>-?\d{1,9}|\$[^:/]+)"
+    r"(?:/(?P<protocol>(?i:tcp|udp|sctp))?)?"
+)
+# Traefik's entry points listen, whatever they are called.
+_ENTRY_POINT = re.compile(r"(?:-+|traefik_)entrypoints[._]([^._]+)[._]address", re.I)
 _REPEATABLE = ("web.listen-address", "listen", "bind")
 # Programs that listen without being told to: a pattern for image and command, and each flag's purpose and default.
 _PROGRAMS: dict[str, dict[str, tuple[str, int, str | None]]] = {
@@ -103,6 +108,8 @@ _Verdict = tuple[str | None, bool] | None
 
 @lru_cache(maxsize=4096)
 def _meaning(name: str) -> _Name:
+    if entry_point := _ENTRY_POINT.fullmatch(name):
+        name = f"--listen-{entry_point[1]}-address"
     words: list[str] = []
     for word in map(str.lower, _WORD.findall(name)):
         words += re.findall(_GLUED, word) if re.fullmatch(f"(?:{_GLUED})+", word) else [word]
@@ -166,7 +173,7 @@ def listeners_of(container: Obj, settings: Settings) -> list[Listener]:
         position if flag.in_script or flag.name.lstrip("-") in _REPEATABLE else flag.name.lstrip("-"): flag
         for position, flag in enumerate(settings.flags)
     }.values()
-    known = _known_flags(container)
+    known = known_flags(container)
     found = [
         listener
         for flag in flags
@@ -196,7 +203,7 @@ def _overrides_env(flag: Listener) -> bool:
     return flag.exact and flag.port is not None and flag.purpose != "main" and not (flag.main and from_variable)
 
 
-def _known_flags(container: Obj) -> dict[str, tuple[str, int, str | None]]:
+def known_flags(container: Obj) -> dict[str, tuple[str, int, str | None]]:
     lists = (container.get("command"), container.get("args"))
     first_words = [words[0] for words in lists if isinstance(words, list) and words]
     program = " ".join(map(str, (container.get("image"), *first_words, "")))
@@ -230,6 +237,7 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
         address, sure = verdict
         number = None if unknown else port_number(endpoint["port"]) or 0
         is_tcp = setting.is_flag and name.purpose in ("http", "https", "grpc", *SERVED.values())
+        implied = "UDP" if "udp" in (endpoint["scheme"], *name.words) else "TCP" if is_tcp else None
         yield Listener(
             container,
             name.purpose,
@@ -238,7 +246,7 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
             setting.label,
             setting.text,
             "possible" if not sure else "certain" if setting.is_flag or name.binds else "likely",
-            "UDP" if "udp" in (endpoint["scheme"], *name.words) else "TCP" if is_tcp else None,
+            endpoint["protocol"].upper() if endpoint["protocol"] else implied,
             name.exact,
             name.main,
         )

@@ -31,12 +31,33 @@ class Moves:
             self._offered[key] = self._offer(workload, claim.socket, slot.pool if slot else _pool_for(workload, claim))
         if (new := self._offered[key]) is None:
             return f"No port is free to move {old} to: give {workload.key} other nodes."
+        if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
+            return fix
         if slot:
             return _by_slot(workload, slot, old, new)
-        if berth and berth.moves_by_name and _is_named(workload, claim):
-            return f"In {workload.where} move it to the free port {new}:\n  ports: {{{claim.name}: {new}}}   # or auto"
         also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
+
+    def _for_brought(self, workload: Workload, claim: Claim, slot: Slot | None, new: int) -> str | None:
+        from .brought_workload import BroughtWorkload
+        from .moving import is_movable, port_named
+        from .port_fixes import how_to_hand_over
+
+        old, found = claim.socket.port, port_named(workload.manifest, claim.name) if claim.name else None
+        too = f"Write {new} in {slot.source} too." if slot and slot.setting and slot.origin == "written" else ""
+        if isinstance(workload, BroughtWorkload) and (edits := workload.written_by.get(claim.socket[:2])):
+            return f"In {edits} change {old} to the free port {new}. {too}".strip()
+        if found is None or found.socket[:2] != claim.socket[:2]:
+            return None
+        if not is_movable(workload.manifest, found):
+            how = how_to_hand_over(workload.manifest, found, new, workload.where)
+            return f"Move {old} of {workload.key} to the free port {new}. {how}\n{too}".strip()
+        if slot:
+            return None
+        siblings = (berth.workload for berth in self._berths.values() if berth.workload.where == workload.where)
+        is_shared = sum(port_named(other.manifest, claim.name) is not None for other in siblings) > 1
+        key = f"{workload.name}/{claim.name}" if is_shared else claim.name
+        return f"In {workload.where} move it to the free port {new}:\n  ports: {{{key}: {new}}}   # or auto"
 
     def _offer(self, workload: Workload, socket: Socket, pool: Pool) -> int | None:
         nodes = workload.nodes or -1
@@ -70,10 +91,3 @@ def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:
     if workload.where.endswith("*"):
         return f"Move it to the free port {new}:\n  openshift_hosted_routers: [{{name: {workload.name}, {line}}}]"
     return f"In {workload.where} move it to the free port {new}:\n  {line}   # or auto"
-
-
-def _is_named(workload: Workload, claim: Claim) -> bool:
-    from .moving import port_named
-
-    found = port_named(workload.manifest, claim.name) if claim.name else None
-    return found is not None and found.socket[:2] == claim.socket[:2]

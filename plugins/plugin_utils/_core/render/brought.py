@@ -13,11 +13,13 @@ from ..model.plan import Bundle
 from ..model.sockets import Claim
 from ..model.wording import listed
 from ..model.workload import Workload
+from ..ports.brought_workload import BroughtWorkload
 from ..ports.claims import claims_of, is_router, with_binds
-from ..ports.moving import move_port, port_named
-from ..ports.slots import LOOPBACK_POOL, Berth, Slot, name_claims
-from ..reading.values import Unusable
+from ..ports.moving import port_named
+from ..ports.slots import Berth, name_claims
 from .brought_objects import is_core, secret_spec, settle_in
+from .brought_ports import BroughtPorts
+from .brought_types import retype
 from .draft import Context, edit, note_assigned
 from .pods import scc_grant
 from .secrets import lift_secrets
@@ -36,14 +38,18 @@ class BroughtDraft:
             if not (name_of(obj) and isinstance(obj.get("kind"), str) and isinstance(obj.get("apiVersion"), str)):
                 self._report(self.where, "its edits leave an object with no name, kind or apiVersion", "Keep those.")
                 self.objects[position] = self._as_written[position]
+        for position in {step.position for step in edited.steps}:
+            retype(self.objects[position])
         self._positions = [position for position, obj in enumerate(self.objects) if _makes_pods(obj)]
         self._binds = [(bind, self._bound_by(bind.workload, bind.where)) for bind in operator.binds]
-        slots: dict[int, list[Slot]] = {position: [] for position in self._positions}
-        for port in operator.ports:
-            for position, slot in self._slots_for(port):
-                slots[position].append(slot)
-        self.berths = [Berth(self._workload(at, slots[at]), tuple(slots[at]), True) for at in self._positions]
-        self.berths = [b._replace(workload=replace(b.workload, edits=tuple(edited.outcomes))) for b in self.berths]
+        self._ports = {at: BroughtPorts(self.objects, at, self.where, context.findings) for at in self._positions}
+        for ports in self._ports.values():
+            ports.follow_edits(self._as_written, edited.steps)
+        named = [found for port in operator.ports for found in self._named_by(port)]
+        for position, ports in self._ports.items():
+            ports.take([found for at, found in named if at == position])
+        self._outcomes = tuple(edited.outcomes)
+        self.berths = [Berth(self._workload(at), tuple(ports.slots), True) for at, ports in self._ports.items()]
         self.namespaces = {namespace_of(obj) for obj in self.objects} - {""}
         self.shared = [obj for obj in self.objects if is_core(obj, "Namespace")]
 
@@ -69,7 +75,7 @@ class BroughtDraft:
             )
         return None
 
-    def _slots_for(self, port: Port) -> list[tuple[int, Slot]]:
+    def _named_by(self, port: Port) -> list[tuple[int, tuple[Port, Claim]]]:
         slot = port.slot
         candidates = [at for at in self._positions if port.workload in ("", name_of(self.objects[at]))]
         found = [(at, claim) for at in candidates if (claim := port_named(self.objects[at], slot.name))]
@@ -78,71 +84,63 @@ class BroughtDraft:
             cause = f"no workload here has a port of this name; their host ports are named {listed(known) or 'nothing'}"
             self._report(slot.source, cause, "Use one of those names, or add the port with an edit first.")
         on_host = [(at, claim) for at, claim in found if _takes(self.objects[at], claim)]
-        slots = []
-        for position, claim in on_host or found:
-            socket = claim.socket
-            here = slot._replace(protocol=socket.protocol, address=socket.address, on_host=bool(on_host))
-            here = here._replace(pool=LOOPBACK_POOL if socket.is_loopback else slot.pool)
-            if slot.number:
-                self._move(position, here, socket.port)
-            slots.append((position, here if slot.number else here._replace(stand_in=socket.port, wish=socket.port)))
-        return slots
+        port = port._replace(slot=slot._replace(on_host=bool(on_host)))
+        return [(position, (port, claim)) for position, claim in on_host or found]
 
-    def _move(self, position: int, slot: Slot, current: int) -> None:
-        if slot.shown == current:
-            return
-        try:
-            self.objects = list(move_port(self.objects, position, slot.name, slot.shown))
-        except Unusable as fault:
-            self._report(slot.source, fault.cause, fault.fix)
-            return
-        # A `binds` entry for the old number spoke of this same socket.
-        self._binds = [(b, at) for b, at in self._binds if (at, *b.socket[:2]) != (position, current, slot.protocol)]
-
-    def _workload(self, position: int, slots: Sequence[Slot]) -> Workload:
-        manifest, operator = self.objects[position], self.operator
-        claims = claims_of(manifest, self.context.release)
-        for bind, _ in (pair for pair in self._binds if pair[1] == position):
+    def _claims(self, position: int) -> tuple[Claim, ...]:
+        ports = self._ports[position]
+        claims = claims_of(ports.manifest, self.context.release)
+        # A `binds` entry for a port's old number spoke of that same socket.
+        for bind in (bind for bind, at in self._binds if at == position and bind.socket[:2] not in ports.left):
             claims = with_binds(claims, [bind.socket], bind.where)
+        # A socket that only goes along with the one that `ports` names keeps its own name.
+        names = {claim.socket: claim.name for claim in claims}
+        slots = [
+            slot._replace(name=names.get(slot.socket(slot.shown), slot.name))
+            if any(other.name == slot.name for other in ports.slots[:at])
+            else slot
+            for at, slot in enumerate(ports.slots)
+        ]
+        return name_claims(claims, slots)
+
+    def _workload(self, position: int) -> Workload:
+        manifest, operator, ports = self.objects[position], self.operator, self._ports[position]
         has_daemons = any(self.objects[at]["kind"] == "DaemonSet" for at in self._positions)
         is_daemon = manifest["kind"] == "DaemonSet"
         replicas = mapping(manifest, "spec").get("replicas")
-        return Workload(
+        return BroughtWorkload(
             manifest["kind"],
             namespace_of(manifest),
             name_of(manifest),
             manifest,
             operator.where,
             is_router=is_router(manifest),
-            replicas=None if is_daemon else replicas if isinstance(replicas, int) else 1,
-            claims=name_claims(claims, slots),
+            replicas=None if is_daemon else max(replicas, 0) if isinstance(replicas, int) else 1,
+            claims=self._claims(position),
             must_cover=operator.must_cover if is_daemon or not has_daemons else (),
             registered_as=(*operator.registered_as, operator.name),
+            edits=self._outcomes,
+            written_by=ports.written_by,
+            moved_from=ports.moved_from,
         )
 
     def finish(self, berths: Sequence[Berth]) -> Bundle:
         operator, context = self.operator, self.context
         for position, berth in zip(self._positions, berths, strict=True):
-            self._move_assigned(position, [slot for slot in berth.slots if slot.origin == "assigned"])
-        self.objects = [clone(obj) for obj in self.objects]
+            self._ports[position].move_assigned(berth.slots)
+        self.objects[:] = [clone(obj) for obj in self.objects]
         secrets = [secret_spec(obj, self.where, context.findings) for obj in self.objects if is_core(obj, "Secret")]
         workloads, grants = [], []
         for position, berth in zip(self._positions, berths, strict=True):
             manifest = self.objects[position]
             secrets += lift_secrets(manifest, context.secrets, self._as_written[position])
-            note_assigned(manifest, berth.slots)
-            claims = self._workload(position, berth.slots).claims
-            workloads.append(replace(berth.workload, manifest=manifest, claims=claims))
+            note_assigned(manifest, list({slot.name: slot for slot in self._ports[position].slots}.values()))
+            workloads.append(replace(berth.workload, manifest=manifest, claims=self._claims(position)))
             if operator.scc and context.platform == "openshift":
                 grants += scc_grant(f"berth:operator:{name_of(manifest)}:scc", operator.scc, manifest)
         own = [obj for obj in self.objects if not is_core(obj, "Secret") and not is_core(obj, "Namespace")]
         objects = tuple(mark(obj, self.bundle) for obj in (*grants, *own))
         return Bundle(self.bundle, self.where, objects, tuple(secrets), tuple(workloads))
-
-    def _move_assigned(self, position: int, slots: Sequence[Slot]) -> None:
-        """A port that takes another's old number goes after it, or the two could no longer be told apart."""
-        for slot in sorted(slots, key=lambda slot: any(other.stand_in == slot.number for other in slots)):
-            self._move(position, slot, slot.stand_in)
 
 
 def _makes_pods(obj: Obj) -> bool:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import base64
 import binascii
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
 from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig, identity_of, mapping, name_of, namespace_of
 from ..model.plan import SecretSpec
+from ..model.wording import listed
 from ..reading import values
 from ..reading.values import Unusable
+from .brought_types import retype
 
 _CLUSTER_WIDE = (
     "APIService CSIDriver CSINode ConsolePlugin CustomResourceDefinition DeviceClass FlowSchema GatewayClass "
@@ -39,13 +41,29 @@ def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, fi
             obj["metadata"].pop("namespace", None)
         elif not namespace_of(obj):
             obj["metadata"]["namespace"] = namespace
-        if fault := _unusable_name(obj):
-            findings.append(Finding("input", "error", where, f"{place}: {fault.cause}", fault.fix))
+        for fault in retype(obj):
+            findings.append(Finding("input", "error", where, f"{place}: in {describe(obj)}, {fault.cause}", fault.fix))
+        if unusable := _unusable_name(obj):
+            findings.append(Finding("input", "error", where, f"{place}: {unusable.cause}", unusable.fix))
         first, twin = seen.setdefault((obj["apiVersion"].rpartition("/")[0], *identity_of(obj)), (place, obj))
         if twin != obj:
             cause = f"{place}: {describe(obj)} is also at {first}, with other content"
             findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
-    return [obj for _, obj in seen.values()]
+    kept = [obj for _, obj in seen.values()]
+    findings.extend(_helm_hooks(kept, where))
+    return kept
+
+
+def _helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
+    hooks = [
+        f"{describe(obj)} ({hook})" for obj in objects if (hook := dig(obj, "metadata", "annotations", "helm.sh/hook"))
+    ]
+    if hooks:
+        cause = (
+            f"berth applies Helm hooks like any other object, at every install and not at their event: {listed(hooks)}"
+        )
+        fix = "Render the chart with `helm template --no-hooks`. To keep a hook, remove its helm.sh/hook annotation."
+        yield Finding("input", "warning", where, cause, fix)
 
 
 def _unusable_name(obj: Obj) -> Unusable | None:

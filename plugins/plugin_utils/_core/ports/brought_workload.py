@@ -1,0 +1,16 @@
+"""What a fix must know of a brought workload's ports to work when it is pasted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..model.workload import Workload
+
+PortId = tuple[int, str]  # number and protocol
+
+
+@dataclass(frozen=True, eq=False)
+class BroughtWorkload(Workload):
+    written_by: Mapping[PortId, str] = field(default_factory=dict)  # the edits that wrote the number
+    moved_from: Mapping[PortId, int] = field(default_factory=dict)  # the number that edits see, before `ports` moves it

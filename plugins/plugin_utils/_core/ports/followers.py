@@ -1,0 +1,115 @@
+"""What certainly connects to a port, and so follows it to a new number."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from ..model.labels import Selector, equalities, from_object, label_text, matches
+from ..model.objects import WORKLOAD_KINDS, Obj, clone, entries, mapping, namespace_of, pod_template
+from ..model.sockets import LOOPBACK, NODE_ADDRESS
+from .container_settings import Text
+from .listeners import port_number
+from .pod_ports import PROBES, SCRAPE_PORT, PodPorts, container_name, own_handlers
+from .port_places import PortPlaces, rewrite
+
+_LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"
+
+
+def renumber(holder: Obj, key: str, old: int, number: int) -> None:
+    if port_number(holder.get(key)) == old:
+        holder[key] = str(number) if isinstance(holder[key], str) else number
+
+
+def follow_in_pod(places: PortPlaces, number: int) -> None:
+    """Probes, hooks and sidecars."""
+    pod, socket, staying = places.pod, places.claim.socket, places.staying
+    old = socket.port
+    owns_loopback = not any(other.socket.clashes(socket._replace(address=LOOPBACK)) for other in staying)
+    for container in pod.containers:
+        actions = [mapping(container, kind) for kind in PROBES]
+        actions += [mapping(container, "lifecycle", hook) for hook in ("postStart", "preStop")]
+        for handler in (handler for action in actions for handler in own_handlers(action)):
+            if not staying or (owns_loopback if handler.get("host") else not socket.is_loopback):
+                renumber(handler, "port", old, number)
+        commands = [mapping(action, "exec").get("command") for action in actions]
+        if owns_loopback:
+            texts = [*_words(container.get("command"), container.get("args"), *commands), *_env(container)]
+            rewrite(texts, rf"(?:{_LOOPBACK}):({old})(?!\d)", number)
+        if not staying:
+            _follow_commands(list(_words(*commands)), _own_hosts(pod, container), old, number)
+
+
+def _own_hosts(pod: PodPorts, container: Obj) -> str:
+    """A pattern for the ways in which a command names the pod's own host."""
+    env = pod.settings[container_name(container)].env
+    names = {"POD_IP", "HOST_IP", "NODE_IP"} - env.keys()
+    names |= {name for name, variable in env.items() if variable.value == NODE_ADDRESS}
+    own = "|".join(re.escape(name) for name in sorted(names) if pod.host_network or "POD" in name.upper())
+    variables = rf"|\[?\$[({{]?(?:{own})[)}}]?\]?" if own else ""
+    return rf"(?:{_LOOPBACK}|0\.0\.0\.0|\[::\]|::1{variables})"
+
+
+def _follow_commands(words: list[Text], host: str, old: int, number: int) -> None:
+    """As in `-addr=:9500`, `curl $POD_IP:9500`, `nc -z 127.0.0.1 9500` and `/dev/tcp/localhost/9500`."""
+    rewrite(words, rf"""(?:(?<![\w.-]){host}["']?(?::|/| +)|(?:^|[\s=]|//)["']?:)({old})(?![\w.])""", number)
+    for word, following in pairwise(words):
+        if re.fullmatch(host, word.written):
+            rewrite([following], rf"^{old}$", number)
+
+
+def _words(*commands: Any) -> Iterator[Text]:
+    for words in commands:
+        if isinstance(words, list):
+            yield from (Text(words, position) for position, word in enumerate(words) if isinstance(word, str))
+
+
+def _env(container: Obj) -> Iterator[Text]:
+    return (Text(entry, "value") for entry in entries(container, "env") if isinstance(entry.get("value"), str))
+
+
+def followed(objects: Sequence[Obj], workload: Obj, old: int, number: int, protocols: set[str]) -> list[Obj]:
+    """Services, NetworkPolicies and monitors."""
+    result = list(objects)
+    for position, original in enumerate(objects):
+        if not is_about(original, workload, objects):
+            continue
+        obj = result[position] = clone(original)
+        for port in entries(obj, "spec", "ports"):
+            if port_number(port.get("targetPort") or port.get("port")) == old and _protocol(port) in protocols:
+                port["targetPort"] = number
+        for port in (port for rule in entries(obj, "spec", "ingress") for port in entries(rule, "ports")):
+            if _protocol(port) in protocols and not port.get("endPort"):
+                renumber(port, "port", old, number)
+        if "TCP" in protocols:
+            renumber(mapping(obj, "metadata", "annotations"), SCRAPE_PORT, old, number)
+            for endpoint in entries(obj, "spec", "podMetricsEndpoints") + entries(obj, "spec", "endpoints"):
+                for key in ("targetPort", "portNumber"):
+                    renumber(endpoint, key, old, number)
+    return result
+
+
+def _protocol(port: Obj) -> str:
+    return str(port.get("protocol") or "TCP")
+
+
+def is_about(obj: Obj, workload: Obj, objects: Sequence[Obj]) -> bool:
+    """Whether it is a Service of the workload, or a policy or monitor that selects this workload and no other."""
+    kind = obj.get("kind")
+    if kind == "Service":
+        return _selects(obj, equalities(mapping(obj, "spec", "selector")), pod_template(workload), workload)
+    if kind not in ("NetworkPolicy", "PodMonitor", "ServiceMonitor"):
+        return False
+    selector = from_object(mapping(obj, "spec", "podSelector" if kind == "NetworkPolicy" else "selector"))
+    if kind == "ServiceMonitor":
+        services = [one for one in objects if one.get("kind") == "Service" and _selects(obj, selector, one, one)]
+        return bool(services) and all(is_about(service, workload, objects) for service in services)
+    workloads = (one for one in objects if one.get("kind") in WORKLOAD_KINDS)
+    return [one for one in workloads if _selects(obj, selector, pod_template(one), one)] == [workload]
+
+
+def _selects(obj: Obj, selector: Selector, labelled: Obj, owner: Obj) -> bool:
+    labels = {key: label_text(value) for key, value in mapping(labelled, "metadata", "labels").items()}
+    return bool(selector) and namespace_of(obj) == namespace_of(owner) and matches(selector, labels)

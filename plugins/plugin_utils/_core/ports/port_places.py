@@ -1,0 +1,86 @@
+"""The places in a pod spec that set one port's number."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..model.sockets import Claim
+from .claims import sockets_in
+from .container_settings import Text
+from .listeners import Listener
+from .pod_ports import PodPorts
+
+
+class PortPlaces:
+    def __init__(self, pod: PodPorts, claim: Claim) -> None:
+        same = [other for other in sockets_in(pod) if other.socket.port == claim.socket.port and other != claim]
+        everyone = [claim, *same]
+        carriers = {one: _carriers(pod, one, everyone) for one in everyone}
+        texts = {one: texts_of(pod, carriers[one], claim.socket.port) for one in everyone}
+        self.pod, self.claim = pod, claim
+        # One variable may open a number for both TCP and UDP. Such sockets can only move together.
+        self.tied = [claim, *(other for other in same if _spots(texts[other]) & _spots(texts[claim]))]
+        self.protocols = {one.socket.protocol for one in self.tied}
+        # Other sockets on the same number, such as an exporter's on loopback behind a proxy on the node's address.
+        self.staying = [one for one in same if one not in self.tied and one.socket.protocol in self.protocols]
+        self.carriers = list({id(carrier): carrier for one in self.tied for carrier in carriers[one]}.values())
+        self.texts = [text for one in self.tied for text in texts[one]]
+        self.declared = [
+            port
+            for port in pod.declared
+            if port.number == claim.socket.port
+            and any(one.declared and one.socket.protocol == port.protocol for one in self.tied)
+            and not any(other.declared and other.container == port.container for other in self.staying)
+        ]
+
+
+def is_forwarded(claim: Claim) -> bool:
+    """A hostPort without hostNetwork: the node forwards it, and the process keeps its own number."""
+    return claim.source.startswith("hostPort")
+
+
+def as_port(number: int) -> str:
+    """A pattern for the number where it is no part of a word or an address."""
+    return rf"(?<![\w.]){number}(?![\w.:\]])"
+
+
+def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:
+    """Where the number of these flags and variables is written."""
+    origins = (text for one in mentions if one.text for text in pod.settings[one.container].origins(one.text))
+    return [text for text in origins if re.search(as_port(number), text.written)]
+
+
+def _spots(texts: Sequence[Text]) -> set[tuple[int, object, int]]:
+    return {(id(text.holder), text.key, text.start) for text in texts}
+
+
+def _carriers(pod: PodPorts, claim: Claim, everyone: Sequence[Claim]) -> list[Listener]:
+    rivals = [other for other in everyone if other.socket[:2] == claim.socket[:2] and other != claim]
+    found = [mention for mention in pod.mentions if _carries(mention, claim, rivals)]
+    # A doubtful setting that happens to hold the number is the carrier only where there is no other.
+    sure = [carrier for carrier in found if carrier.evidence != "possible"]
+    return sure or [carrier for carrier in found if carrier.container == claim.container]
+
+
+def _carries(mention: Listener, claim: Claim, rivals: Sequence[Claim]) -> bool:
+    if mention.port != claim.socket.port or mention.protocol not in (None, claim.socket.protocol):
+        return False
+    if any(other.container == mention.container != claim.container for other in rivals):
+        return False
+    if any(other.container == mention.container for other in rivals):
+        return claim.source.startswith(f"{mention.source} ") and mention.address in (None, claim.socket.address)
+    return True
+
+
+def rewrite(texts: Sequence[Text], pattern: str, number: int) -> None:
+    """Replaces the pattern's last group, or all that it matches."""
+    places = {
+        (id(text.holder), text.key, text.start + found.start(found.re.groups)): (text, len(found[found.re.groups]))
+        for text in texts
+        for found in re.finditer(pattern, text.written)
+    }
+    # From the right, so that a longer number does not shift the places that are yet to come.
+    for (_, key, start), (text, length) in sorted(places.items(), key=lambda place: -place[0][2]):
+        value = text.holder[key]
+        text.holder[key] = f"{value[:start]}{number}{value[start + length :]}" if isinstance(value, str) else number

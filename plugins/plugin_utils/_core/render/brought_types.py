@@ -1,0 +1,98 @@
+"""Gives the fields that berth reads the types that the API has for them, however a file spelled them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..model.labels import label_text
+from ..model.objects import WORKLOAD_KINDS, Obj, entries, mapping, pod_template
+from ..ports.pod_ports import PROBES
+from ..reading import values
+from ..reading.values import Unusable
+
+Fields = dict[str, Callable[[Any], Any]]
+
+
+def _port_or_name(value: Any) -> int | str:
+    word = values.word(value)
+    return word if any(letter.isalpha() for letter in word) else values.count(value)
+
+
+def _whole(value: Any) -> int:
+    return value if type(value) is int else values.count(value)
+
+
+def _port_or_unset(value: Any) -> int:
+    return 0 if values.word(value) == "0" else values.port(value)
+
+
+_POD: Fields = dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "hostUsers"), values.flag)
+_SECURITY: Fields = {
+    **dict.fromkeys(("privileged", "allowPrivilegeEscalation", "runAsNonRoot", "readOnlyRootFilesystem"), values.flag),
+    **dict.fromkeys(("runAsUser", "runAsGroup", "fsGroup"), _whole),
+}
+_CONTAINER_PORT: Fields = {"containerPort": values.port, "hostPort": _port_or_unset, "protocol": values.protocol}
+_SERVICE_PORT: Fields = {
+    "port": values.port,
+    "targetPort": _port_or_name,
+    "nodePort": _port_or_unset,
+    "protocol": values.protocol,
+}
+_POLICY_PORT: Fields = {"port": _port_or_name, "endPort": values.port, "protocol": values.protocol}
+_HANDLER: Fields = {"port": _port_or_name}
+_SERVICE: Fields = {"type": values.one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName")}
+
+
+def retype(obj: Obj) -> list[Unusable]:
+    """Changes the object in place. Returns the faults of the values that cannot be read, which stay as they are."""
+    faults = []
+    for holder, fields in _typed_parts(obj):
+        for key in fields.keys() & holder.keys():
+            if values.is_unset(holder[key]):
+                holder[key] = None
+                continue
+            try:
+                holder[key] = fields[key](holder[key])
+            except Unusable as fault:
+                faults.append(Unusable(f"{key}: {fault.cause}", fault.fix))
+    return sorted(faults, key=str)
+
+
+def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, Fields]]:
+    kind, spec = obj.get("kind"), mapping(obj, "spec")
+    if (obj.get("apiVersion"), kind) == ("v1", "Service"):
+        _as_text(mapping(spec, "selector"), mapping(obj, "metadata", "annotations"))
+        yield spec, _SERVICE
+        yield from ((port, _SERVICE_PORT) for port in entries(spec, "ports"))
+    elif (obj.get("apiVersion"), kind) == ("networking.k8s.io/v1", "NetworkPolicy"):
+        yield from ((port, _POLICY_PORT) for rule in entries(spec, "ingress") for port in entries(rule, "ports"))
+    elif isinstance(kind, str) and kind in WORKLOAD_KINDS:
+        template = pod_template(obj)
+        pod, metadata = mapping(template, "spec"), mapping(template, "metadata")
+        _as_text(mapping(metadata, "labels"), mapping(metadata, "annotations"), mapping(pod, "nodeSelector"))
+        _as_text(mapping(spec, "selector", "matchLabels"))
+        yield spec, {"replicas": _whole}
+        yield pod, _POD
+        yield mapping(pod, "securityContext"), _SECURITY
+        for container in entries(pod, "containers") + entries(pod, "initContainers"):
+            yield from _container_parts(container)
+
+
+def _container_parts(container: Obj) -> Iterator[tuple[Obj, Fields]]:
+    _as_text(container.get("command"), container.get("args"), *entries(container, "env"))
+    yield mapping(container, "securityContext"), _SECURITY
+    yield from ((port, _CONTAINER_PORT) for port in entries(container, "ports"))
+    for action in (*map(container.get, PROBES), *mapping(container, "lifecycle").values()):
+        if action:
+            _as_text(mapping(action, "exec").get("command"))
+            yield from ((mapping(action, kind), _HANDLER) for kind in ("httpGet", "tcpSocket", "grpc"))
+
+
+def _as_text(*holders: Any) -> None:
+    for holder in holders:
+        for key, item in (
+            holder.items() if isinstance(holder, dict) else enumerate(holder if isinstance(holder, list) else ())
+        ):
+            if isinstance(item, int | float):
+                holder[key] = label_text(item)
