@@ -144,7 +144,7 @@ def test_a_key_against_an_edit(name, edit):
     outcome = brought(exporter(), ports={name: 9000}, edits=[edit])
     (finding,) = outcome.findings(severity="error")
     assert finding.check == "port-mismatch"
-    assert finding.cause.endswith(f"ports.{name} says 9000 and berth_operators[0].edits[0] sets it to 9100")
+    assert finding.cause.endswith(f"ports.{name} says 9000 and 9100 is written by berth_operators[0].edits[0]")
     assert outcome.ports["app"][name] == 9100
     brought(exporter(), ports={name: 9100}, edits=[edit]).clean()
 

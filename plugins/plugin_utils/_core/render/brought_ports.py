@@ -17,7 +17,7 @@ from ..ports.moving import is_movable, move_ports, ports_in
 from ..ports.pod_ports import PodPorts
 from ..ports.port_fixes import how_to_hand_over
 from ..ports.port_places import PortPlaces, is_forwarded
-from ..ports.slots import LOOPBACK_POOL, Slot
+from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from .brought_edits import EditedPorts, edits_that_wrote, keep_edited
 
 _ONE_PLACE = "Set it in one place and remove the others: berth moves flags, env, ports, probes and Service together."
@@ -81,7 +81,7 @@ class BroughtPorts:
             self._claims[slot.name] = claim
             for socket in (claim.socket, *sorted(one.socket for one in together if one != claim)):
                 here = slot._replace(protocol=socket.protocol, address=socket.address)
-                here = here._replace(pool=LOOPBACK_POOL if claim.socket.is_loopback else slot.pool)
+                here = here._replace(pool=LOOPBACK_POOL if claim.socket.is_loopback else OPERATOR_POOL)
                 self.slots.append(self._with_number(here, socket))
         self._move(numbers, by_key=True)
 
@@ -96,7 +96,7 @@ class BroughtPorts:
         said = [f"{one.source} says {one.number}" for one in written]
         edit = self.written_by.get(claim.socket[:2])
         if edit and any(one.number != claim.socket.port for one in written):
-            self._disagree(slot.source, claim, [*said, f"{edit} sets it to {claim.socket.port}"], claim.socket.port)
+            self._disagree(slot.source, claim, [*said, f"{claim.socket.port} is written by {edit}"], claim.socket.port)
             return slot._replace(number=claim.socket.port)
         if len({one.number for one in written}) > 1:
             cause = (
