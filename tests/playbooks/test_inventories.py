@@ -150,3 +150,10 @@ def test_a_fact_and_a_play_variable_win_over_the_inventory(tmp_path):
 def test_an_empty_inventory_is_a_warning_and_no_inventory_is_not(plan):
     assert "is empty" in plan("").succeeded().findings("input", "warning")[0]["message"]
     assert plan(Path(os.devnull)).succeeded().findings("input") == []
+
+
+def test_an_ini_file_that_ansible_skips_in_a_folder_is_named(plan, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/hosts.ini").write_text(INI.format(variables=LIST))
+    run = plan(tmp_path / "site", env={"ANSIBLE_INVENTORY_IGNORE": ".ini"}).succeeded()
+    assert run.findings("input", "warning")[0]["where"].endswith("hosts.ini")

@@ -11,6 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from ansible.inventory.manager import IGNORED
+
 from .._core.model.findings import Finding
 from .._core.reading import limits
 from .._core.reading.files import FileProblem, Files, decode
@@ -31,6 +33,10 @@ def check_sources(inventory: Any) -> Iterator[Finding]:
     for source in inventory._sources:
         if not (os.path.exists(source) or "," in source or source.startswith(("/dev/", _DEFAULT_INVENTORY))):
             yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
+    for path in (file for source in source_paths(inventory) if source.is_dir() for file in source.glob("*.ini")):
+        if _is_ignored(path) and not _was_parsed(inventory, path):
+            cause = "this Ansible skips *.ini files in an inventory folder, so its variables and hosts are missing"
+            yield Finding("input", "warning", str(path), cause, "Name the file after -i, or drop its suffix.")
     for path in (file for source in source_paths(inventory) for file in _files_of(source)):
         try:
             content = Files().content(path, limits.MANIFEST_BYTES)
@@ -59,14 +65,16 @@ def _is_blank(text: str) -> bool:
 def _files_of(source: Path) -> list[Path]:
     if not source.is_dir():
         return [source]
-    from ansible.inventory.manager import IGNORED
-
     return [
         file
         for path in sorted(source.iterdir())
-        if not IGNORED.search(os.fsencode(path.name)) and (path.is_dir() or path.suffix in _INVENTORY_SUFFIXES)
+        if not _is_ignored(path) and (path.is_dir() or path.suffix in _INVENTORY_SUFFIXES)
         for file in _files_of(path)
     ]
+
+
+def _is_ignored(path: Path) -> bool:
+    return bool(IGNORED.search(os.fsencode(path.name)))
 
 
 def _was_parsed(inventory: Any, path: Path) -> bool:

@@ -57,7 +57,9 @@ class Fields:
             self.report(key, "it is missing", f"Add it, such as:\n  {key}: {example}")
         return self.get(key, parser, default)
 
-    def each(self, key: str, parser: Callable[[Any], _T | None], split: Callable[[Any], list[Any]] = values.items) -> list[_T]:
+    def each(
+        self, key: str, parser: Callable[[Any], _T | None], split: Callable[[Any], list[Any]] = values.items
+    ) -> list[_T]:
         """The usable items of a list."""
         parsed = (
             self.parse(f"{key}[{position}]", item, parser, None)
