@@ -15,6 +15,7 @@ from ..placement.placer import Placer
 from ..placement.rivalry import PortId, Rivalry, SocketUsers, socket_users, users_of
 from ..placement.versions import stays_put
 from ..ports.claims import label_of
+from .port_undeclared import how_to_declare
 
 _SHOWN = 4
 
@@ -36,7 +37,7 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
                 f"the {workload.replicas} replicas of {workload.key} each open {label_of(claim)}, going by"
                 f" {claim.source}, but do not declare it, so the scheduler may put two on one node"
             )
-            yield _own_finding(workload, claim, cause, _how_to_declare(workload, claim), placer)
+            yield _own_finding(workload, claim, cause, how_to_declare(workload, claim), placer)
 
 
 def undeclared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
@@ -114,12 +115,3 @@ def _encounter(workloads: Sequence[Workload], names: Sequence[str], together: Se
 def _own_finding(workload: Workload, claim: Claim, cause: str, fix: str, placer: Placer) -> Finding:
     names = placer.fleet.names(workload.nodes)
     return Finding("port-conflict", "error", workload.where, cause, fix, (workload.key,), names, claim.socket.port)
-
-
-def _how_to_declare(workload: Workload, claim: Claim) -> str:
-    port, protocol, _ = claim.socket
-    container = f"container {claim.container}" if claim.container else "its container"
-    return (
-        f"Declare it in the ports of {container}{', with an edit' if workload.where else ''}:\n"
-        f"  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}"
-    )
