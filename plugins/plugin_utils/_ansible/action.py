@@ -61,8 +61,7 @@ class BerthAction(ActionBase):
         return self.answer(details)
 
     def open_workspace(self, given: Given) -> Workspace:
-        first = next(iter(self.inventory.paths), None)
-        return Workspace(given, first, bool(self._task.check_mode), workloads=self.has_workloads)
+        return Workspace(given, self.inventory.paths, bool(self._task.check_mode), workloads=self.has_workloads)
 
     def answer(self, details: bool) -> dict[str, Any]:
         result = self.perform()

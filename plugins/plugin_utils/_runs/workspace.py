@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,14 +29,14 @@ _LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay
 
 
 class Workspace:
-    def __init__(self, given: Given, inventory: Path | None, check_mode: bool, *, workloads: bool = True) -> None:
+    def __init__(self, given: Given, sources: Sequence[Path], check_mode: bool, *, workloads: bool = True) -> None:
         wanted = read_inventory(given, workloads=workloads)
         self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
         self._lock_path = given.files.find(named) if named else self.folder.path / "ports.lock.yml"
         # Inventories that share an output folder must not take each other's workloads for their own.
-        self._inventory = os.path.relpath(inventory, self._lock_path.parent) if inventory else "."
+        self._inventory = ",".join(sorted(os.path.relpath(path, self._lock_path.parent) for path in sources)) or "."
         self._lock = Lock()
         self.previous: Obj | None = None
         self._may_report = False

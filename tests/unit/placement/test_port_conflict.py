@@ -156,7 +156,7 @@ def test_replicas_of_one_workload_meet_unless_something_parts_them():
     cluster = Cluster(*nodes(3))
     (found,) = cluster.conflicts(app("a", 2, binds=[9440]))
     assert found.severity == "error"
-    assert found.fix.endswith("- {containerPort: 9440, hostPort: 9440, protocol: TCP}")
+    assert found.fix.endswith("value: {name: health, containerPort: 9440, hostPort: 9440, protocol: TCP}")
     for parted in (
         app("a", 2, [80], [9440]),
         app("a", 2, binds=[9440], affinity=apart_from("a")),
