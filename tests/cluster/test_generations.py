@@ -121,7 +121,10 @@ def test_ingress_controllers(lab_available, tmp_path):
 
         (tmp_path / "side.pem").write_text("".join(self_signed("*.side.apps.example.com")))
         shards = [auto("router", replicas=1), SHARDS[1] | {"certificate": {"certfile": "side.pem"}}]
+        before = checkout.run("install", shards[1:], berth_router_kind="Deployment").succeeded()
         run = checkout.run("install", shards).succeeded()
+        assert run.ports["side"] == before.ports["side"]
+        assert run.output.index("default/side will pause") < run.output.index("delete Deployment default/side")
         side, ports = controllers()["side"], run.ports["side"]
         numbers = [port for shard in run.ports.values() for port in shard.values()]
         assert len({*numbers, 80, 443, 1936}) == 9

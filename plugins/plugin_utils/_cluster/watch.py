@@ -20,6 +20,7 @@ _STEADY = 3.0
 _LINGER = 10.0  # old pods may drain for an hour, which only those that need their ports wait for
 _QUIET = 3.0  # seconds without progress after which events are read
 _REMINDER = 20.0
+_OPERATOR_LAG = 10.0  # until the ingress operator has passed a change on, its Deployment shows the version before
 _LOG_LINES = "15"
 
 
@@ -80,6 +81,7 @@ class _Watch:
         self._said = ""
         self._most_updated = 0
         self.advanced_at = self._said_at = self._progressed_at = self._troubled_at = time.monotonic()
+        self._judged_from = self.advanced_at + (_OPERATOR_LAG if obj["kind"] == "IngressController" else 0)
         containers = entries(pod_template(obj), "spec", "containers")
         probed = containers and all(container.get("readinessProbe") for container in containers)
         self._steady = 0 if probed or health.progress_of(obj).complete else _STEADY
@@ -115,9 +117,9 @@ class _Watch:
         return progress.wanted == 0 or now - self.complete_since >= self._steady
 
     def lasting_trouble(self, moving: bool, patience: float) -> Trouble | None:
-        if self.trouble is None:
-            return None
         now = time.monotonic()
+        if self.trouble is None or now < self._judged_from:
+            return None
         if self.trouble.sort != UNSCHEDULABLE:
             patience = 0
         elif moving:
@@ -165,7 +167,8 @@ class _Watch:
     def _troubles(self, live: Obj, maker: Obj, unready: list[Obj], now: float) -> list[Trouble]:
         found = [workload_trouble(live), workload_trouble(maker)]
         quiet = now - self._progressed_at > _QUIET
-        if health.progress_of(maker).observed and (quiet or any(map(pod_trouble, unready))):
+        observed = health.progress_of(live).observed and health.progress_of(maker).observed
+        if observed and (quiet or any(map(pod_trouble, unready))):
             # The pods of a broken version that is being replaced say nothing about the new one.
             sets = self._replica_sets(maker)
             current = [pod for pod in unready if health.is_current(pod, maker, sets)]

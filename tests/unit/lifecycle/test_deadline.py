@@ -1,4 +1,4 @@
-"""The timeout bounds a rollout's standstill, not its length."""
+"""When a rollout counts as failed, on a clock that the test moves."""
 
 from types import SimpleNamespace
 
@@ -38,3 +38,25 @@ def test_daemon_set_that_takes_a_minute_for_each_node(monkeypatch, updated, caus
     except StopIteration as end:
         failure = end.value
     assert (failure and failure.trouble.cause) == cause
+
+
+@pytest.mark.parametrize(("observed", "seconds", "judged"), [(2, 5, False), (1, 60, False), (2, 60, True)])
+def test_controller_is_not_blamed_for_the_pods_of_its_last_version(monkeypatch, observed, seconds, judged):
+    controller = new_object("operator.openshift.io/v1", "IngressController", "a", "ns")
+    controller["metadata"]["generation"], controller["status"] = 2, {"observedGeneration": observed}
+    labels = {"app": "a"}
+    maker = new_object("apps/v1", "Deployment", "router-a", "ns", spec={"selector": {"matchLabels": labels}})
+    maker["status"] = {"observedGeneration": 1}
+    crashed = {"name": "router", "restartCount": 1, "state": {"terminated": {"exitCode": 1}}}
+    pod = new_object("v1", "Pod", "router-a-1-x", "ns", status={"containerStatuses": [crashed]})
+    pod["metadata"] |= {"labels": labels, "ownerReferences": [{"kind": "ReplicaSet", "name": "router-a-1"}]}
+    stored = {"IngressController": controller, "Deployment": maker, "Pod": pod}
+    stored["ReplicaSet"] = new_object("apps/v1", "ReplicaSet", "router-a-1", "ns")
+    api = SimpleNamespace(find=lambda obj: stored[obj["kind"]], items=lambda _, kind, *__, **___: [stored[kind]])
+
+    now = 0
+    monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: now))
+    watching = watch._Watch(SimpleNamespace(api=api, journal=SimpleNamespace(say=print)), controller, vacated=False)
+    now = seconds
+    assert not watching.look()
+    assert ("crash loop" in str(watching.lasting_trouble(moving=False, patience=0))) == judged

@@ -110,8 +110,10 @@ class Inspection(NamedTuple):
         if plan.running:
             from ..lifecycle.transition import check_transition
 
-            pruned = self.occupancy.left if self.wanted.settings.prune else ()
-            yield from check_transition(plan.workloads, plan.running, plan.fleet, pruned)
+            # What is pruned, and what an IngressController in another namespace takes the place of.
+            planned = {workload.key for workload in plan.workloads}
+            leaving = [old for old in self.occupancy.outgoing if old.key not in planned]
+            yield from check_transition(plan.workloads, plan.running, plan.fleet, leaving)
         if existing.by_kind:
             from ..lifecycle.mark_format import check_mark_format
 
