@@ -43,7 +43,7 @@ class Site:
     def workspace(self, shards=None):
         own = {"berth_output_dir": str(self.out), "berth_platform": "kubernetes", "berth_nodes": ["n1", "n2"]}
         variables = self.variables | own | {"openshift_hosted_routers": shards or self.shards}
-        return Workspace(Given(variables), self.folder / "inventory.yml", check_mode=False)
+        return Workspace(Given(variables), [self.folder / "inventory.yml"], check_mode=False)
 
     def plan(self, shards=None):
         workspace = self.workspace(shards)

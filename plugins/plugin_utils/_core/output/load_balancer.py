@@ -22,6 +22,7 @@ from .port_map import reach
 
 _PREAMBLE = """\
 # Check it with: haproxy -c -f FILE
+# Where the nodes have a firewall, its health checks need this machine's address in berth_trusted_sources.
 defaults
     mode tcp
     balance leastconn
