@@ -35,10 +35,6 @@ class Fit(NamedTuple):
     barred: Mapping[Taint, NodeSet]  # by the taints that it does not tolerate
     nodes: NodeSet
 
-    @property
-    def contradicted(self) -> list[str]:
-        return [key for key, value in self.added.labels.items() if self.own.get(key, value) != value]
-
 
 def pods_namespace(workload: Workload) -> str:
     """An IngressController's pods are not in its own namespace."""
