@@ -52,7 +52,9 @@ def measure(folder: Path, rounds: int) -> Iterator[Row]:
 
         task = {"kubernetes.core.k8s": {"src": str(manifest)}}
         k8s = in_hub(one_task(write_variables(variables, folder / "k8s"), task))
-        kubectl = in_hub(Command(["kubectl", "apply", "--server-side", "--filename", manifest], folder))
+        kubectl = in_hub(
+            Command(["kubectl", "apply", "--server-side", "--validate=false", "--filename", manifest], folder)
+        )
         commands = {
             "install": from_nothing(install),
             "install again": again(install),
