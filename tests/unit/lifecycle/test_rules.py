@@ -15,11 +15,12 @@ def installed(kind, name, inventory="ours", bundle="router/ns/a", **fields):
 
 
 def test_inventory_is_recognised_by_its_workloads():
-    existing = Existing({"Deployment": [installed("Deployment", "a"), installed("Deployment", "x", "theirs")]})
+    ours, theirs = "0123456789ab", "ba9876543210"
+    existing = Existing({"Deployment": [installed("Deployment", "a", ours), installed("Deployment", "x", theirs)]})
     planned = [installed("Deployment", "a"), installed("Deployment", "new")]
-    assert ownership.inventory_id(planned, existing, "") == "ours"
+    assert ownership.inventory_id(planned, existing, "") == ours
     assert ownership.inventory_id(planned, existing, "set") == "set"
-    assert ownership.inventory_id(planned[1:], existing, "") not in ("ours", "theirs")
+    assert ownership.inventory_id(planned[1:], existing, "") not in (ours, theirs)
 
 
 def test_left_over():

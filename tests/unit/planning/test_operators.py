@@ -133,3 +133,12 @@ def test_a_key_that_cannot_do_what_was_meant_is_a_warning(keys, place):
 
 def test_a_script_for_a_shell_is_rightly_one_word():
     assert not on_kubernetes(operator("agent", command=["sh", "-c"], args=["exec agent --v 2"])).findings("input")
+
+
+def test_the_fix_names_a_number_that_is_also_in_the_arguments():
+    def fix(word):
+        agents = [operator(name, ports={"web": 9700}, args=["-p", word]) for name in "ab"]
+        return on_kubernetes(*agents).findings("port-conflict", "error")[0].fix
+
+    assert "write $(WEB_PORT) there" in fix("9700")
+    assert "args" not in fix("$(WEB_PORT)")

@@ -1,4 +1,3 @@
-
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_ephemeral import check_port_ephemeral
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_mismatch import check_port_mismatch

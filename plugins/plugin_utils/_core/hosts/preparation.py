@@ -31,8 +31,8 @@ def prepare(
     sources = _internal_sources(plan.fleet, trusted_sources)
     workloads = plan.workloads
     wanted: dict[str, dict[str, list[Any]]] = {host: {"reserve": [], "open": []} for host in sorted(host_of.values())}
-    for nodes in split_alike(plan.fleet.named(host_of), (workload.nodes for workload in workloads)):
-        here = [workload for workload in workloads if workload.nodes & nodes]
+    for nodes in split_alike(plan.fleet.named(host_of), (workload.served_on for workload in workloads)):
+        here = [workload for workload in workloads if workload.served_on & nodes]
         # The module picks those in the host's own source-port range.
         reserve = sorted({claim.socket.port for workload in here for claim in workload.claims})
         rules = _rules(here, sources, extra_allow)

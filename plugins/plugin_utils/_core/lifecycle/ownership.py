@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
@@ -15,6 +16,8 @@ from ..model.objects import WORKLOAD_KINDS, Obj, describe, entries, identity_of,
 POD_MAKERS = WORKLOAD_KINDS | {"IngressController"}
 # The kinds that one workload can change between.
 LONG_RUNNING = ("Deployment", "DaemonSet", "StatefulSet", "DeploymentConfig", "IngressController")
+# An id that a user chose belongs to the inventory that states it, so no other finds it again.
+_DERIVED_ID = re.compile(r"[0-9a-f]{12}")
 
 
 def inventory_id(objects: Sequence[Obj], existing: Existing, remembered: str) -> str:
@@ -25,7 +28,7 @@ def inventory_id(objects: Sequence[Obj], existing: Existing, remembered: str) ->
     for named in (workloads, [obj for obj in objects if not is_shared(obj)]):
         found = [existing.get(*identity_of(obj)) for obj in named]
         found += [old for obj in named for old in other_kinds_of(obj, existing)]
-        votes = Counter(inventory_of(live) for live in found if live and inventory_of(live))
+        votes = Counter(inventory_of(live) for live in found if live and _DERIVED_ID.fullmatch(inventory_of(live)))
         if votes:
             return min(votes, key=lambda candidate: (-votes[candidate], candidate))
     # Namespaces and accounts outlive the inventory that made them, so they do not use an id up.

@@ -31,6 +31,7 @@ class Workload:
     claims: tuple[Claim, ...] = ()
     nodes: NodeSet = 0  # where its pods may land
     selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
+    standby: NodeSet = 0  # where no new pod can land for now, but one still runs or soon may again
     running_on: NodeSet = 0  # of one that exists: where its pods are now
     pod_uids: frozenset[str] = frozenset()  # of one that exists
     keeps_ports: bool = False  # of one that exists: the plan has it too, and gives it no new port
@@ -53,6 +54,11 @@ class Workload:
     @property
     def host_network(self) -> bool:
         return self.pod.get("hostNetwork") is True
+
+    @property
+    def served_on(self) -> NodeSet:
+        """Where its ports have to be reachable."""
+        return self.nodes | self.standby | self.running_on
 
     @property
     def wanted_pods(self) -> int:

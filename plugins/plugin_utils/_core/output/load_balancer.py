@@ -18,7 +18,6 @@ from ..model.plan import Plan
 from ..model.sockets import Socket
 from ..model.workload import Workload
 from ..ports.router_sockets import router_container
-from .port_map import reach
 
 _PREAMBLE = """\
 # Check it with: haproxy -c -f FILE
@@ -60,7 +59,7 @@ def haproxy_config(plan: Plan) -> str:
                 else f"    # An earlier shard has {port}. To use it, bind each to its own address.\n"
             )
             parts.append(f"frontend {backend}\n{note}    bind :{front}\n    default_backend {backend}\n")
-            parts.append(f"backend {backend}\n{check}{str(port).join(servers(reach(shard)))}")
+            parts.append(f"backend {backend}\n{check}{str(port).join(servers(shard.served_on))}")
     return "\n".join(parts)
 
 
@@ -111,9 +110,9 @@ def _mistakable(shards: list[Workload]) -> set[Workload]:
     twice: dict[int | None, NodeSet] = defaultdict(int)
     checked = {shard: _health_port(shard) or dict(_traffic(shard)).get("http") for shard in shards}
     for shard, port in checked.items():
-        twice[port] |= once[port] & reach(shard)
-        once[port] |= reach(shard)
-    return {shard for shard, port in checked.items() if port and twice[port] & reach(shard)}
+        twice[port] |= once[port] & shard.served_on
+        once[port] |= shard.served_on
+    return {shard for shard, port in checked.items() if port and twice[port] & shard.served_on}
 
 
 def _health_check(shard: Workload) -> str:

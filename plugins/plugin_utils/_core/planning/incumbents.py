@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..inventory.wanted import Wanted
 from ..lifecycle.ownership import POD_MAKERS, inventory_id, left_over, replaced
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.marks import ASSIGNED_PORTS, annotation_of, mark
+from ..model.marks import ASSIGNED_PORTS, annotation_of, inventory_of, mark
 from ..model.objects import Obj, identity_of, new_object
 from ..model.workload import Workload
 from ..placement.placer import Placer
@@ -52,6 +52,8 @@ def occupancy_of(
             holders.append(old)
         running.append(old)
     findings.extend(_left_the_inventory(left, settings.prune))
+    if settings.adopt and wanted.hosts and settings.prepares_nodes:
+        findings.extend(_former_owners(planned, existing, inventory))
     held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
     return Occupancy(running, holders, left, held, inventory)
 
@@ -75,6 +77,13 @@ def _ports_of(workload: Workload, existing: Existing) -> dict[str, int]:
     shown = {claim.name: claim.socket.port for claim in reversed(workload.claims) if claim.name}
     numbers = {claim.socket.port for claim in workload.claims}
     return ports | shown | {name: number for name, number in ports.items() if number in numbers}
+
+
+def _former_owners(planned: Iterable[tuple[str, str, str]], existing: Existing, inventory: str) -> Iterator[Finding]:
+    for former in sorted({inventory_of(existing.get(*identity) or {}) for identity in planned} - {"", inventory}):
+        cause = f"workloads are adopted from the inventory {former}, whose firewall rules and reservations stay its own"
+        fix = f"Its next `install` drops them. If it is gone, run `uninstall` with `berth_inventory_id: {former}`."
+        yield Finding("ownership", "warning", "", cause, fix)
 
 
 def _left_the_inventory(left: Sequence[Workload], prune: bool) -> Iterator[Finding]:

@@ -19,8 +19,8 @@ from .scene import NOT_PREPARED, Scene
 
 
 def nodes_in_use(planned: Planned) -> NodeSet:
-    """Where a workload with ports can land."""
-    return union(workload.nodes for workload in planned.plan.workloads if workload.claims)
+    """Where a workload with ports can land, or stands by."""
+    return union(workload.served_on for workload in planned.plan.workloads if workload.claims)
 
 
 def vacated_nodes(planned: Planned, scene: Scene, prepared: Iterable[str]) -> NodeSet:

@@ -18,6 +18,7 @@ from ..render.namespaces import Shared
 from .inspection import Inspection
 from .occupancy import Occupancy
 from .scene import Scene
+from .standby import scaled_down, with_standby
 from .verdict import settled
 
 
@@ -59,6 +60,9 @@ def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = 
 
     moves = Moves(berths, assignment.ledger, obstacles)
     findings += Inspection(plan, wanted, scene, placer, occupancy, moves.how_to_move).findings(findings)
+    if running:
+        plan = with_standby(plan, placer)
+        findings += scaled_down(plan, wanted)
     in_use = union(workload.nodes for workload in plan.workloads if workload.claims)
     findings += scene.blind_spots(in_use, to_prepare=settings.prepares_nodes)
     assigned = {

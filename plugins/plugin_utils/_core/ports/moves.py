@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 
+from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .ledger import Ledger
@@ -33,8 +35,9 @@ class Moves:
             return f"No port is free to move {old} to: give {workload.key} other nodes."
         if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
             return fix
-        if slot:
-            return _by_slot(workload, slot, old, new)
+        if berth and slot:
+            is_generated = not (berth.moves_by_name or workload.is_router)
+            return _by_slot(workload, slot, old, new) + (_spelled_out(workload, slot, old) if is_generated else "")
         also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
@@ -82,6 +85,17 @@ def _pool_for(workload: Workload, claim: Claim) -> Pool:
     if workload.is_router and claim.name in ROUTER_POOLS:
         return ROUTER_POOLS[claim.name]
     return LOOPBACK_POOL if claim.socket.is_loopback else OPERATOR_POOL
+
+
+def _spelled_out(workload: Workload, slot: Slot, old: int) -> str:
+    """A generated operator's key moves its variable, but not a number that the user wrote into its arguments."""
+    containers = entries(workload.pod, "containers")
+    words = (
+        str(word) for container in containers for field in ("command", "args") for word in container.get(field) or ()
+    )
+    if not any(re.search(rf"(?<![\w.]){old}(?!\w)", word) for word in words):
+        return ""
+    return f"\nIts command or args say {old} too: write $({slot.name.upper().replace('-', '_')}_PORT) there."
 
 
 def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:
