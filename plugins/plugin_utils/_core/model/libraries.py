@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-OPTIONAL = {"jmespath": "jmespath>=1.0", "kubernetes": "kubernetes>=31,!=36.*"}
+OPTIONAL = {"jmespath": "jmespath>=1.0.1", "kubernetes": "kubernetes>=31,!=36.*"}
 
 
 def missing(name: str) -> tuple[str, str]:
