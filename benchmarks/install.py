@@ -35,7 +35,11 @@ def measure(folder: Path, rounds: int) -> Iterator[Row]:
             return replace(command, words=lab.hub_command(command.words), environment=lab.environment(extra))
 
         def from_nothing(command: Command) -> Command:
-            return replace(command, prepare=lambda: (_remove(lab, manifest), command.prepare()))
+            def prepare() -> None:
+                _remove(lab, manifest)
+                command.prepare()
+
+            return replace(command, prepare=prepare)
 
         def again(command: Command) -> Command:
             return replace(command, prepare=lambda: None)

@@ -18,7 +18,7 @@ _PEER_PACKAGE = "ansible==12.3.0"
 
 
 def playbook(name: str | Path, inventory: Path) -> Command:
-    words = [Path(sys.executable).with_name("ansible-playbook"), "-i", inventory, name]
+    words: list[str | Path] = [Path(sys.executable).with_name("ansible-playbook"), "-i", inventory, name]
     return Command(words, inventory.parent, {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(ROOT / "collections")})
 
 

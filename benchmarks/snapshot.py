@@ -79,7 +79,7 @@ def _objects(nodes: int, pods: int) -> Iterator[Data]:
 
 def _workload(kind: str, namespace: str, name: str, spec: Data, places: range | list[int]) -> Iterator[Data]:
     labels, revision = {"app": name}, _digest(name)[:10]
-    body = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}}
+    body: Data = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}}
     if kind == "DaemonSet":
         owner = {**_object("apps/v1", kind, name, namespace=namespace), "spec": body}
         yield owner
