@@ -16,7 +16,7 @@ from .._core.inventory.variables import is_ours, is_relevant
 from .._core.inventory.wanted import Given
 from .._core.model.findings import Finding, Severity
 from .._core.reading.files import Files
-from .plain import plain
+from .plain import is_template, plain
 from .sources import check_sources, source_paths
 from .variables import Evaluator
 
@@ -153,5 +153,4 @@ def _host_part(variables: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_literal(value: Any) -> bool:
-    text = str(value) if isinstance(value, str | int | dict | list) else "{{"
-    return "{{" not in text and "{%" not in text and "{#" not in text
+    return isinstance(value, str | int | dict | list) and not is_template(str(value))

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection
 
 from .._core.model.existing import Existing
-from .._core.model.objects import Obj, dig, entries
+from .._core.model.objects import Obj, dig
+from .._core.model.release import release_of_cluster
 from .client import Api, ApiError
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -68,10 +69,8 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
 
 def _release(api: Api) -> str | None:
     version = _readable(api, "/apis/config.openshift.io/v1/clusterversions/version")
-    # During an upgrade the older routers still run, and they bind more.
-    completed = [entry for entry in entries(version, "status", "history") if entry.get("state") == "Completed"]
-    if release := dig(completed[0] if completed else dig(version, "status", "desired"), "version"):
-        return str(release)
+    if release := release_of_cluster(version):
+        return release
     if match := re.match(r"v(3\.\d+(\.\d+)?)", str(dig(_readable(api, "/version/openshift"), "gitVersion"))):
         return match[1]
     # OpenShift 3.N was built on Kubernetes 1.N.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..model.existing import Existing
 from ..model.marks import bundle_of
-from ..model.objects import Obj, dig, mapping, pod_template
+from ..model.objects import Obj, account_of, dig, mapping, pod_template
 from ..model.workload import Workload
 from . import scc as rules
 from .access import Access, Grants
@@ -96,7 +96,7 @@ class Admission:
 
     def _request(self, workload: Workload, namespace: Namespace) -> Request:
         pod = workload.pod
-        account = str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
+        account = account_of(workload.manifest)
         if pod.get("automountServiceAccountToken") is None and not self.access.mounts_token(namespace.name, account):
             pod = pod | {"automountServiceAccountToken": False}
         annotations = mapping(pod_template(workload.manifest), "metadata", "annotations")

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..model.existing import Existing
 from ..model.findings import Refusal, bad_input
-from ..model.objects import Obj, dig, entries, mapping
+from ..model.objects import Obj, mapping
+from ..model.release import release_of_cluster
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.files import Files
@@ -40,7 +41,7 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     empty: dict[str, list[Obj]] = {str(kind): [] for kind in values.items(header.get("kinds"))}
     objects = empty | {kind: list(found.values()) for kind, found in by_kind.items()}
     platform = header.get("platform") if header.get("platform") in ("openshift", "kubernetes") else None
-    release = header.get("release") or _release(objects.get("ClusterVersion", []))
+    release = header.get("release") or release_of_cluster(next(iter(objects.get("ClusterVersion", ())), None))
     return Existing(objects, platform=platform, release=str(release) if release else None)
 
 
@@ -62,10 +63,3 @@ def _header(document: Any, place: str, where: str) -> Obj:
         cause = f"{place}: it has format {header.get('format')}, and this berth reads format {FORMAT}"
         raise bad_input(where, cause, "Upgrade berth, or save the snapshot again with this release.")
     return header
-
-
-def _release(versions: list[Obj]) -> Any:
-    for version in versions:
-        done = [entry for entry in entries(version, "status", "history") if entry.get("state") == "Completed"]
-        return dig(done[0] if done else dig(version, "status", "desired"), "version")
-    return None

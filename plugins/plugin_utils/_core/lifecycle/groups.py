@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from ..model.objects import Obj, identity_of
 from ..model.plan import Plan
-from ..model.workload import Workload
-from .changes import WORKLOADS, Change, Identity, tier_of
+from .changes import WORKLOADS, Change, tier_of
 from .transition import order_of
 
 
@@ -39,19 +38,19 @@ def groups_of(
     rolling = {change.identity: change for change in changes if tier_of(change.wanted) == WORKLOADS and change.needed}
     leaving = {identity_of(obj): obj for obj in [*pruned, *(old for _, old in replaced)]}
     live = leaving | {identity: change.live for identity, change in rolling.items() if change.live}
-    running = [old for old in plan.running if _identity(old) in live]
+    running = [old for old in plan.running if old.identity in live]
     order = order_of(
-        [new for new in plan.workloads if _identity(new) in rolling],
+        [new for new in plan.workloads if new.identity in rolling],
         running,
-        [old for old in running if _identity(old) in leaving],
+        [old for old in running if old.identity in leaving],
         in_step,
     )
     bundle = {change.identity: change.bundle for change in changes}
     bundle |= {identity_of(old): bundle[identity_of(new)] for new, old in replaced}
     links = list(ties)
     for handover in (handover for wave in order for step in wave for handover in step.handovers):
-        taker = bundle[_identity(handover.taker)]
-        links.append(frozenset({taker, bundle.setdefault(_identity(handover.giver), taker)}))
+        taker = bundle[handover.taker.identity]
+        links.append(frozenset({taker, bundle.setdefault(handover.giver.identity, taker)}))
 
     groups = {each.name: Group(frozenset({each.name})) for each in plan.bundles}
     for link in links:
@@ -67,10 +66,10 @@ def groups_of(
         groups[bundle[identity]].retired.append(leaving[identity])
     for position, steps in enumerate(order):
         for step in steps:
-            members = [rolling.pop(_identity(new)) for new in step.workloads]
+            members = [rolling.pop(new.identity) for new in step.workloads]
             wave = groups[members[0].bundle].waves[position]
             wave.apply += members
-            wave.stop += [obj for old in step.stop if (obj := live[_identity(old)]) not in wave.stop]
+            wave.stop += [obj for old in step.stop if (obj := live[old.identity]) not in wave.stop]
             if len(members) > 1:
                 wave.in_step += [live[member.identity] for member in members]
     for change in rolling.values():
@@ -78,7 +77,3 @@ def groups_of(
     for group in distinct:
         group.waves = [wave for wave in group.waves if wave.apply] or [Wave()]
     return distinct
-
-
-def _identity(workload: Workload) -> Identity:
-    return workload.kind, workload.namespace, workload.name

@@ -74,3 +74,12 @@ def pod_template(obj: Obj) -> Obj:
 def new_object(api_version: str, kind: str, name: str, namespace: str = "", **fields: Any) -> Obj:
     metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def account_of(manifest: Obj) -> str:
+    pod = mapping(pod_template(manifest), "spec")
+    return str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
+
+
+def in_host_network(manifest: Obj) -> bool:
+    return dig(pod_template(manifest), "spec", "hostNetwork") is True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 ANY_V4 = "0.0.0.0"
 ANY_V6 = "::"
@@ -55,3 +55,8 @@ class Claim(NamedTuple):
     declared: Socket | None = None  # the same port as the scheduler sees it, if the pod spec lists it
     bound: bool = True  # false for a port that is only held, such as stats beside a separate metrics port
     container: str = ""
+
+
+def port_number(value: Any) -> int | None:
+    text = str(value).strip() if isinstance(value, int | str) else ""
+    return int(text) if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536 else None

@@ -43,6 +43,10 @@ class Workload:
     def key(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.kind, self.namespace, self.name
+
     @cached_property
     def pod(self) -> Obj:
         return mapping(pod_template(self.manifest), "spec")

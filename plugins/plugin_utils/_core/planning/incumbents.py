@@ -11,6 +11,7 @@ from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import ASSIGNED_PORTS, annotation_of, inventory_of, mark
 from ..model.objects import Obj, identity_of, new_object
+from ..model.sockets import port_number
 from ..model.workload import Workload
 from ..placement.placer import Placer
 from ..placement.running import running_workloads
@@ -23,7 +24,7 @@ def occupancy_of(
     wanted: Wanted, drafts: Sequence[Draft], placer: Placer, remembered_id: str, findings: list[Finding]
 ) -> Occupancy:
     existing, settings = placer.existing, wanted.settings
-    planned = {_identity(berth.workload): berth.workload for draft in drafts for berth in draft.berths}
+    planned = {berth.workload.identity: berth.workload for draft in drafts for berth in draft.berths}
     objects = [obj for draft in drafts for obj in _outline(draft)]
     inventory = inventory_id(objects, existing, remembered_id)
     successor = {
@@ -38,7 +39,7 @@ def occupancy_of(
     ports: dict[str, dict[str, int]] = {}
     unchanged = set()
     for old in running_workloads(existing, placer):
-        identity = _identity(old)
+        identity = old.identity
         new = planned.get(identity) or planned.get(successor.get(identity) or routers.get(old.key) or identity)
         if new:
             ports[new.key] = _ports_of(old, existing) | ports.get(new.key, {})
@@ -58,10 +59,6 @@ def occupancy_of(
     return Occupancy(running, holders, left, held, inventory)
 
 
-def _identity(workload: Workload) -> tuple[str, str, str]:
-    return workload.kind, workload.namespace, workload.name
-
-
 def _outline(draft: Draft) -> Iterator[Obj]:
     """The identities of what a draft will hold. Its manifests are not final before the ports are."""
     yield from (obj for obj in draft.objects if obj["kind"] not in POD_MAKERS)
@@ -71,9 +68,9 @@ def _outline(draft: Draft) -> Iterator[Obj]:
 
 def _ports_of(workload: Workload, existing: Existing) -> dict[str, int]:
     """The pod spec has the last word. The annotation adds the ports that it does not show."""
-    noted = annotation_of(existing.get(*_identity(workload)), ASSIGNED_PORTS)
+    noted = annotation_of(existing.get(*workload.identity), ASSIGNED_PORTS)
     pairs = (pair.partition("=") for pair in noted.split(","))
-    ports = {name: int(text) for name, _, text in pairs if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536}
+    ports = {name: port for name, _, text in pairs if text.isdecimal() and (port := port_number(text))}
     shown = {claim.name: claim.socket.port for claim in reversed(workload.claims) if claim.name}
     numbers = {claim.socket.port for claim in workload.claims}
     return ports | shown | {name: number for name, number in ports.items() if number in numbers}

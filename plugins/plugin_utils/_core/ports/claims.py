@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from ..model.marks import is_marked
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.release import Release, parse_release
-from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, Claim, Socket
-from .listeners import SERVED, Listener, port_number
+from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, Claim, Socket, port_number
+from .listeners import SERVED, Listener
 from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
 from .router_sockets import HAND_OFF, router_container
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ..model.objects import Obj
-from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, NODE_ADDRESS, Socket
+from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, NODE_ADDRESS, Socket, port_number
 from ..reading import values
 from .container_settings import Setting, Settings, Text
 
@@ -144,11 +144,6 @@ def purpose_of(port_name: str) -> str:
     """What a container port's name says that it is for, in the words used for flags."""
     meaning = _meaning(port_name)
     return meaning.purpose if meaning.exact else port_name
-
-
-def port_number(value: Any) -> int | None:
-    text = str(value).strip() if isinstance(value, int | str) else ""
-    return int(text) if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536 else None
 
 
 @lru_cache(maxsize=1024)

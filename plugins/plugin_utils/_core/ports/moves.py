@@ -10,7 +10,7 @@ from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .ledger import Ledger
 from .obstacles import Obstacles
-from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot
+from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot, variable_of
 
 _FIRST_UNPRIVILEGED = 1024
 
@@ -95,7 +95,7 @@ def _spelled_out(workload: Workload, slot: Slot, old: int) -> str:
     )
     if not any(re.search(rf"(?<![\w.]){old}(?!\w)", word) for word in words):
         return ""
-    return f"\nIts command or args say {old} too: write $({slot.name.upper().replace('-', '_')}_PORT) there."
+    return f"\nIts command or args say {old} too: write $({variable_of(slot.name)}) there."
 
 
 def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:

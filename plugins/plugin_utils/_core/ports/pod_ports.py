@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.release import Release
-from ..model.sockets import ANY_V4, LOOPBACK, Socket
+from ..model.sockets import ANY_V4, LOOPBACK, Socket, port_number
 from .container_settings import Settings
-from .listeners import Listener, is_own_address, listeners_of, local_address, port_number
+from .listeners import Listener, is_own_address, listeners_of, local_address
 from .router_sockets import router_container, router_listeners
 
 PROBES = ("livenessProbe", "readinessProbe", "startupProbe")

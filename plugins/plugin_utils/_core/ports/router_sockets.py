@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..model.objects import Obj, entries
 from ..model.release import Release, release_of_image
-from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK
+from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, port_number
 from .container_settings import Setting, Settings
-from .listeners import Listener, local_address, port_number
+from .listeners import Listener, local_address
 
 _PUBLIC = {"http": ("ROUTER_SERVICE_HTTP_PORT", 80), "https": ("ROUTER_SERVICE_HTTPS_PORT", 443)}
 HAND_OFF = {"sni": ("ROUTER_SERVICE_SNI_PORT", 10444), "no-sni": ("ROUTER_SERVICE_NO_SNI_PORT", 10443)}

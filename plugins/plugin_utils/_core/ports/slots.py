@@ -73,3 +73,8 @@ def name_claims(claims: Sequence[Claim], slots: Sequence[Slot]) -> tuple[Claim, 
             claim = same[0] if same else Claim("", slot.socket(slot.number), slot.origin, "")
             named.append(claim._replace(name=slot.name, origin=slot.origin, source=slot.source))
     return (*named, *rest)
+
+
+def variable_of(port: str) -> str:
+    """The variable that hands a generated operator this port."""
+    return f"{port.upper().replace('-', '_')}_PORT"

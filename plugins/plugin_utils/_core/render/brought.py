@@ -8,7 +8,17 @@ from dataclasses import replace
 from ..inventory.operators import Operator, Port
 from ..model.findings import Finding, Severity
 from ..model.marks import mark
-from ..model.objects import WORKLOAD_KINDS, Obj, clone, dig, entries, mapping, name_of, namespace_of, pod_template
+from ..model.objects import (
+    WORKLOAD_KINDS,
+    Obj,
+    clone,
+    entries,
+    in_host_network,
+    mapping,
+    name_of,
+    namespace_of,
+    pod_template,
+)
 from ..model.plan import Bundle
 from ..model.sockets import Claim
 from ..model.wording import listed
@@ -61,7 +71,7 @@ class BroughtDraft:
 
     def _bound_by(self, name: str, where: str) -> int | None:
         """The workload that a `binds` entry is about."""
-        on_host = [at for at in self._positions if dig(pod_template(self.objects[at]), "spec", "hostNetwork") is True]
+        on_host = [at for at in self._positions if in_host_network(self.objects[at])]
         meant = [at for at in on_host if name_of(self.objects[at]) == (name or self.operator.name)]
         meant = meant or ([] if name else on_host)
         if len(meant) == 1:

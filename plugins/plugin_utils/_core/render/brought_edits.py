@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from ..edits.sequence import Applied
 from ..model.objects import Obj, clone, pod_template
-from ..model.sockets import Claim
+from ..model.sockets import Claim, port_number
 from ..model.wording import listed
 from ..ports.claims import sockets_in
-from ..ports.listeners import Listener, port_number, purpose_of
+from ..ports.listeners import Listener, purpose_of
 from ..ports.pod_ports import DeclaredPort, PodPorts
 from ..ports.port_places import PortPlaces, as_port, rewrite, texts_of
 

@@ -10,12 +10,12 @@ from ..inventory.operators import Generated, Operator, Port
 from ..model.derived import derive
 from ..model.findings import Finding
 from ..model.marks import mark
-from ..model.objects import Obj, clone, mapping, pod_template
+from ..model.objects import Obj, clone, in_host_network, mapping, pod_template
 from ..model.plan import Bundle
 from ..model.sockets import ANY_V4, ANY_V6, Claim
 from ..model.workload import Workload
 from ..ports.claims import claims_of, with_binds
-from ..ports.slots import Berth, Slot, name_claims, with_stand_ins
+from ..ports.slots import Berth, Slot, name_claims, variable_of, with_stand_ins
 from .draft import Context, edit, note_assigned
 from .places import PROBE_PLACES, Place, PlaceReader, fill, port_places
 from .pods import broken_by_edits, grant, labelled, node_selection, scc_grant, service_accounts, tidy_strategy
@@ -69,10 +69,10 @@ class GeneratedDraft:
 
     def _settled(self, reader: PlaceReader) -> list[Slot]:
         slots = []
-        on_host = mapping(pod_template(self.objects[0]), "spec").get("hostNetwork") is True
+        on_host = in_host_network(self.objects[0])
         written = {port.slot.number for port in self._ports.values()}
         for name, port in self._ports.items():
-            writings = reader.writings([Place("env", _variable(name)), *port_places(name)]) + reader.service_writings(
+            writings = reader.writings([Place("env", variable_of(name)), *port_places(name)]) + reader.service_writings(
                 name
             )
             if name == "health":
@@ -96,7 +96,7 @@ class GeneratedDraft:
         operator, spec = self.operator, self.spec
         container: Obj = {"name": operator.name, "image": spec.image}
         if self._ports:
-            container["env"] = [{"name": _variable(name), "value": self._value(name, "{}")} for name in self._ports]
+            container["env"] = [{"name": variable_of(name), "value": self._value(name, "{}")} for name in self._ports]
             container["ports"] = [self._container_port(port.slot) for port in self._ports.values()]
         if health := self._ports.get("health"):
             container["livenessProbe"] = self._probe(health, health.path) | {"initialDelaySeconds": 15}
@@ -172,7 +172,3 @@ class GeneratedDraft:
             options: Obj = {"keep_image_user": True, "pod_annotations": annotations, "release": context.release}
             objects.append(least_scc(template["spec"], scc, **options))
         return objects + scc_grant(f"{role}:scc", scc, manifest)
-
-
-def _variable(port: str) -> str:
-    return f"{port.upper().replace('-', '_')}_PORT"

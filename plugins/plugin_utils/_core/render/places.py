@@ -9,6 +9,7 @@ from ..edits.sequence import Applied
 from ..model.derived import Derived, find_derived
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, entries, pod_template
+from ..model.sockets import port_number
 from ..model.wording import listed, show
 from ..ports.slots import Slot
 
@@ -88,8 +89,8 @@ class PlaceReader:
                 continue
             step = self.last_step(place) or self._steps[-1]
             text = str(value).rpartition(":")[2].strip()
-            if text.isascii() and text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536:
-                found.append(Writing(int(text), place, step.edit.where))
+            if text.isascii() and (number := port_number(text)):
+                found.append(Writing(number, place, step.edit.where))
             elif isinstance(value, dict):
                 cause = f"{place} is read from another object, so berth cannot tell which port is bound"
                 self._report("port-mismatch", "warning", step.edit.where, cause, "Write the number itself.")

@@ -8,7 +8,7 @@ from typing import Any
 from ..model import labels
 from ..model.findings import Finding
 from ..model.labels import Selector
-from ..model.objects import Obj, dig, entries, identity_of, key_of, mapping, new_object, pod_template
+from ..model.objects import Obj, account_of, dig, entries, identity_of, key_of, mapping, new_object, pod_template
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -27,11 +27,6 @@ def labelled(api_version: str, kind: str, name: str, namespace: str, own: dict[s
     obj = new_object(api_version, kind, name, namespace, **fields)
     obj["metadata"]["labels"] = dict(own)
     return obj
-
-
-def account_of(manifest: Obj) -> str:
-    pod = mapping(pod_template(manifest), "spec")
-    return str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
 
 
 def service_accounts(manifest: Obj) -> list[Obj]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..inventory.shards import Shard
 from ..model.labels import Requirement, Selector
 from ..model.marks import PREFIX, mark
-from ..model.objects import Obj, clone, dig, pod_template
+from ..model.objects import Obj, clone, dig, in_host_network, pod_template
 from ..model.plan import Bundle, SecretSpec
 from ..model.release import parse_release, release_of_image
 from ..model.workload import Workload
@@ -37,7 +37,7 @@ class RouterDraft:
         self._pinned = image if "${version}" in shard.image and not context.release else ""
         earlier = len(context.findings)
         self._render(image)
-        if (dig(pod_template(self.objects[0]), "spec", "hostNetwork") is True) != shard.host_network:
+        if in_host_network(self.objects[0]) != shard.host_network:
             # An edit switched it, and host ports, probes and DNS policy have to follow.
             del context.findings[earlier:]
             self.shard = shard._replace(host_network=not shard.host_network)
