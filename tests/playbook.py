@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -57,6 +58,11 @@ def write_inventory(folder, variables, hosts=None, name="hosts.yml"):
     path = Path(folder, name)
     path.write_text(yaml.safe_dump({"OSEv3": {"vars": variables, "children": {"nodes": {"hosts": hosts or {}}}}}))
     return path
+
+
+def examples_of(module):
+    """The tasks that ansible-doc shows, as YAML."""
+    return re.search(r'EXAMPLES = r"""(.*?)"""', (ROOT / f"plugins/modules/{module}.py").read_text(), re.S)[1]
 
 
 def command(playbook, inventory, *arguments):

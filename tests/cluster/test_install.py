@@ -1,8 +1,9 @@
 """The main job, through the playbook, on real nodes."""
 
 import pytest
+import yaml
 
-from tests.playbook import run_playbook, write_inventory
+from tests.playbook import examples_of, run_playbook, write_inventory
 from tests.playbooks.test_secrets import CANARIES, leaks, write_secret_inventory
 from tests.traffic import wrong_answers
 
@@ -48,3 +49,21 @@ def test_secrets_reach_the_cluster_and_no_log_or_diff(lab, install, tmp_path):
     assert leaks(install(inventory, *arguments, "-e", "berth_wait=false", **options).succeeded(), secrets) == []
     stored = lab.kubectl("get", "secret", "main-env", "-o", "go-template={{.data.COOKIE | base64decode}}")
     assert stored == CANARIES["inline"]
+
+
+def test_the_examples_of_the_modules_that_need_a_cluster(lab, tmp_path):
+    shard = {"name": "shown", "namespace": "examples", "selector": "kubernetes.io/hostname=n1", "ports": "auto"}
+    hosts = {name: lab.host_vars(name) for name in lab.addresses}
+    inventory = write_inventory(tmp_path, {"openshift_hosted_routers": [shard]}, hosts)
+    tasks = [task for name in ("survey", "preflight", "apply", "audit") for task in yaml.safe_load(examples_of(name))]
+    outcomes = [
+        "survey.hosts == ['n1']",
+        "'create Deployment examples/shown' in installed.changes",
+        "'port-in-use' not in installed.not_checked | map(attribute='check')",
+    ]
+    tasks.append({"ansible.builtin.assert": {"that": outcomes}})
+    (tmp_path / "site.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
+    run = run_playbook(tmp_path / "site.yml", inventory, tmp_path, lab=lab).succeeded()
+    assert (run.out / "snapshot.json").is_file()
+    assert (tmp_path / "audit-out/reserved-ports.yml").is_file()
+    assert "shown" not in lab.kubectl("get", "deployments", "--all-namespaces", "-o", "name")

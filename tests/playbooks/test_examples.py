@@ -1,11 +1,12 @@
 """What the README, the docs and ansible-doc show must run."""
 
 import re
+import shutil
 
 import pytest
 import yaml
 
-from tests.playbook import ROOT, run_playbook
+from tests.playbook import ROOT, examples_of, run_playbook
 
 FAILURES = {
     "shards": ("port-conflict", ["1935", "router_stats_port: 1937"]),
@@ -36,17 +37,19 @@ def test_the_readme_shows_the_demo_and_its_real_output(plan):
 
 
 PAGES = ("variables", "ports", "operators", "checks", "from-openshift-ansible", "gitops")
+PAGES += ("registry", "inferred-ports", "audit", "moving-to-4")
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_of_a_page(tmp_path, page):
-    """A block of variables is planned, and a playbook's syntax is checked."""
+    """A block of variables is planned, and a playbook is run."""
     examples = [yaml.safe_load(text) for text in blocks(f"docs/{page}.md", "yaml")]
     assert examples
     plays = [play for example in examples if isinstance(example, list) for play in example]
     tasks = [{"berth.openshift.plan": {"variables": found}} for found in examples if isinstance(found, dict)]
     (tmp_path / "vendor").mkdir()
-    (tmp_path / "vendor/metal.yaml").write_text((ROOT / "examples/two-operators/baremetal-operator.yaml").read_text())
+    for name in ("metal", "exporter"):
+        shutil.copy(ROOT / "examples/two-operators/baremetal-operator.yaml", tmp_path / f"vendor/{name}.yaml")
     (tmp_path / "site.yml").write_text(
         yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}, *plays])
     )
@@ -57,7 +60,7 @@ def test_the_examples_of_a_page(tmp_path, page):
 
 def test_the_examples_of_the_filters_and_of_plan(tmp_path):
     texts = [yaml.safe_load(path.read_text())["EXAMPLES"] for path in sorted(ROOT.glob("plugins/filter/*.yml"))]
-    texts += re.findall(r'EXAMPLES = r"""(.*?)"""', (ROOT / "plugins/modules/plan.py").read_text(), re.S)
+    texts.append(examples_of("plan"))
     tasks = [task for text in texts for task in yaml.safe_load(text)]
     tasks.append(
         {"ansible.builtin.assert": {"that": "edge.workloads[1].ports[0].port == 8080 and edge.manifests | length > 0"}}
