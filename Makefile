@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Without compiled files, every run of Ansible in the tests compiles all of Ansible again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-checkout test-packaging test-versions quick lint bench lab lab-down
+.PHONY: demo test test-checkout test-packaging test-versions quick lint docs bench lab lab-down
 
 demo: .venv/.run
 	$(BIN)/ansible-playbook -i examples/demo/hosts.yml berth.openshift.plan
@@ -32,7 +32,11 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=plugins $(BIN)/lint-imports
 	$(BIN)/ansible-lint --offline --profile production
+
+docs: .venv/.dev
+	PYTHONPATH=collections $(BIN)/python -m tests.checks_page
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks

@@ -7,6 +7,11 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
+from ..plugin_utils._ansible.plain import plain
+from ..plugin_utils._core.model.findings import Refusal
+from ..plugin_utils._core.reading.values import Unusable
+from ..plugin_utils._runs import filters
+
 _NAMES = (
     "apply_edits",
     "assign_ports",
@@ -21,12 +26,6 @@ _NAMES = (
 
 def _filter(name: str) -> Callable[..., Any]:
     def run(*arguments: Any, **options: Any) -> Any:
-        # Ansible imports this file whenever it looks for one of the collection's filters.
-        from ..plugin_utils._ansible.plain import plain
-        from ..plugin_utils._core.model.findings import Refusal
-        from ..plugin_utils._core.reading.values import Unusable
-        from ..plugin_utils._runs import filters
-
         try:
             return plain(getattr(filters, name)(*plain(arguments), **plain(options)))
         except Unusable as fault:

@@ -25,7 +25,7 @@ _MOST_LISTED_SINGLY = 100
 _Likeness = Tuple[str, Tuple[int, ...], object]  # role, processes, and what else a group of sockets shares
 
 
-class Survey(NamedTuple):
+class HostReading(NamedTuple):
     read: Reader
     entries: Sequence[Entry]
     v6only: Mapping[str, bool]  # by inode
@@ -46,14 +46,14 @@ def read_entries(read: Reader, byte_order: str) -> List[Entry]:
     return parse_tables(tables, byte_order)
 
 
-def survey_this_host() -> Survey:
+def read_this_host() -> HostReading:
     entries = read_entries(_read, sys.byteorder)
     bound, v6only = inspect()
     # A socket may have been listed while it was connected, and be only bound now.
     listed = {entry.inode for entry in entries} if bound else set()
     entries.extend(entry for entry in bound if entry.inode not in listed)
     pids, denied = socket_holders()
-    return Survey(_read, entries, v6only, pids, os.geteuid() == 0, denied)
+    return HostReading(_read, entries, v6only, pids, os.geteuid() == 0, denied)
 
 
 def _read(path: str) -> str:
@@ -64,38 +64,38 @@ def _read(path: str) -> str:
         return ""
 
 
-def build_facts(survey: Survey, compact: bool) -> Dict[str, Any]:
-    source_ports = [int(number) for number in survey.read(PORT_RANGE).split()]
-    unowned = any(entry.inode != "0" and entry.inode not in survey.pids for entry in survey.entries)
+def build_facts(reading: HostReading, compact: bool) -> Dict[str, Any]:
+    source_ports = [int(number) for number in reading.read(PORT_RANGE).split()]
+    unowned = any(entry.inode != "0" and entry.inode not in reading.pids for entry in reading.entries)
     return {
-        "hostname": survey.read(HOSTNAME).strip(),
-        "addresses": _addresses(survey.read),
+        "hostname": reading.read(HOSTNAME).strip(),
+        "addresses": _addresses(reading.read),
         "local_port_range": source_ports,
-        "reserved_ports": as_ranges(parse_ports(survey.read(RESERVED_PORTS))),
+        "reserved_ports": as_ranges(parse_ports(reading.read(RESERVED_PORTS))),
         # Under hidepid, other users' processes are absent and nothing is denied, so only root can be sure.
-        "owners_known": survey.is_root and not (survey.denied and unowned),
-        "socket_count": len(survey.entries),
-        "sockets": _sockets(survey, source_ports, compact),
+        "owners_known": reading.is_root and not (reading.denied and unowned),
+        "socket_count": len(reading.entries),
+        "sockets": _sockets(reading, source_ports, compact),
     }
 
 
-def _sockets(survey: Survey, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
+def _sockets(reading: HostReading, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
     owners: Dict[Tuple[int, ...], Owner] = {}
     sockets: List[Dict[str, Any]] = []
-    for (role, pids, _), alike in _groups(survey, source_ports, compact).items():
+    for (role, pids, _), alike in _groups(reading, source_ports, compact).items():
         if pids not in owners:
-            owners[pids] = owner_of(pids, survey.read)
+            owners[pids] = owner_of(pids, reading.read)
         alike.sort()
         folded = [alike] if compact or len(alike) > _MOST_LISTED_SINGLY else [[entry] for entry in alike]
-        sockets.extend(_socket(entries, role, owners[pids], survey.v6only) for entries in folded)
+        sockets.extend(_socket(entries, role, owners[pids], reading.v6only) for entries in folded)
     return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
 
 
-def _groups(survey: Survey, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[Entry]]:
+def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[Entry]]:
     """Connections that differ only in the client's end belong together. Every other socket stands alone."""
-    role_of = role_finder(survey.entries, source_ports)
+    role_of = role_finder(reading.entries, source_ports)
     groups: Dict[_Likeness, List[Entry]] = {}
-    for entry in survey.entries:
+    for entry in reading.entries:
         role = role_of(entry)
         if compact and role in ("accepted", "closing"):
             continue
@@ -105,7 +105,7 @@ def _groups(survey: Survey, source_ports: Sequence[int], compact: bool) -> Dict[
             shared = (protocol, address, state, uid, port)
         elif peer_port:
             shared = (protocol, address, state, uid, peer_address, peer_port)
-        groups.setdefault((role, tuple(survey.pids.get(inode, ())), shared), []).append(entry)
+        groups.setdefault((role, tuple(reading.pids.get(inode, ())), shared), []).append(entry)
     return groups
 
 

@@ -135,13 +135,13 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._port_facts import ARGUMENTS, Unreadable, build_facts, survey_this_host
+from ..module_utils._port_facts import ARGUMENTS, Unreadable, build_facts, read_this_host
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
     try:
-        facts = build_facts(survey_this_host(), module.params["compact"])
+        facts = build_facts(read_this_host(), module.params["compact"])
     except Unreadable as error:
         module.fail_json(msg=str(error), via="python")
     module.exit_json(changed=False, via="python", ansible_facts={"berth_host_ports": facts})

@@ -16,7 +16,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.worklo
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fleet import fleet_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of
 
 from tests.lab import BUSYBOX_IMAGE
 from tests.playbook import run_playbook, write_inventory

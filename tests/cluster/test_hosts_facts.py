@@ -41,7 +41,7 @@ from module_utils import _firewall, _machine, _port_facts, _reservations
 def check(task, **arguments):
     return _machine.run_here(task, dict(arguments, owner="a", prune=True), _machine.Mode(check=True, diff=True))
 print(json.dumps([
-    _port_facts.build_facts(_port_facts.survey_this_host(), True),
+    _port_facts.build_facts(_port_facts.read_this_host(), True),
     check(_reservations.reserve, ports=["49500"]),
     check(_firewall.set_openings, rules=[{"ports": ["80"], "protocol": "tcp"}]),
 ]))

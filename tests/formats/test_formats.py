@@ -13,8 +13,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.sn
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model import marks
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output import plan_json
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.report_changes import changes_since
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.scene import Scene
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports import lock
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 from ansible_collections.berth.openshift.plugins.plugin_utils._runs import changing
 from ansible_collections.berth.openshift.plugins.plugin_utils._runs.workspace import Workspace
 
@@ -24,7 +24,7 @@ LOCK, PLAN, SNAPSHOT, OBJECTS = "ports.lock.yml", "plan.json", "snapshot.json", 
 NEWCOMER = {"name": "early", "ports": "auto"}
 
 
-class Site:
+class Stored:
     """The stored inventory, with some of the stored files in its output folder."""
 
     def __init__(self, stored, folder):
@@ -47,7 +47,7 @@ class Site:
 
     def plan(self, shards=None):
         workspace = self.workspace(shards)
-        plan, _ = workspace.save(workspace.plan(Scene(workspace.wanted)))
+        plan, _ = workspace.save(workspace.plan(Site(workspace.wanted)))
         return workspace.report(plan)
 
     def make_newer(self, name):
@@ -61,7 +61,7 @@ class Site:
 
 @pytest.fixture(params=sorted(HERE.glob("[0-9]*")), ids=lambda path: path.name)
 def site(request, tmp_path):
-    return Site(request.param, tmp_path)
+    return Stored(request.param, tmp_path)
 
 
 def ports(data, name="side"):

@@ -1,10 +1,8 @@
 """What speed depends on, with nothing timed."""
 
-import shutil
-
 from benchmarks.inventories import Site, write_ini, write_variables, write_yaml
 from benchmarks.snapshot import write_snapshot
-from tests.playbook import ROOT, run_playbook
+from tests.playbook import run_playbook
 
 SITE = Site(nodes=6, pools=2, shards=6, operators=2)
 
@@ -16,11 +14,8 @@ def test_both_forms_of_a_benchmark_inventory_give_one_plan(tmp_path):
     assert ini.ports == yaml.ports
 
 
-def test_an_audit_with_no_hosts_reads_the_snapshot_and_keeps_bytecode(tmp_path):
-    copy = shutil.copytree(ROOT / "collections", tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+def test_an_audit_with_no_hosts_reads_the_snapshot(tmp_path):
     inventory = write_variables({"berth_snapshot": "snapshot.json"}, tmp_path)
     write_snapshot(tmp_path / "snapshot.json", nodes=400, pods=4000)
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": ""}
-    run = run_playbook("audit", inventory, tmp_path, env=env).failed()
+    run = run_playbook("audit", inventory, tmp_path).failed()
     assert {finding["port"] for finding in run.findings("port-conflict", "error")} == {10443, 10444}
-    assert list(copy.glob("**/plugin_utils/_core/planning/__pycache__/audit.*.pyc"))

@@ -4,12 +4,13 @@ import json
 
 import pytest
 import yaml
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.edit import ACTIONS, EDIT_KEYS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory import operators, shards
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.certificates import CERTIFICATE_KEYS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.settings import ROUTER_KINDS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.variables import VARIABLES
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.waivers import WAIVABLE, WAIVER_KEYS
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.waivers import WAIVER_KEYS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry_entries import _KEYS as SITE_KEYS
 from jsonschema import Draft7Validator
@@ -69,7 +70,7 @@ def properties(name):
 
 
 def faults(variables, severities=("error",)):
-    findings = read_inventory(Given(variables)).findings
+    findings = read_inventory(Given(variables), WAIVABLE).findings
     return [finding.message for finding in findings if finding.severity in severities]
 
 
@@ -124,7 +125,7 @@ def test_an_alias_is_defined_as_the_key_that_it_stands_for():
 def test_the_choices_are_the_parsers():
     assert properties("variables")["berth_router_kind"]["anyOf"][0]["enum"] == list(ROUTER_KINDS)
     assert properties("edit")["action"]["anyOf"][0]["enum"] == list(ACTIONS)
-    assert SCHEMA["definitions"]["check"]["anyOf"][0]["enum"] == list(WAIVABLE)
+    assert SCHEMA["definitions"]["check"]["anyOf"][0]["enum"] == [name for name, can in WAIVABLE.items() if can]
 
 
 @pytest.mark.parametrize("place", list(PLACES)[1:])
@@ -157,7 +158,7 @@ def test_stating_a_default_changes_nothing():
     def read(place, keys):
         variables = PLACES[place](keys) if place != "shard" else shard(**keys)
         planned = plan(**variables).plan
-        return read_inventory(Given(variables)).settings, planned.objects, planned.fleet.nodes
+        return read_inventory(Given(variables), WAIVABLE).settings, planned.objects, planned.fleet.nodes
 
     for place, key in KEYS:
         if "default" in (definition := properties(place)[key]):

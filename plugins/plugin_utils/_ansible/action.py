@@ -16,7 +16,7 @@ from .._core.inventory.wanted import Given
 from .._core.model.findings import SEVERITIES
 from .._core.output.plan_json import plan_data
 from .._core.output.table import findings_text, port_table, printable, verdict
-from .._core.planning.verdict import redact
+from .._core.planning.gate import redact
 from .._core.reading import values
 from .._core.reading.values import Unusable
 from .._runs.result import Result

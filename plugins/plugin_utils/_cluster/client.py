@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from .._core.lifecycle.masking import Masker
@@ -15,9 +15,7 @@ from .._core.model.findings import Finding, Refusal
 from .._core.model.libraries import missing
 from .._core.model.objects import Obj, dig, entries, identity_of
 from .kubeconfig import cluster_refusal, find_target
-
-if TYPE_CHECKING:
-    from .transport import Transport
+from .transport import CONNECTIONS, Transport
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -184,8 +182,6 @@ def connect(kubeconfig: str | None, context: str | None, environ: Mapping[str, s
     if not all(importlib.util.find_spec(name) for name in ("kubernetes", "urllib3")):
         raise cluster_refusal(*missing("kubernetes"))
     target = find_target(kubeconfig, context, environ)
-
-    from .transport import CONNECTIONS, Transport
 
     mask = Masker()
     return Api(Transport(target, environ, mask), mask, CONNECTIONS)

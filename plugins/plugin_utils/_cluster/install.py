@@ -20,26 +20,26 @@ from .._core.model.objects import Obj, describe, dig, entries, identity_of, new_
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .client import Api
+from .installed import Installed, read_installed
 from .kubeconfig import cluster_refusal
 from .locked import locked
-from .options import Options, Outcome, Progress
+from .options import Applied, Options, Progress
 from .preview import preview
 from .rollout import Rollout
 from .run import Run, Task
-from .survey import Survey, survey
 from .sweep import Sweep
 from .undo import bundles_of, is_record
 
 _FIRST_WITH_DELETION_COST = 22
 
 
-def install(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Outcome:
+def install(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Applied:
     """Raises Stale or Refusal only before it has written anything. Later faults are findings of the outcome."""
     if plan.failed:
-        return Outcome()
+        return Applied()
     run = Run(api, options, progress, inventory_id(plan.objects, existing, plan.inventory_id))
     plan = _scoped(api, plan)
-    found = _survey(run, plan, existing)
+    found = _read_installed(run, plan, existing)
     changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory)]
     for change in changes:
         api.mask.learn(change.wanted)
@@ -106,11 +106,11 @@ def _scoped(api: Api, plan: Plan) -> Plan:
     return replace(plan, bundles=tuple(bundles))
 
 
-def _survey(run: Run, plan: Plan, existing: Existing) -> Survey:
+def _read_installed(run: Run, plan: Plan, existing: Existing) -> Installed:
     """An object that is being deleted, such as the namespace of a recent uninstall, is first waited out."""
     specs = [spec for bundle in plan.bundles for spec in bundle.secrets]
     planned = [*plan.objects, *(new_object("v1", "Secret", spec.name, spec.namespace) for spec in specs)]
-    found = survey(run.api, planned, existing, run.inventory, run.options.prune)
+    found = read_installed(run.api, planned, existing, run.inventory, run.options.prune)
     leaving = [live for obj in planned if (live := found.live.get(*identity_of(obj))) and is_leaving(live)]
     if not leaving or run.options.check_mode:
         return found
@@ -122,7 +122,7 @@ def _survey(run: Run, plan: Plan, existing: Existing) -> Survey:
     run.drive([run.until(lambda: not remaining())])
     if stuck := remaining():
         raise cluster_refusal(f"the deletion of {listed(stuck)} does not end", "Check the finalizers, and run again.")
-    return survey(run.api, planned, existing, run.inventory, run.options.prune)
+    return read_installed(run.api, planned, existing, run.inventory, run.options.prune)
 
 
 def _route_definition(api: Api, plan: Plan) -> list[Change]:

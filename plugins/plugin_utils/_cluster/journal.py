@@ -11,7 +11,7 @@ from .._core.lifecycle.masking import Masker
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, key_of
-from .options import Options, Outcome, Progress
+from .options import Applied, Options, Progress
 
 
 class Journal:
@@ -54,11 +54,11 @@ class Journal:
     def note(self, verb: str, obj: Obj, diff: str = "") -> None:
         self._entries.append(((tier_of(obj), describe(obj)), f"{verb} {describe(obj)}", diff))
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Applied:
         self.flush()
         entries = sorted(self._entries, key=lambda entry: entry[0])
         findings = {replace(finding, cause=self._mask(finding.cause)) for finding in self.findings}
-        return Outcome(
+        return Applied(
             changed=bool(entries),
             findings=tuple(sorted(findings, key=lambda finding: finding.message)),
             changes=tuple(line for _, line, _ in entries),

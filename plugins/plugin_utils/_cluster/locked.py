@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
+from .installed import has_moved_on
 from .lock import Lock
 from .options import Progress, Stale
 from .run import Run
-from .survey import has_moved_on
 
 
 @contextmanager

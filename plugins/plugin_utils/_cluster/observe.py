@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cache, partial
 
 from .._core.model.existing import Existing
 from .._core.model.objects import Obj, dig
@@ -64,7 +65,15 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
         unreadable={kind: result for kind, result in found.items() if isinstance(result, str)},
         platform="openshift" if openshift else "kubernetes",
         release=_release(api) if openshift else None,
+        read_secret=cache(partial(_secret, api)),
     )
+
+
+def _secret(api: Api, namespace: str, name: str) -> Obj | str:
+    try:
+        return api.get(api.path("v1", "Secret", namespace, name)) or "does not exist yet"
+    except ApiError as error:
+        return f"could not be read: {error.detail}"
 
 
 def _release(api: Api) -> str | None:

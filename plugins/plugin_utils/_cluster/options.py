@@ -22,7 +22,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Applied:
     changed: bool = False
     findings: tuple[Finding, ...] = ()
     changes: tuple[str, ...] = ()  # such as "create Service default/router"

@@ -11,8 +11,8 @@ from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, name_of
 from .._core.model.wording import listed
+from .installed import list_kinds
 from .run import Run, Task
-from .survey import list_kinds
 from .watch import pods_gone
 
 

@@ -11,16 +11,16 @@ from .._core.model.findings import Finding
 from .._core.model.plan import Plan
 from .._core.model.wording import listed
 from .client import Api
+from .installed import read_installed
 from .locked import locked
-from .options import Options, Outcome, Progress
+from .options import Applied, Options, Progress
 from .run import Run
-from .survey import survey
 from .sweep import Sweep
 
 
-def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Outcome:
+def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Applied:
     run = Run(api, options, progress, inventory_id(plan.objects, existing, plan.inventory_id))
-    found = survey(api, [], existing, run.inventory, every_kind=True)
+    found = read_installed(api, [], existing, run.inventory, every_kind=True)
     # A Secret that the inventory has handed to another keeper stays.
     kept = [
         replace(bundle, objects=(), secrets=tuple(spec for spec in bundle.secrets if spec.source == "external"))

@@ -5,53 +5,51 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._cluster.client import Api
 from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
 from .._cluster.observe import observe
-from .._cluster.options import Options, Outcome, Progress, Stale
-from .._core.hosts.prepared import note_prepared, prepared_nodes
+from .._cluster.options import Applied, Options, Progress, Stale
+from .._cluster.uninstall import uninstall as remove
 from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
+from .._core.planning.gate import redact
 from .._core.planning.node_work import nodes_in_use, preparation_of, switched
-from .._core.planning.scene import Scene
-from .._core.planning.verdict import redact
+from .._core.site.site import Probes, Site
 from .checking import connect, nodes_to_clean, plan_live, snapshot_file, without_cluster
+from .prepared import note_prepared, prepared_nodes
 from .result import Result
 from .workspace import Workspace
-
-if TYPE_CHECKING:
-    from .._cluster.client import Api
-    from .._core.planning.scene import Probes
 
 _ATTEMPTS = 8
 
 
 def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
-    def attempt(api: Api, scene: Scene) -> Result:
-        planned = plan_live(workspace, scene, installing=True)
+    def attempt(api: Api, site: Site) -> Result:
+        planned = plan_live(workspace, site, installing=True)
         plan, _ = workspace.save(planned, installing=True)
         prepares = bool(probes) and workspace.settings.prepares_nodes and not plan.failed
-        vacated, reached = nodes_to_clean(workspace, planned, scene), scene.fleet.named(scene.preparable)
-        known = scene.fleet.named(prepared_nodes(workspace.folder, plan.inventory_id))
+        vacated, reached = nodes_to_clean(workspace, planned, site), site.fleet.named(site.preparable)
+        known = site.fleet.named(prepared_nodes(workspace.folder, plan.inventory_id))
         in_use = nodes_in_use(planned) & (reached | known)
         try:
             if prepares:
-                note_prepared(workspace.folder, plan.inventory_id, scene.fleet.names(in_use | vacated))
-            outcome = install_plan(api, plan, scene.existing, _options(workspace, diff), progress)
+                note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated))
+            outcome = install_plan(api, plan, site.existing, _options(workspace, diff), progress)
         except Refusal as refusal:
-            outcome = Outcome(findings=(refusal.finding,))
+            outcome = Applied(findings=(refusal.finding,))
         plan = workspace.with_findings(plan, *outcome.findings)
         if prepares and not plan.failed:
             # The playbook cleans the vacated nodes next. One that stays on the list costs only a visit.
             with suppress(Refusal):
-                note_prepared(workspace.folder, plan.inventory_id, scene.fleet.names(in_use | vacated & ~reached))
-        plan = workspace.report(plan, snapshot_file(workspace, scene.existing))
-        preparation = preparation_of(planned, scene, workspace.settings) if probes and not plan.failed else {}
+                note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated & ~reached))
+        plan = workspace.report(plan, snapshot_file(workspace, site.existing))
+        preparation = preparation_of(planned, site, workspace.settings) if probes and not plan.failed else {}
         return _result(workspace, plan, outcome, preparation)
 
     try:
@@ -61,18 +59,16 @@ def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: P
 
 
 def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
-    from .._cluster.uninstall import uninstall as remove
-
-    def attempt(api: Api, scene: Scene) -> Result:
-        plan = workspace.plan(scene).plan
+    def attempt(api: Api, site: Site) -> Result:
+        plan = workspace.plan(site).plan
         # Only a fault that hides which inventory this is, or what is in it, stands in the way of removing it.
         faults = tuple(f for f in workspace.wanted.findings if (f.check, f.severity) == ("input", "error"))
-        faults += tuple(check_mark_format(plan.objects, scene.existing, plan.inventory_id))
+        faults += tuple(check_mark_format(plan.objects, site.existing, plan.inventory_id))
         if faults:
             return Result(workspace.with_findings(Plan(), *faults))
-        outcome = remove(api, replace(plan, findings=()), scene.existing, _options(workspace, diff), progress)
-        left = workspace.with_findings(Plan(), *outcome.findings, *scene.uncleaned(scene.host_of, "uninstall"))
-        hosts = scene.preparable.values() if probes and not left.failed else ()
+        outcome = remove(api, replace(plan, findings=()), site.existing, _options(workspace, diff), progress)
+        left = workspace.with_findings(Plan(), *outcome.findings, *site.uncleaned(site.host_of, "uninstall"))
+        hosts = site.preparable.values() if probes and not left.failed else ()
         return _result(workspace, left, outcome, dict.fromkeys(hosts, switched(plan.inventory_id, workspace.settings)))
 
     try:
@@ -81,7 +77,7 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         return Result(workspace.with_findings(Plan(), refusal.finding))
 
 
-def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Callable[[Api, Scene], Result]) -> Result:
+def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Callable[[Api, Site], Result]) -> Result:
     """Plans again when another run has changed the cluster in the meantime."""
     api = connect(workspace)
     seen: set[str] = set()
@@ -89,7 +85,7 @@ def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Ca
         cluster = observe(api)
         pods = _pod_uids(cluster)
         try:
-            return attempt(api, Scene(workspace.wanted, cluster, probes and _without_pods(probes, seen - pods)))
+            return attempt(api, Site(workspace.wanted, cluster, probes and _without_pods(probes, seen - pods)))
         except Stale:
             seen |= pods
     raise cluster_refusal("other runs of berth keep changing the cluster", "Run again when they have ended.")
@@ -126,7 +122,7 @@ def _options(workspace: Workspace, diff: bool) -> Options:
     )
 
 
-def _result(workspace: Workspace, plan: Plan, outcome: Outcome, preparation: dict[str, Any]) -> Result:
+def _result(workspace: Workspace, plan: Plan, outcome: Applied, preparation: dict[str, Any]) -> Result:
     values = {"changes": list(outcome.changes), "restarts": list(outcome.restarts), "preparation": preparation}
     if outcome.diff:
         values["diff"] = {"prepared": redact(outcome.diff, workspace.wanted.secrets)}

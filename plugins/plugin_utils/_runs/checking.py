@@ -4,56 +4,55 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._core.hosts.prepared import prepared_nodes
+from .._cluster import client
+from .._cluster.client import Api
+from .._cluster.observe import observe
+from .._core.audit.site_entries import site_entries
+from .._core.lifecycle.snapshot import snapshot_of
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.nodes import NodeSet
+from .._core.output.listeners_csv import listeners_csv
+from .._core.output.yaml_writer import dump_documents
+from .._core.planning.audit import make_audit
+from .._core.planning.gate import with_findings
 from .._core.planning.node_work import nodes_in_use, preparation_of, unprepared, vacated_nodes
 from .._core.planning.planner import Planned, empty_plan
-from .._core.planning.scene import Scene
-from .._core.planning.verdict import settled
+from .._core.site.site import Probes, Site
+from .prepared import prepared_nodes
 from .result import Result
 from .workspace import Workspace
 
-if TYPE_CHECKING:
-    from .._cluster.client import Api
-    from .._core.planning.scene import Probes
-
 
 def connect(workspace: Workspace) -> Api:
-    from .._cluster import client
-
     named = workspace.settings.kubeconfig
     paths = os.pathsep.join(str(workspace.files.find(path)) for path in (named or "").split(os.pathsep) if path)
     return client.connect(paths or None, workspace.settings.context, os.environ)
 
 
 def read_cluster(workspace: Workspace) -> Existing:
-    from .._cluster.observe import observe
-
     return observe(connect(workspace))
 
 
-def plan_live(workspace: Workspace, scene: Scene, *, installing: bool = False) -> Planned:
-    planned = workspace.plan(scene)
-    findings = unprepared(planned, scene, workspace.settings)
+def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> Planned:
+    planned = workspace.plan(site)
+    findings = unprepared(planned, site, workspace.settings)
     if installing:
-        findings += scene.uncleaned(scene.fleet.names(nodes_to_clean(workspace, planned, scene)), "install")
-    return planned._replace(plan=workspace.with_findings(planned.plan, *settled(findings, workspace.wanted)))
+        findings += site.uncleaned(site.fleet.names(nodes_to_clean(workspace, planned, site)), "install")
+    return planned._replace(plan=with_findings(planned.plan, findings, workspace.wanted))
 
 
-def nodes_to_clean(workspace: Workspace, planned: Planned, scene: Scene) -> NodeSet:
+def nodes_to_clean(workspace: Workspace, planned: Planned, site: Site) -> NodeSet:
     if not workspace.settings.prepares_nodes:
         return 0
-    return vacated_nodes(planned, scene, prepared_nodes(workspace.folder, planned.plan.inventory_id))
+    return vacated_nodes(planned, site, prepared_nodes(workspace.folder, planned.plan.inventory_id))
 
 
 def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
     """The checks that need no cluster still run, so that one run shows every fault."""
-    plan = workspace.plan(Scene(workspace.wanted)).plan
+    plan = workspace.plan(Site(workspace.wanted)).plan
     return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
 
 
@@ -62,27 +61,22 @@ def preflight(workspace: Workspace, probes: Probes | None) -> Result:
         cluster = read_cluster(workspace)
     except Refusal as refusal:
         return without_cluster(workspace, refusal)
-    plan, changed = workspace.save(plan_live(workspace, Scene(workspace.wanted, cluster, probes)))
+    plan, changed = workspace.save(plan_live(workspace, Site(workspace.wanted, cluster, probes)))
     return Result(workspace.report(plan, snapshot_file(workspace, cluster)), changed)
 
 
 def audit(workspace: Workspace, probes: Probes | None) -> Result:
-    from .._core.audit.site_entries import site_entries
-    from .._core.hosts.listeners_csv import listeners_csv
-    from .._core.output.yaml_writer import dump_documents
-    from .._core.planning.audit import make_audit
-
     wanted = workspace.wanted
     try:
         cluster = _audited_cluster(workspace)
     except Refusal as refusal:
-        plan = replace(empty_plan(wanted, Scene(wanted)), findings=settled(wanted.findings, wanted))
+        plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
         return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
-    scene = Scene(wanted, cluster, probes or None)
-    plan = make_audit(wanted, scene)
+    site = Site(wanted, cluster, probes or None)
+    plan = make_audit(wanted, site)
     entries = site_entries(plan.running, plan.findings)
     files = {"reserved-ports.yml": dump_documents([{"berth_reserved_ports": entries}])}
-    files["listeners.csv"] = listeners_csv(scene.reports, plan.running)
+    files["listeners.csv"] = listeners_csv(site.reports, plan.running)
     return Result(workspace.report(plan, files | snapshot_file(workspace, cluster)))
 
 
@@ -98,23 +92,21 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
         cluster = _audited_cluster(workspace) if purpose == "audit" else read_cluster(workspace)
     except Refusal:
         return found
-    scene = Scene(wanted, cluster, probes)
-    nodes = scene.fleet.all
+    site = Site(wanted, cluster, probes)
+    nodes = site.fleet.all
     if purpose in ("preflight", "install"):
         installing = purpose == "install"
-        planned = plan_live(workspace, scene, installing=installing)
-        nodes = nodes_in_use(planned) | (nodes_to_clean(workspace, planned, scene) if installing else 0)
+        planned = plan_live(workspace, site, installing=installing)
+        nodes = nodes_in_use(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
         if probes and not planned.plan.failed:
-            found["preparation"] = preparation_of(planned, scene, wanted.settings)
-    found["hosts"] = [scene.host_of[name] for name in scene.fleet.names(nodes) if name in scene.host_of]
+            found["preparation"] = preparation_of(planned, site, wanted.settings)
+    found["hosts"] = [site.host_of[name] for name in site.fleet.names(nodes) if name in site.host_of]
     return found
 
 
 def snapshot_file(workspace: Workspace, cluster: Existing | None) -> dict[str, str]:
     if not (cluster and workspace.settings.save_snapshot):
         return {}
-    from .._core.lifecycle.snapshot import snapshot_of
-
     return {"snapshot.json": json.dumps(snapshot_of(cluster), separators=(",", ":")) + "\n"}
 
 

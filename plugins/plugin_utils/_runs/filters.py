@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .._core.admission.least import least_scc as narrowest
+from .._core.admission.scc import violations
 from .._core.checks.pod_spec import check_pod_spec
+from .._core.checks.table import WAIVABLE
 from .._core.edits.edit import read_edits
 from .._core.edits.sequence import apply_edits as run_edits
 from .._core.inventory.operators import GENERATED_KEYS
@@ -19,13 +22,13 @@ from .._core.model.plan import Plan
 from .._core.model.workload import Workload
 from .._core.output.plan_json import claim_data
 from .._core.planning.planner import make_plan
-from .._core.planning.scene import Scene
 from .._core.ports.lock import Lock, lock_from
 from .._core.reading import values
 from .._core.reading.fields import Fields
 from .._core.reading.files import Files, parse_documents
 from .._core.reading.manifests import objects_in
 from .._core.reading.values import Unusable
+from .._core.site.site import Site
 
 _OPERATOR_KEYS = {*GENERATED_KEYS, "manifests", "binds", "must_cover", "registered_as"} - {*SHARD_KEYS, *SHARD_ALIASES}
 
@@ -71,16 +74,12 @@ def port_conflicts(manifests: Any, **options: Any) -> list[Obj]:
 
 
 def scc_violations(pod: Any, scc: Any, namespace_annotations: Any = None, pod_annotations: Any = None) -> list[str]:
-    from .._core.admission.scc import violations
-
     spec, annotations = _pod_parts(pod, pod_annotations)
     ranges = values.dictionary(namespace_annotations or {})
     return [str(reason) for reason in violations(spec, values.dictionary(scc), ranges, annotations)]
 
 
 def least_scc(pod: Any, name: Any, namespace_annotations: Any = None, pod_annotations: Any = None) -> Obj:
-    from .._core.admission.least import least_scc as narrowest
-
     spec, annotations = _pod_parts(pod, pod_annotations)
     ranges = values.dictionary(namespace_annotations) if namespace_annotations else None
     return narrowest(spec, values.dns_name(name), ranges, pod_annotations=annotations)
@@ -89,8 +88,8 @@ def least_scc(pod: Any, name: Any, namespace_annotations: Any = None, pod_annota
 def _plan(options: Mapping[str, Any], *, renders: bool = False) -> Plan:
     lock = lock_from(options["lock"], "lock") if options.get("lock") else Lock()
     variables = as_variables({name: value for name, value in options.items() if name != "lock"})
-    wanted: Wanted = read_inventory(Given(variables, files=Files()))
-    plan = make_plan(wanted, Scene(wanted), lock.ports).plan
+    wanted: Wanted = read_inventory(Given(variables, files=Files()), WAIVABLE)
+    plan = make_plan(wanted, Site(wanted), lock.ports).plan
     # Conflicts are for the checks to report. These faults would make the result itself wrong.
     faults = [f for f in plan.findings if f.check in ("input", "edit") or _is_unassigned(f)]
     # A pod that the API server would refuse still has its ports.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .._core.checks.table import WAIVABLE
 from .._core.inventory.wanted import Given, read_inventory
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.objects import Obj
@@ -18,19 +19,19 @@ from .._core.output.plan_json import plan_data, plan_json, read_plan_json
 from .._core.output.ports_csv import ports_csv
 from .._core.output.report import report_html
 from .._core.output.yaml_writer import dump_documents
+from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
-from .._core.planning.scene import Scene
-from .._core.planning.verdict import redacted
 from .._core.ports.lock import Lock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
+from .._core.site.site import Site
 
 _LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay.\n"
 
 
 class Workspace:
     def __init__(self, given: Given, sources: Sequence[Path], check_mode: bool, *, workloads: bool = True) -> None:
-        wanted = read_inventory(given, workloads=workloads)
+        wanted = read_inventory(given, WAIVABLE, workloads=workloads)
         self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
@@ -49,8 +50,8 @@ class Workspace:
             findings.append(refusal.finding)
         self.wanted = wanted._replace(findings=tuple(findings))
 
-    def plan(self, scene: Scene) -> Planned:
-        return make_plan(self.wanted, scene, self._lock.ports, self._lock.inventories.get(self._inventory, ""))
+    def plan(self, site: Site) -> Planned:
+        return make_plan(self.wanted, site, self._lock.ports, self._lock.inventories.get(self._inventory, ""))
 
     def save(self, planned: Planned, *, installing: bool = False) -> tuple[Plan, bool]:
         """Replaces the manifests and the lock, unless the plan has errors. Says whether they changed."""
@@ -84,10 +85,9 @@ class Workspace:
         return plan
 
     def with_findings(self, plan: Plan, *findings: Finding) -> Plan:
-        """Adds what came to light after planning."""
-        new = [finding for finding in redacted(findings, self.wanted.secrets) if finding not in plan.findings]
-        errors = [finding for finding in new if finding.severity == "error"]
-        return replace(plan, findings=(*errors, *plan.findings, *(f for f in new if f.severity != "error")))
+        """Adds what this run did, or could not do, after planning."""
+        known = {replace(finding, from_run=False) for finding in plan.findings}
+        return with_findings(plan, (replace(f, from_run=True) for f in findings if f not in known), self.wanted)
 
     def _read_lock(self) -> Lock:
         path = self._lock_path

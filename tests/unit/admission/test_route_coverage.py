@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.routes import Filters, group_routes
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.route_coverage import check_route_coverage
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.pods import deployment_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.labels import matches
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.routes.admitting import Filters, group_routes
 
 from tests.unit.admission.support import existing, namespace, workload
 

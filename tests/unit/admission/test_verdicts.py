@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission import constraints
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.outcome import Request
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.decision import Request
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.remedies import widening
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import (
     chosen,

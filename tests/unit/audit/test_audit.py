@@ -1,15 +1,25 @@
 import pytest
 import yaml
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.audit.findings import audit_findings
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.audit.open_sockets import with_open_sockets
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.audit.site_entries import site_entries
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks import (
+    placement,
+    port_conflict,
+    port_undeclared,
+    rollout,
+)
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.check_input import CheckInput
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_unregistered import (
     check_port_unregistered,
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.reports import HeldSocket, HostReport
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Socket
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry import Registry, read_site_entries
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
 from tests.unit.placement.support import (
     HOSTNAME,
@@ -27,8 +37,13 @@ from tests.unit.placement.support import (
 
 
 def audit(cluster, check=None, reports=None):
-    found = audit_findings(cluster.running, cluster.existing, cluster.placer, reports or {}, how_to_move)
-    return [one for one in found if check in (None, one.check)]
+    wanted = read_inventory(Given({}), {}, workloads=False)
+    site = Site(wanted, cluster.existing)
+    site.reports = reports or {}
+    running = tuple(with_open_sockets(cluster.running, site.fleet, site.reports))
+    given = CheckInput("audit", Plan(running=running), wanted, site, cluster.placer, how_to_move)
+    found = [one for module in (port_undeclared, port_conflict, rollout, placement) for one in module.run(given)]
+    return [one for one in found if isinstance(one, Finding) and check in (None, one.check)]
 
 
 def hosts(*sockets):

@@ -6,9 +6,10 @@ from pathlib import Path
 import jmespath
 import pytest
 import yaml
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.scene import Scene
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
 from tests.unit.edits.support import MAIN
 
@@ -20,8 +21,8 @@ EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", PAGE.read_text(encoding="utf-8"), 
 def test_example(example):
     given = yaml.safe_load(example)
     variables = given if isinstance(given, dict) else {"openshift_hosted_routers": [{"name": "router", "edits": given}]}
-    wanted = read_inventory(Given(variables))
-    plan = make_plan(wanted, Scene(wanted), {}).plan
+    wanted = read_inventory(Given(variables), WAIVABLE)
+    plan = make_plan(wanted, Site(wanted), {}).plan
     findings = [f"{finding.severity} {finding.check} {finding.message}" for finding in plan.findings]
     results = re.findall("^# (.*)", example, re.M)
     assert results

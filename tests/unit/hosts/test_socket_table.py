@@ -21,8 +21,8 @@ def tcp(port, state="ESTABLISHED", peer=0, address="10.0.0.1", peer_address="10.
 
 def facts(entries, compact=False, files=(), is_root=True, denied=False):
     known = {_port_facts.PORT_RANGE: "32768\t60999\n", **dict(files)}
-    survey = _port_facts.Survey(lambda path: known.get(path, ""), entries, {}, {}, is_root, denied)
-    return _port_facts.build_facts(survey, compact)
+    reading = _port_facts.HostReading(lambda path: known.get(path, ""), entries, {}, {}, is_root, denied)
+    return _port_facts.build_facts(reading, compact)
 
 
 @pytest.mark.parametrize(

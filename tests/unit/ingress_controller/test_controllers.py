@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.checks import check_controllers
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.pods import deployment_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of
 
 from tests.unit.admission.support import existing
 

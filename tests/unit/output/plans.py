@@ -1,5 +1,6 @@
 """Plans to report on."""
 
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import CHECKS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding, Skipped
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Bundle, Plan, Reservation
@@ -9,6 +10,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.worklo
 HOSTILE = (
     '=1+1;@x</script></p><img src=x onerror="document.title=1"><script>document.title=1</script>]]>&\0\ud800\n"\' #'
 )
+
+RAN = tuple(check.id for check in CHECKS if check.can_pass)
 
 
 def claim(name, port, origin="written", address="0.0.0.0", protocol="TCP", **more):
@@ -32,7 +35,9 @@ def shard(fleet, name, selector, http, https, stats, *claims, env=(), path="heal
 
 
 def plan_of(fleet, workloads, **more):
-    return Plan(tuple(Bundle(one.name, one.where, (), workloads=(one,)) for one in workloads), fleet=fleet, **more)
+    return Plan(
+        tuple(Bundle(one.name, one.where, (), workloads=(one,)) for one in workloads), fleet=fleet, ran=RAN, **more
+    )
 
 
 def small_plan():

@@ -5,7 +5,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findin
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.junit import findings_xml
 
-from tests.unit.output.plans import HOSTILE, hostile_plan, small_plan
+from tests.unit.output.plans import HOSTILE, RAN, hostile_plan, small_plan
 
 
 def suite(plan):
@@ -44,7 +44,7 @@ def test_findings_of_one_subject_get_names_of_their_own():
 
 
 def test_no_check_passes_when_errors_left_nothing_to_check():
-    found = ends(Plan(findings=(Finding("input", "error", "routers", "it is cut short", "Mend it."),)))
+    found = ends(Plan(findings=(Finding("input", "error", "routers", "it is cut short", "Mend it."),), ran=RAN))
     assert found.pop("input routers") == [("failure", "routers: it is cut short")]
     assert {end[0][0] for end in found.values()} == {"skipped"}
 

@@ -12,8 +12,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.worklo
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fleet import fleet_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, is_router
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of, is_router
 
 ROLE = "node-role.kubernetes.io/"
 HOSTNAME = "kubernetes.io/hostname"

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement import search
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.matching import Matching, Want
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.rivalry import Rivalry
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.contention import Contention
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.matching import Matching, PodGroup
 
 from tests.unit.placement.support import HOSTNAME, Cluster, apart_from, app, node, node_affinity, runs
 
@@ -113,16 +113,16 @@ def test_rivalry_agrees_with_can_meet(with_nodes):
         known = [node(name, {} if zone == "z" else {"zone": zone}) for name, zone in zone_of.items()]
         cluster = Cluster(*known if with_nodes else ())
         placed = cluster.place(*map(manifest_of, workloads))
-        rivalry = Rivalry(placed, (), cluster.placer)
+        contention = Contention(placed, (), cluster.placer)
         for at, one in enumerate(placed):
             expected = [other for other in placed if other is not one and cluster.placer.can_meet(one, other)]
-            assert rivalry.named(rivalry.meeting(at, rivalry.all)) == expected, seed
+            assert contention.named(contention.meeting(at, contention.all)) == expected, seed
 
 
 def test_matching_places_as_many_as_halls_theorem_allows():
     rng = random.Random(1)
     for _ in range(400):
-        wants = [Want(rng.getrandbits(12) & rng.getrandbits(12), rng.randint(0, 3)) for _ in range(6)]
+        wants = [PodGroup(rng.getrandbits(12) & rng.getrandbits(12), rng.randint(0, 3)) for _ in range(6)]
 
         def lack(group):
             together = 0

@@ -1,9 +1,10 @@
 """Plans from variables, without Ansible."""
 
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.nodes import Host
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.scene import Scene
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
 ENV = "spec.template.spec.containers[0].env"
 PORTS = "spec.template.spec.containers[0].ports"
@@ -48,8 +49,8 @@ def plan(routers=None, nodes=1, *, lock=None, secrets=(), **variables):
     hosts = [Host(name, frozenset({"nodes"}), {"openshift_node_labels": own}) for name, own in labels.items()]
     if routers is not None:
         variables["openshift_hosted_routers"] = routers
-    wanted = read_inventory(Given(variables, hosts, secrets=frozenset(secrets)))
-    return Outcome(make_plan(wanted, Scene(wanted), lock or {}))
+    wanted = read_inventory(Given(variables, hosts, secrets=frozenset(secrets)), WAIVABLE)
+    return Outcome(make_plan(wanted, Site(wanted), lock or {}))
 
 
 def operator(name, **keys):

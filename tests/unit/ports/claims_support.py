@@ -2,8 +2,8 @@
 
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, is_router
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import move_ports, port_named
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.renumber import move_ports, port_named
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of, is_router
 
 ROLE = "node-role.kubernetes.io/"
 FLEET = Fleet(

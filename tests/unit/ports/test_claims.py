@@ -1,6 +1,10 @@
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Socket
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, is_router, with_binds
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import (
+    claims_of,
+    is_router,
+    with_binds,
+)
 
 from tests.unit.ports.claims_support import NODE_IP, container, manifest, proxied_exporter, router
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.moving import is_movable, port_named
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.renumber import is_movable, port_named
 
 from tests.unit.ports.claims_support import container, manifest, move_port, proxied_exporter, router
 

@@ -7,7 +7,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.report
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Socket
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.claims import claims_of, with_binds
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of, with_binds
 
 from tests.unit.ports.claims_support import (
     FLEET,

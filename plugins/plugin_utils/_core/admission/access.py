@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model.existing import Existing
+from ..model.namespaces import SCC_KIND
 from ..model.objects import Obj, dig, entries, identity_of, mapping, name_of, namespace_of
-from .namespaces import SCC_KIND
 from .pods import texts
 from .stock import BOUND_TO_EVERYONE, EVERYONE, IN_EVERY_RELEASE, stock_sccs
 

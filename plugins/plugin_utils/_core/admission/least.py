@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ..model.namespaces import SCC_KIND, since
 from ..model.objects import Obj, dig, mapping, new_object
 from . import pods
 from . import scc as rules
-from .namespaces import SCC_KIND, since
 from .pods import Container, number
 
 _ANY = {"type": "RunAsAny"}

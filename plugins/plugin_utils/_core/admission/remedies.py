@@ -10,15 +10,15 @@ from . import pods
 from . import scc as rules
 from .access import Access, user_name
 from .constraints import matches_sysctl, rank
+from .decision import REQUIRED_SCC, Request, SccDecision
 from .least import least_scc
-from .outcome import REQUIRED_SCC, Outcome, Request
 from .pods import texts
 from .stock import STOCK_NAMES
 
 _REACH = ("allowPrivilegedContainer", "allowHostNetwork", "allowHostDirVolumePlugin")
 
 
-def remedy(outcome: Outcome, access: Access, workload_name: str) -> str:
+def remedy(outcome: SccDecision, access: Access, workload_name: str) -> str:
     request, name = outcome.request, outcome.scc
     if outcome.violations and outcome.violations[0].path == "namespace":
         return f"correct the annotation {outcome.violations[0].field} of namespace {request.namespace}"

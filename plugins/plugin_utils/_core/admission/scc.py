@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ..model.namespaces import since
 from ..model.objects import Obj, clone, dig, entries, mapping
 from . import pods
 from .constraints import allows_volume, danger, group_ranges, matches_sysctl, rank, strategy
-from .namespaces import since
 from .pods import Container, number, texts
 from .pods import Violation as Violation
 

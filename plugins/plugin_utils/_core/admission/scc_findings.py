@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity
 from ..model.marks import bundle_of
+from ..model.namespaces import SCC_KIND, since
 from ..model.workload import Workload
 from .access import Access
 from .constraints import danger, faults
-from .namespaces import SCC_KIND, since
-from .outcome import REQUIRED_SCC, Outcome, required_scc
+from .decision import REQUIRED_SCC, SccDecision, required_scc
 from .pods import summary
+from .remedies import remedy
 from .stock import STOCK_NAMES
 
 
@@ -38,7 +39,7 @@ def broken_sccs(
             yield Finding("scc", "error", where, cause, fix, tuple(one.key for one in concerned))
 
 
-def pod_finding(workload: Workload, outcome: Outcome, access: Access, existing: Existing) -> Finding | None:
+def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existing: Existing) -> Finding | None:
     request, grants = outcome.request, outcome.grants
     who = f"service account {request.namespace}/{request.account}"
     subject = f"{workload.kind} {workload.key}"
@@ -55,8 +56,6 @@ def pod_finding(workload: Workload, outcome: Outcome, access: Access, existing: 
         return finding("warning", f"{named}, which berth has not seen, so its pods were not checked", fix, True)
     if outcome.admitted or any(violation.path == "scc" for violation in outcome.violations):
         return None  # a broken SCC has a finding of its own
-    from .remedies import remedy
-
     fields = summary(outcome.violations)
     if not outcome.scc:
         why = f"{who} may use no SCC"
@@ -80,7 +79,7 @@ def pod_finding(workload: Workload, outcome: Outcome, access: Access, existing: 
     return finding("error", f"{subject} would get no pods: {why}", fix)
 
 
-def _missing(outcome: Outcome, access: Access, existing: Existing) -> list[str]:
+def _missing(outcome: SccDecision, access: Access, existing: Existing) -> list[str]:
     """The SCCs that the workload counts on and that berth cannot find."""
     grants = outcome.grants
     if outcome.required:

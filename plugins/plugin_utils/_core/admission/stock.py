@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..model.namespaces import SCC_KIND, since
 from ..model.objects import Obj, new_object
-from .namespaces import SCC_KIND, since
 
 EVERYONE = "system:authenticated"
 

@@ -1,1 +1,1 @@
-"""The checks, on what runs already."""
+"""What an audit learns from running pods beyond their manifests."""

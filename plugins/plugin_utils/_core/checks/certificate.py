@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -13,14 +13,75 @@ from cryptography.hazmat.primitives import serialization
 
 from ..inventory.certificates import Certificate
 from ..inventory.shards import Shard
+from ..lifecycle.masking import decoded
 from ..lifecycle.self_signed import validity
-from ..model.findings import Finding, Severity
+from ..model.existing import Existing
+from ..model.findings import Finding, Severity, Skipped
+from ..model.objects import dig
 from ..model.plan import Bundle
 from ..model.wording import listed
-from ..render.router_secrets import pem_blocks
+from ..model.workload import Workload
+from ..render.router_secrets import default_certificate_secret, pem_blocks
+from .check_input import CheckInput, Results
 
+_REPLACE_SECRET = (
+    "Have its keeper put a valid certificate and its key there:\n"
+    "  kubectl -n {0.namespace} create secret tls {0.name} --cert=FILE --key=FILE --dry-run=client -o yaml"
+    " | kubectl apply -f -"
+)
 _NOTICE = timedelta(days=30)
 _Fault = tuple[Severity, str, str, str]  # with the key of the file, the cause and the fix
+
+
+def run(given: CheckInput) -> Results:
+    subdomain, existing = given.wanted.settings.subdomain, given.site.existing
+    yield from check_certificates(given.wanted.shards, given.plan.bundles, subdomain)
+    for stored in _of_running_routers(given.workloads) if given.run == "audit" else _referenced(given):
+        yield from _check_stored(stored, existing, subdomain)
+
+
+class _Stored(NamedTuple):
+    """A certificate that lies in a Secret of the cluster."""
+
+    namespace: str
+    name: str
+    where: str
+    domain: str
+    workloads: tuple[str, ...]
+
+
+def _referenced(given: CheckInput) -> Iterator[_Stored]:
+    bundles = {bundle.where: bundle for bundle in given.plan.bundles}
+    for shard in given.wanted.shards:
+        if shard.certificate and shard.certificate.secret and (bundle := bundles.get(shard.where)):
+            keys = tuple(workload.key for workload in bundle.workloads)
+            for spec in bundle.secrets:
+                if (spec.source, spec.name) == ("external", shard.certificate.secret):
+                    yield _Stored(spec.namespace, spec.name, f"{shard.certificate.where}.secret", shard.domain, keys)
+
+
+def _of_running_routers(running: Sequence[Workload]) -> Iterator[_Stored]:
+    for router in running:
+        if router.is_router and (name := default_certificate_secret(router.pod)):
+            yield _Stored(router.namespace, name, "", "", (router.key,))
+
+
+def _check_stored(stored: _Stored, existing: Existing, subdomain: str) -> Results:
+    secret, label = existing.secret(stored.namespace, stored.name), f"the Secret {stored.namespace}/{stored.name}"
+    texts = {
+        key: decoded(value).decode("latin-1")
+        for key, name in (("certfile", "tls.crt"), ("keyfile", "tls.key"))
+        if (value := dig(secret, "data", name))
+    }
+    if "certfile" not in texts:
+        yield Skipped("certificate", f"{label} {secret if isinstance(secret, str) else 'has no tls.crt'}")
+        return
+    # An audit does not know which domain a router is meant for.
+    domains = (stored.domain, subdomain) if stored.where else ("", "")
+    certificate = Certificate(stored.where, texts=texts)
+    for severity, _, cause, fix in _faults(certificate, *domains, datetime.now(timezone.utc)):
+        fix = fix if "domain" in fix else _REPLACE_SECRET.format(stored)
+        yield Finding("certificate", severity, stored.where, f"{label} {cause}", fix, stored.workloads)
 
 
 def check_certificates(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..model.findings import Finding, Severity
+from ..model.findings import Finding, Severity, Skipped
 from ..model.labels import parse_selector, satisfiable
 from ..model.nodes import NodeSet
 from ..model.objects import entries
@@ -13,14 +13,29 @@ from ..model.sockets import Socket
 from ..model.wording import counted, listed
 from ..model.workload import Workload
 from ..placement.advice import keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..placement.contention import Contention, has_anti_affinity
 from ..placement.fleet import CONTROL_PLANE_ROLES
 from ..placement.masks import members, union
 from ..placement.misses import added_selector, explain, how_to_clear, labels_there, own_selector
 from ..placement.placer import Fit, Placer, pods_namespace
-from ..placement.rivalry import Rivalry, has_anti_affinity
 from ..placement.room import Room
 from ..placement.selection import NODE_NAME, REQUIRED, select
 from ..placement.topology import NODE
+from .check_input import CheckInput, Results
+from .misplaced_daemons import misplaced_daemons
+
+
+def run(given: CheckInput) -> Results:
+    if not given.site.fleet:
+        yield Skipped("placement", "no nodes are known; they come from the cluster, berth_snapshot or inventory")
+    if given.run == "plan":
+        yield from check_placement(given.workloads, given.neighbours, given.placer)
+        return
+    yield from misplaced_daemons(given.workloads, given.placer)
+    if given.workloads and not given.site.existing.knows("Pod"):
+        cause = "without the pods it is not known which workloads share a node now, or which daemon pods are misplaced"
+        fix = "Add the pods to berth_snapshot, or let the account list them."
+        yield Finding("placement", "info", "", cause, fix, unchecked=True)
 
 
 def check_placement(workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer) -> Iterator[Finding]:
@@ -29,7 +44,7 @@ def check_placement(workloads: Sequence[Workload], holders: Sequence[Workload], 
         if workload.replicas != 0:
             yield from _of_one(workload, placer)
     if placer.fleet and has_anti_affinity([*workloads, *holders]):
-        yield from _crowded_by_anti_affinity(Rivalry(workloads, holders, placer))
+        yield from _crowded_by_anti_affinity(Contention(workloads, holders, placer))
 
 
 def _of_one(workload: Workload, placer: Placer) -> Iterator[Finding]:
@@ -144,18 +159,19 @@ def _rules_not_judged(workload: Workload) -> Iterator[Finding]:
         yield replace(_finding(workload, "info", cause, "See that its pods are scheduled."), unchecked=True)
 
 
-def _crowded_by_anti_affinity(rivalry: Rivalry) -> Iterator[Finding]:
+def _crowded_by_anti_affinity(contention: Contention) -> Iterator[Finding]:
     """Where a port is one of the causes, port-conflict reports it."""
-    room, fleet = Room(rivalry, as_if_new=rivalry.subjects), rivalry.placer.fleet
+    room, fleet = Room(contention, as_if_new=contention.subjects), contention.placer.fleet
     for shortage in room.shortages():
         if not room.contested_ports(shortage):
-            workloads = rivalry.named(shortage.involved)
+            workloads = contention.named(shortage.involved)
             contested = shared_nodes(map(room.reach, members(shortage.involved)))
             yield Finding(
                 "placement",
                 "error" if shortage.certain else "warning",
                 last_place(workloads),
-                f"required anti-affinity parts {with_their_needs(workloads, fleet)}: {outcome_of(shortage, rivalry)}",
+                f"required anti-affinity parts {with_their_needs(workloads, fleet)}: "
+                + outcome_of(shortage, contention),
                 "Give them more nodes, fewer replicas or selectors that share no node, or make the rule preferred.",
                 keys_of(workloads),
                 fleet.names(contested or union(map(room.reach, members(shortage.at_risk)))),

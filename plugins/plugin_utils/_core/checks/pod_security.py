@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..admission.namespaces import Namespace, Namespaces, since
+from ..admission import pod_security, pods
+from ..admission.decision import Admission
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity
+from ..model.namespaces import Namespace, Namespaces, since
 from ..model.objects import Obj, dig, entries, mapping, pod_template
 from ..model.release import parse_release
 from ..model.workload import Workload
+from .check_input import CheckInput, Results
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
 _SYNC = "security.openshift.io/scc.podSecurityLabelSync"
 _SYNCER = "pod-security-admission-label-synchronization-controller"
+
+
+def run(given: CheckInput) -> Results:
+    plan = given.plan
+    return check_pod_security(given.workloads, plan.objects, given.site.existing, plan.platform, plan.release)
 
 
 def check_pod_security(
@@ -33,12 +41,8 @@ def check_pod_security(
         level = label or ("restricted" if strict and _is_left_unlabelled(namespace) else "privileged")
         if level == "privileged" or workload.kind == "IngressController":  # whose pods run in another namespace
             continue
-        from ..admission import pod_security, pods
-
         template = pod_template(workload.manifest)
         if openshift and not namespace.skips_sccs and dig(workload.pod, "os", "name") != "windows":
-            from ..admission.outcome import Admission
-
             admission = admission or Admission(objects, existing, release)
             template = template | {"spec": admission.filled_in(workload, namespace)}
         minor = pod_security.minor_of(namespace.label(f"{ENFORCE}-version"))

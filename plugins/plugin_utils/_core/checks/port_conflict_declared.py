@@ -11,49 +11,51 @@ from ..model.sockets import Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import how_to_part, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..placement.contention import Contention, PortId
 from ..placement.masks import components, members, union
 from ..placement.placer import Placer
-from ..placement.rivalry import PortId, Rivalry
 from ..placement.room import Room
 from ..placement.selection import NODE_NAME
 from ..placement.tolerations import tolerations_of
 from ..placement.topology import HOSTNAME
 
 
-def declared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
-    if not rivalry.placer.fleet:
-        yield from _without_nodes(rivalry, how_to_move)
+def declared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+    if not contention.placer.fleet:
+        yield from _without_nodes(contention, how_to_move)
         return
-    room = Room(rivalry, as_if_new=rivalry.subjects)
+    room = Room(contention, as_if_new=contention.subjects)
     for shortage in room.shortages():
         groups = room.contested_ports(shortage)
         # Parted from the others by anti-affinity alone, these would appear under no port.
         unnamed = shortage.involved & ~union(groups.values())
         for port, group in groups.items():
-            names = rivalry.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
-            others = keys_of(rivalry.named(shortage.involved & ~group))
+            names = contention.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
+            others = keys_of(contention.named(shortage.involved & ~group))
             besides = f", and other ports or anti-affinity bring in {listed(others)}" if others else ""
-            outcome = f"They compete for {listed(names)}{besides}: {outcome_of(shortage, rivalry)}"
-            finding = _finding(rivalry, port, group, "error" if shortage.certain else "warning", outcome, how_to_move)
-            keys = keys_of(rivalry.named(group | unnamed))
+            outcome = f"They compete for {listed(names)}{besides}: {outcome_of(shortage, contention)}"
+            finding = _finding(
+                contention, port, group, "error" if shortage.certain else "warning", outcome, how_to_move
+            )
+            keys = keys_of(contention.named(group | unnamed))
             yield replace(finding, workloads=keys, nodes=names, unchecked=not shortage.settled)
 
 
-def _without_nodes(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
-    for port, users in sorted(rivalry.declarers.items()):
+def _without_nodes(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+    for port, users in sorted(contention.declarers.items()):
         edges = {}
         for position in members(union(users.values())):
-            among = rivalry.all if rivalry.subjects >> position & 1 else rivalry.subjects
-            edges[position] = rivalry.sharing(position, among & rivalry.by_this_port(position, port))
+            among = contention.all if contention.subjects >> position & 1 else contention.subjects
+            edges[position] = contention.sharing(position, among & contention.by_this_port(position, port))
         for group in components(union(edges.values()), edges.__getitem__):
-            greedy = (at for at in members(group) if _fills_its_nodes(rivalry.workloads[at], rivalry.placer))
-            pairs = ((rivalry.workloads[at], other) for at in greedy for other in rivalry.named(edges[at]))
-            if any(_leaves_no_node(one, other, rivalry.placer) for one, other in pairs):
+            greedy = (at for at in members(group) if _fills_its_nodes(contention.workloads[at], contention.placer))
+            pairs = ((contention.workloads[at], other) for at in greedy for other in contention.named(edges[at]))
+            if any(_leaves_no_node(one, other, contention.placer) for one, other in pairs):
                 outcome = "Their selectors put them on the same nodes, so a pod will stay Pending"
-                yield _finding(rivalry, port, group, "error", outcome, how_to_move)
+                yield _finding(contention, port, group, "error", outcome, how_to_move)
             else:
                 outcome = "Their selectors do not part them, and with no node list it is unknown whether all will fit"
-                finding = _finding(rivalry, port, group, "warning", outcome, how_to_move)
+                finding = _finding(contention, port, group, "warning", outcome, how_to_move)
                 fix = f"{finding.fix}\nTo have it checked, give the nodes in the inventory or in berth_snapshot."
                 yield replace(finding, fix=fix, unchecked=True)
 
@@ -79,14 +81,14 @@ def _leaves_no_node(greedy: Workload, other: Workload, placer: Placer) -> bool:
 
 
 def _finding(
-    rivalry: Rivalry, port: PortId, group: int, severity: Severity, outcome: str, how_to_move: HowToMove
+    contention: Contention, port: PortId, group: int, severity: Severity, outcome: str, how_to_move: HowToMove
 ) -> Finding:
-    workloads = rivalry.named(group)
+    workloads = contention.named(group)
     movable = [
         (workload, next(claim for claim in workload.claims if claim.declared and claim.declared[:2] == port))
-        for workload in rivalry.named(group & rivalry.subjects)
+        for workload in contention.named(group & contention.subjects)
     ]
-    who = with_their_needs(workloads, rivalry.placer.fleet)
+    who = with_their_needs(workloads, contention.placer.fleet)
     cause = f"{who} each declare {Socket(*port)}, so the scheduler keeps their pods apart. {outcome}"
     fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
     fix = f"{how_to_part(movable, len(workloads), how_to_move)}\nOr give them selectors that share no node{fewer}."

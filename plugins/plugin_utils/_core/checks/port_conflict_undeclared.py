@@ -10,11 +10,11 @@ from ..model.sockets import Claim, Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import how_to_part, keys_of, last_place, shared_nodes
+from ..placement.contention import Contention, PortId, SocketUsers, socket_users, users_of
 from ..placement.masks import components, members, union
 from ..placement.placer import Placer
-from ..placement.rivalry import PortId, Rivalry, SocketUsers, socket_users, users_of
 from ..placement.versions import stays_put
-from ..ports.claims import label_of
+from ..sockets.claims import label_of
 from .port_undeclared import how_to_declare
 
 _SHOWN = 4
@@ -40,40 +40,42 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
             yield _own_finding(workload, claim, cause, how_to_declare(workload, claim), placer)
 
 
-def undeclared_conflicts(rivalry: Rivalry, how_to_move: HowToMove) -> Iterator[Finding]:
-    users = socket_users([[claim.socket for claim in _real_claims(workload)] for workload in rivalry.workloads])
+def undeclared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+    users = socket_users([[claim.socket for claim in _real_claims(workload)] for workload in contention.workloads])
     for port in sorted(users):
-        edges = _meetings(rivalry, users, port)
+        edges = _meetings(contention, users, port)
         for group in components(union(edges.values()), edges.__getitem__):
-            yield _finding(rivalry, port, {position: edges[position] for position in members(group)}, how_to_move)
+            yield _finding(contention, port, {position: edges[position] for position in members(group)}, how_to_move)
 
 
 def _real_claims(workload: Workload) -> list[Claim]:
     return [claim for claim in workload.claims if claim.bound or claim.declared]
 
 
-def _meetings(rivalry: Rivalry, users: SocketUsers, port: PortId) -> dict[int, int]:
+def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[int, int]:
     """For each user of the port, those whose socket clashes with its own and whose pod may be beside its own."""
     edges: dict[int, int] = {}
     for socket, having in users[port].items():
         clashing = users_of([socket], users, Socket.clashes)
-        for position in members(having if clashing & rivalry.subjects and clashing.bit_count() > 1 else 0):
-            among = clashing & ~rivalry.by_port[position]
-            among &= -1 if rivalry.subjects >> position & 1 else rivalry.subjects
+        for position in members(having if clashing & contention.subjects and clashing.bit_count() > 1 else 0):
+            among = clashing & ~contention.by_port[position]
+            among &= -1 if contention.subjects >> position & 1 else contention.subjects
             # Anti-affinity does not move pods that were together before it was added.
-            if met := among and rivalry.meeting(position, among) | rivalry.beside(position, among):
+            if met := among and contention.meeting(position, among) | contention.beside(position, among):
                 edges[position] = edges.get(position, 0) | met
     return edges
 
 
-def _finding(rivalry: Rivalry, port: PortId, edges: dict[int, int], how_to_move: HowToMove) -> Finding:
-    fleet = rivalry.placer.fleet
-    claims = {position: _claim_on(rivalry.workloads[position], port) for position in edges}
-    users = [(rivalry.workloads[position], claim) for position, claim in claims.items()]
+def _finding(contention: Contention, port: PortId, edges: dict[int, int], how_to_move: HowToMove) -> Finding:
+    fleet = contention.placer.fleet
+    claims = {position: _claim_on(contention.workloads[position], port) for position in edges}
+    users = [(contention.workloads[position], claim) for position, claim in claims.items()]
     workloads = [workload for workload, _ in users]
     # Workloads with the same nodes and the same partners are looked at once.
-    cases = {(rivalry.workloads[at].nodes, partners | 1 << at): at for at, partners in edges.items()}.values()
-    nodes = union(rivalry.workloads[at].nodes & union(one.nodes for one in rivalry.named(edges[at])) for at in cases)
+    cases = {(contention.workloads[at].nodes, partners | 1 << at): at for at, partners in edges.items()}.values()
+    nodes = union(
+        contention.workloads[at].nodes & union(one.nodes for one in contention.named(edges[at])) for at in cases
+    )
     together = shared_nodes(workload.running_on for workload in workloads) & nodes
     names = fleet.names(nodes)
     shown = [f"{workload.key} ({_evidence(workload, claim)})" for workload, claim in users[:_SHOWN]]
@@ -82,7 +84,7 @@ def _finding(rivalry: Rivalry, port: PortId, edges: dict[int, int], how_to_move:
     if sum(workload.is_router for workload in workloads) > 1:
         cause += ". Two routers can both bind a port and report Ready, and then serve each other's traffic"
     fix = how_to_part(
-        [pair for at, pair in zip(claims, users, strict=True) if rivalry.subjects >> at & 1], len(users), how_to_move
+        [pair for at, pair in zip(claims, users, strict=True) if contention.subjects >> at & 1], len(users), how_to_move
     )
     fix += "\nOr give them selectors that share no node."
     if not any(workload.is_router for workload in workloads):

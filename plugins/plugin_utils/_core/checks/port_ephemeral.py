@@ -10,9 +10,21 @@ from ..model.findings import Finding, Severity
 from ..model.nodes import Fleet, NodeSet
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
-from ..ports.claims import label_of
+from ..sockets.claims import label_of
+from .check_input import CheckInput, Results
 
 _SETTING = "net.ipv4.ip_local_reserved_ports"
+
+
+def run(given: CheckInput) -> Results:
+    site, source_ports = given.site, given.plan.source_ports
+    ranges = {source_ports, *(report.source_ports for report in site.reports.values())}
+    if any(low <= claim.socket.port <= high for low, high in ranges for w in given.workloads for claim in w.claims):
+        reserves = given.run == "plan" and given.wanted.settings.manage_reservations
+        reserving = site.fleet.named(site.preparable) if reserves else 0
+        yield from check_port_ephemeral(
+            given.workloads, site.fleet, site.reports, source_ports, reserving, given.how_to_move
+        )
 
 
 def check_port_ephemeral(

@@ -11,6 +11,8 @@ from ..model.findings import Finding
 from ..model.nodes import Fleet
 from ..model.sockets import Claim
 from ..model.workload import HowToMove, Workload
+from ..placement.masks import union
+from .check_input import CheckInput, Results
 
 _NODES_SHOWN = 3
 
@@ -20,6 +22,16 @@ class _Sighting(NamedTuple):
     report: HostReport
     held: HeldSocket
     owner: Workload | None
+
+
+def run(given: CheckInput) -> Results:
+    plan, site = given.plan, given.site
+    in_use = union(workload.nodes for workload in given.workloads if workload.claims)
+    yield from site.unread_nodes(in_use, to_prepare=given.wanted.settings.prepares_nodes)
+    if site.reports:
+        yield from check_port_in_use(
+            given.workloads, site.fleet, site.reports, plan.running, plan.holders, given.how_to_move
+        )
 
 
 def check_port_in_use(

@@ -9,10 +9,11 @@ from ..model.findings import Finding, Severity
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket
 from ..model.wording import listed, show
 from ..model.workload import Workload
-from ..ports.claims import is_vouched_for
-from ..ports.listeners import SERVED, Listener, purpose_of
-from ..ports.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
-from ..ports.router_sockets import serves_metrics
+from ..sockets.claims import is_vouched_for
+from ..sockets.listeners import SERVED, Listener, purpose_of
+from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
+from ..sockets.router_sockets import serves_metrics
+from .check_input import CheckInput, Results
 
 
 class _Mismatch(NamedTuple):
@@ -21,6 +22,12 @@ class _Mismatch(NamedTuple):
     cause: str
     fix: str
     port: int | None = None
+
+
+def run(given: CheckInput) -> Results:
+    # Rendering has named the edits that disagree, which says more than their result does.
+    told = {key for f in given.earlier if (f.check, f.severity) == ("port-mismatch", "error") for key in f.workloads}
+    return check_port_mismatch([workload for workload in given.workloads if workload.key not in told])
 
 
 def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:

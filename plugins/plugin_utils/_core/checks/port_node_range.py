@@ -6,7 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
 from ..model.workload import HowToMove, Workload
-from ..ports.claims import label_of
+from ..sockets.claims import label_of
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    return check_port_node_range(given.workloads, given.plan.node_ports, given.how_to_move)
 
 
 def check_port_node_range(

@@ -9,8 +9,13 @@ from ..model.labels import as_text
 from ..model.sockets import Claim
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
-from ..ports.claims import label_of
 from ..ports.registry import Hold, Registry, is_platform_workload
+from ..sockets.claims import label_of
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    return check_port_reserved(given.workloads, given.site.registry, given.how_to_move)
 
 
 def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_to_move: HowToMove) -> Iterator[Finding]:

@@ -3,12 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..model.findings import Finding
 from ..model.sockets import Claim
 from ..model.workload import Workload
-from ..ports.claims import is_vouched_for, label_of
-from ..ports.pod_ports import PodPorts
+from ..ports.brought_workload import BroughtWorkload
+from ..ports.port_fixes import declaring_edit
+from ..ports.registry import is_platform_workload
+from ..sockets.claims import is_vouched_for, label_of
+from ..sockets.pod_ports import PodPorts
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    if given.run == "plan":
+        yield from check_port_undeclared(given.workloads)
+        return
+    fleet = given.site.fleet
+    seen_whole = fleet.named(node for node, report in given.site.reports.items() if report.owners_known)
+    for workload in given.workloads:
+        # The guess at framework defaults is idle where a host has shown the pod's sockets, or the platform made it.
+        if workload.claims or not (workload.running_on & seen_whole or is_platform_workload(workload)):
+            for finding in check_port_undeclared([workload]):
+                yield replace(finding, nodes=fleet.names(workload.running_on))
 
 
 def check_port_undeclared(workloads: Sequence[Workload]) -> Iterator[Finding]:
@@ -39,9 +57,6 @@ def how_to_declare(workload: Workload, claim: Claim) -> str:
         return (
             f"Add to the ports of {container}:\n  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}"
         )
-    from ..ports.brought_workload import BroughtWorkload
-    from ..ports.port_fixes import declaring_edit
-
     seen = workload.moved_from.get((port, protocol), port) if isinstance(workload, BroughtWorkload) else port
     note = "" if seen == port else f", with the number that `ports` then moves to {port}"
     return f"Add to the edits of {workload.where}{note}:\n{declaring_edit(workload.manifest, claim, seen)}"

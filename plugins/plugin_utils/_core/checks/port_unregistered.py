@@ -6,8 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
 from ..model.workload import Workload
-from ..ports.claims import label_of
 from ..ports.registry import Registry, is_platform_workload
+from ..sockets.claims import label_of
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    return check_port_unregistered(given.workloads, given.site.registry)
 
 
 def check_port_unregistered(workloads: Sequence[Workload], registry: Registry) -> Iterator[Finding]:

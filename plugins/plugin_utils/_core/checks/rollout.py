@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..lifecycle.transition import check_transition
 from ..model.findings import Finding, Severity
 from ..model.objects import mapping
 from ..model.wording import counted, listed
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, keys_of
+from ..placement.contention import Contention
 from ..placement.placer import Placer
-from ..placement.rivalry import Rivalry
 from ..placement.room import Room
 from ..placement.versions import is_from_pods
+from .check_input import CheckInput, Results
 
 # For each kind: the strategy's field, its rolling type, and the field of that type's settings.
 _STRATEGIES = {
@@ -36,6 +38,16 @@ class _Rolling(NamedTuple):
         return f"maxSurge {self.surge}, maxUnavailable {self.unavailable}{rounded}"
 
 
+def run(given: CheckInput) -> Results:
+    plan = given.plan
+    yield from check_rollout(given.workloads, given.neighbours, given.placer)
+    if given.run == "plan" and plan.running:
+        # What is pruned, and what an IngressController in another namespace takes the place of.
+        planned = {workload.key for workload in plan.workloads}
+        leaving = [old for old in given.outgoing if old.key not in planned]
+        yield from check_transition(plan.workloads, plan.running, plan.fleet, leaving)
+
+
 def check_rollout(workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer) -> Iterator[Finding]:
     surging: dict[str, _Rolling] = {}
     for workload in workloads:
@@ -49,9 +61,9 @@ def check_rollout(workloads: Sequence[Workload], holders: Sequence[Workload], pl
             surging[_name(workload)] = rolling
     if not surging:
         return
-    rivalry = Rivalry(workloads, holders, placer)
-    room = Room(rivalry) if placer.fleet else None
-    for position, workload in enumerate(rivalry.named(rivalry.subjects)):
+    contention = Contention(workloads, holders, placer)
+    room = Room(contention) if placer.fleet else None
+    for position, workload in enumerate(contention.named(contention.subjects)):
         rolling = None if is_from_pods(workload) else surging.get(_name(workload))
         if rolling and (finding := _deadlock(workload, rolling, placer, room, position)):
             yield finding
@@ -122,7 +134,7 @@ def _deadlock(workload: Workload, rolling: _Rolling, placer: Placer, room: Room 
         return finding("error", "can never finish an update", ", and it has no spare node")
     if most is None or not room.rivals[at] or not room.may_lack_room(at, extra=1):
         return None
-    rivals = keys_of(room.rivalry.named(room.rivals[at]))
+    rivals = keys_of(room.contention.named(room.rivals[at]))
     if room.never_fits_one_more(at):
         return finding("error", "can never finish an update", f", and its other nodes are taken by {listed(rivals)}")
     return finding("warning", "may never finish an update", f", and {listed(rivals)} can take its spare nodes")

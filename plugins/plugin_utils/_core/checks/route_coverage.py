@@ -7,13 +7,17 @@ from collections.abc import Iterator, Sequence
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.workload import Workload
+from ..routes.coverage import Coverage
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    plan = given.plan
+    return check_route_coverage(plan.workloads, plan.holders, plan.running, given.site.existing)
 
 
 def check_route_coverage(
     workloads: Sequence[Workload], holders: Sequence[Workload], running: Sequence[Workload], existing: Existing
 ) -> Iterator[Finding]:
     if existing.all("Route"):
-        # Most plans know no Routes, and imports slow a small plan.
-        from ..admission.coverage import Coverage
-
         yield from Coverage(workloads, holders, running, existing).findings()

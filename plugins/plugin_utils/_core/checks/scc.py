@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..admission.namespaces import SCC_KIND, Namespaces, since
+from ..admission.decision import Admission
+from ..admission.scc_findings import broken_sccs, pod_finding
 from ..model.existing import Existing
 from ..model.findings import Finding
+from ..model.namespaces import SCC_KIND, Namespaces, since
 from ..model.objects import Obj, dig
 from ..model.workload import Workload
+from .check_input import CheckInput, Results
+
+
+def run(given: CheckInput) -> Results:
+    return check_scc(given.workloads, given.plan.objects, given.site.existing, given.plan.release)
 
 
 def check_scc(
@@ -24,10 +31,6 @@ def check_scc(
     ]
     if not judged and not any(obj.get("kind") == SCC_KIND for obj in objects):
         return
-    # Routers in `default` never get here, and imports slow a small plan.
-    from ..admission.outcome import Admission
-    from ..admission.scc_findings import broken_sccs, pod_finding
-
     admission = Admission(objects, existing, release)
     yield from broken_sccs(admission.access, workloads, judged, release)
     for workload in judged:

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..model.labels import label_text
+from ..model.libraries import missing
 from ..model.wording import nearest
 from ..reading.values import Unusable
 
@@ -42,8 +43,6 @@ def _compiled(expression: str) -> Any:
     try:
         from jmespath.parser import ParsedResult, Parser
     except ImportError:
-        from ..model.libraries import missing
-
         raise Unusable(*missing("jmespath")) from None
 
     return ParsedResult(expression, _lenient(Parser().parse(with_text_quoted(expression)).parsed))

@@ -14,9 +14,9 @@ from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_obje
 from ..model.release import parse_release
 from ..model.sockets import ANY_V4, ANY_V6
 from ..model.wording import listed, show
-from ..ports.router_sockets import router_container
 from ..reading import values
 from ..reading.values import Unusable
+from ..sockets.router_sockets import router_container
 from . import variables
 from .changes import changed, entry, lasting, port_entry
 from .conversions import is_true

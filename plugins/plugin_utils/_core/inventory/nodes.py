@@ -10,6 +10,7 @@ from ..model.findings import Finding, Severity
 from ..model.nodes import Node, Taint
 from ..model.objects import Obj
 from ..model.wording import listed, show
+from ..placement.fleet import fleet_of
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
@@ -127,8 +128,6 @@ def _taint(value: Any) -> Taint:
 
 def _given_nodes(variables: Fields) -> list[Node]:
     """Node objects, or their short form."""
-    from ..placement.fleet import fleet_of
-
     nodes, objects = [], []
     for position, item in enumerate(variables.get("berth_nodes", _node_items, [])[: limits.NODES]):
         entry = variables.child(f"berth_nodes[{position}]", {"name": item} if isinstance(item, str) else item)

@@ -16,6 +16,7 @@ from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.files import Files
+from ..reading.manifests import objects_in, read_documents
 from ..reading.values import Unusable
 from .pod_keys import CONTAINER, POD, key_edits, with_aliases
 
@@ -230,8 +231,6 @@ def _wanted_socket(value: Any) -> Socket:
 
 
 def _brought(entry: Fields, files: Files) -> list[tuple[str, Obj]]:
-    from ..reading.manifests import objects_in, read_documents
-
     objects: list[tuple[str, Obj]] = []
     items = entry.get("manifests", values.items, [])
     if not items and "manifests" not in entry.faulty:

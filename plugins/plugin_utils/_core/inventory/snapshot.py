@@ -12,6 +12,8 @@ from ..model.release import release_of_cluster
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.files import Files
+from ..reading.manifests import objects_in, read_documents
+from .brought_types import retype
 
 FORMAT = 1
 _NAME = "berth_snapshot"
@@ -20,9 +22,6 @@ _NAME = "berth_snapshot"
 def read_snapshot(variables: Fields, files: Files) -> Existing:
     if not variables.has(_NAME):
         return Existing()
-    from ..reading.manifests import objects_in
-    from ..render.brought_types import retype
-
     by_kind: dict[str, dict[tuple[Any, Any], Obj]] = {}
     header: Obj = {}
     for where, place, document in _documents(variables, files):
@@ -46,8 +45,6 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
 
 
 def _documents(variables: Fields, files: Files) -> Iterator[tuple[str, str, Any]]:
-    from ..reading.manifests import read_documents
-
     for position, item in enumerate(variables.get(_NAME, values.items, [])):
         where = f"{_NAME}[{position}]"
         if isinstance(item, dict | list):

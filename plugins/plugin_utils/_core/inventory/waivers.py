@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
-from ..model.findings import CHECKS, Finding
+from ..model.findings import Finding
 from ..model.wording import nearest, show
 from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
 
 WAIVER_KEYS = ("check", "reason", "workload", "port")
-# A value that cannot be used, or a cluster that does not answer, leaves nothing to go on with.
-WAIVABLE = tuple(check for check in CHECKS if check not in ("input", "ownership"))
 # openshift-ansible's own health checks, which share `openshift_disable_check`.
 _INSTALLER_CHECKS = (
     "curator diagnostics disk_availability docker_image_availability docker_storage docker_storage_driver "
@@ -32,31 +32,34 @@ class Waiver(NamedTuple):
         return self.check == finding.check and (named or not self.workload) and self.port in (None, finding.port)
 
 
-def read_waivers(variables: Fields) -> tuple[Waiver, ...]:
+def read_waivers(variables: Fields, checks: Mapping[str, bool]) -> tuple[Waiver, ...]:
+    """Reads the waivers. `checks` has the name of every check, and whether it can be waived."""
     waivers = []
     for entry in variables.children("berth_waive"):
         entry.reject_unknown(WAIVER_KEYS)
         waiver = Waiver(
-            entry.require("check", _check, "", "port-undeclared"),
+            entry.require("check", partial(_check, checks), "", "port-undeclared"),
             entry.require("reason", values.text, "", "why this is acceptable"),
             entry.get("workload", values.word, ""),
             entry.get("port", values.port, None),
         )
         if not entry.faulty:
             waivers.append(waiver)
-    disabled = variables.each("openshift_disable_check", _disabled, values.comma_items)
+    disabled = variables.each("openshift_disable_check", partial(_disabled, checks), values.comma_items)
     return (*waivers, *(Waiver(check, "openshift_disable_check") for check in disabled))
 
 
-def _disabled(value: Any) -> str | None:
+def _disabled(checks: Mapping[str, bool], value: Any) -> str | None:
     name = values.word(value)
-    return None if name in _INSTALLER_CHECKS.split() or name.startswith("@") or "*" in name else _check(value)
+    is_the_installers = name in _INSTALLER_CHECKS.split() or name.startswith("@") or "*" in name
+    return None if is_the_installers else _check(checks, value)
 
 
-def _check(value: Any) -> str:
+def _check(checks: Mapping[str, bool], value: Any) -> str:
     name = values.word(value).lower().replace("_", "-")
-    if name in WAIVABLE:
+    waivable = [check for check, can_be_waived in checks.items() if can_be_waived]
+    if name in waivable:
         return name
-    near = nearest(name, WAIVABLE)
-    cause = "cannot be waived" if name in CHECKS else "is not a check" + (f" (the nearest is {near})" if near else "")
-    raise Unusable(f"{show(value)} {cause}; the valid ones are {', '.join(WAIVABLE)}", "Write one of those names.")
+    near = nearest(name, waivable)
+    cause = "cannot be waived" if name in checks else "is not a check" + (f" (the nearest is {near})" if near else "")
+    raise Unusable(f"{show(value)} {cause}; the valid ones are {', '.join(waivable)}", "Write one of those names.")

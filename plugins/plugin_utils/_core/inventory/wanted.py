@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..model.existing import Existing
 from ..model.findings import Finding
@@ -13,14 +13,12 @@ from ..reading.fields import Fields
 from ..reading.files import Files
 from .certificates import CertificateReader, RemoteFiles
 from .nodes import Host, read_nodes, report_variables_as_hosts
+from .operators import Operator, read_operators
 from .settings import Settings, read_settings
 from .shards import Shard, read_shards, wants_routers
 from .snapshot import read_snapshot
 from .variables import ROUTER, report_unused
 from .waivers import Waiver, read_waivers
-
-if TYPE_CHECKING:
-    from .operators import Operator
 
 
 class Given(NamedTuple):
@@ -47,7 +45,7 @@ class Wanted(NamedTuple):
     findings: tuple[Finding, ...]
 
 
-def read_inventory(given: Given, *, workloads: bool = True) -> Wanted:
+def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool = True) -> Wanted:
     variables = Fields(given.variables, "", list(given.findings))
     # What is left of an inventory that Ansible could not parse must not become the default router.
     workloads = workloads and not any(finding.severity == "error" for finding in given.findings)
@@ -62,8 +60,6 @@ def read_inventory(given: Given, *, workloads: bool = True) -> Wanted:
         certificates = CertificateReader(given.files, remote, given.remote_files)
         shards = read_shards(variables, certificates, settings.router_kind)
     if workloads and variables.has("berth_operators"):
-        from .operators import read_operators
-
         operators = read_operators(variables, given.files)
     return Wanted(
         settings=settings,
@@ -73,7 +69,7 @@ def read_inventory(given: Given, *, workloads: bool = True) -> Wanted:
         nodes=read_nodes(given.hosts, variables),
         hosts=given.hosts,
         snapshot=read_snapshot(variables, given.files),
-        waivers=read_waivers(variables),
+        waivers=read_waivers(variables, checks),
         secrets=given.secrets | {shard.stats_password for shard in shards if shard.stats_password},
         findings=tuple(variables.findings),
     )

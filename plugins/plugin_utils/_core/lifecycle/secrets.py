@@ -15,6 +15,7 @@ from ..model.wording import listed
 from .health import progress_of
 from .masking import decoded
 from .ownership import LONG_RUNNING, other_kinds_of
+from .self_signed import new_pair, still_serves
 
 _ADOPTED = "adopted"
 _PAIR = ("tls.crt", "tls.key")
@@ -68,8 +69,6 @@ def _running(bundle: Bundle, existing: Existing) -> Iterator[Obj]:
 
 
 def _certificate(spec: SecretSpec, held: Mapping[str, bytes], was: str) -> tuple[str, dict[str, bytes]]:
-    from .self_signed import new_pair, still_serves
-
     if all(held.get(key) for key in _PAIR) and (
         was == _ADOPTED or (was == spec.source and still_serves(held["tls.crt"], spec.hosts))
     ):

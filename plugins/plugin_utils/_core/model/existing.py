@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,6 +18,8 @@ class Existing:
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
     platform: str | None = None  # openshift or kubernetes
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
+    # Fetches one Secret by namespace and name. Secrets are never listed, so that none reaches a snapshot.
+    read_secret: Callable[[str, str], Obj | str] | None = field(default=None, repr=False)
 
     def knows(self, kind: str) -> bool:
         return kind in self.by_kind
@@ -29,6 +31,12 @@ class Existing:
         if kind not in self._indexes:
             self._indexes[kind] = {identity_of(obj)[1:]: obj for obj in self.all(kind)}
         return self._indexes[kind].get((namespace, name))
+
+    def secret(self, namespace: str, name: str) -> Obj | str:
+        """The Secret, or why it could not be read."""
+        if self.read_secret:
+            return self.read_secret(namespace, name)
+        return self.get("Secret", namespace, name) or "was not read; `preflight` and a live `audit` read it"
 
     @cached_property
     def _indexes(self) -> dict[str, dict[tuple[str, str], Obj]]:

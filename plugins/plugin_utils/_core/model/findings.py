@@ -8,27 +8,6 @@ from typing import Any, Literal
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
-CHECKS = (
-    "input",
-    "edit",
-    "port-conflict",
-    "port-mismatch",
-    "port-undeclared",
-    "port-unregistered",
-    "port-reserved",
-    "port-in-use",
-    "port-ephemeral",
-    "port-node-range",
-    "placement",
-    "rollout",
-    "scc",
-    "pod-security",
-    "certificate",
-    "route-coverage",
-    "ownership",
-    "cluster",
-)
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -42,6 +21,7 @@ class Finding:
     port: int | None = None
     waiver: str = ""  # the user's reason; a waived finding has severity info
     unchecked: bool = False  # says that the check, or a part of it, could not run
+    from_run: bool = False  # tells what a run did or could not do, and not what a check foresees
 
     @property
     def message(self) -> str:
@@ -63,7 +43,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A check that this kind of run has no input for."""
+    """A check, or a part of one, that this run has no input for."""
 
     check: str
     reason: str

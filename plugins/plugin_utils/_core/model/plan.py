@@ -61,6 +61,7 @@ class Plan:
     # Namespaces and ServiceAccounts that bundles may share. One that exists and is not berth's is used as it is.
     shared: tuple[Obj, ...] = ()
     findings: tuple[Finding, ...] = ()
+    ran: tuple[str, ...] = ()  # the checks that ran, in full or in part; only these can have passed
     skipped: tuple[Skipped, ...] = ()
     fleet: Fleet = field(default_factory=lambda: Fleet(()))
     platform: str = "openshift"

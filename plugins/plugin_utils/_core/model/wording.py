@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 MASK = "********"
@@ -58,8 +59,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    from difflib import get_close_matches
-
     by_lower_case = {name.lower(): name for name in known}
     found = get_close_matches(word.lower()[:200], by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[found[0]] if found else None

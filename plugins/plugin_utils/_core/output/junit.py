@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model.findings import Finding
 from ..model.plan import Plan
 from ..model.wording import listed
-from .check_outcomes import Outcome, check_outcomes
+from .check_outcomes import CheckResult, check_outcomes
 from .markup import escaped
 
 
@@ -39,7 +39,7 @@ def findings_xml(plan: Plan) -> str:
     return "\n".join([*lines, "  </testsuite>", "</testsuites>", ""])
 
 
-def _cases(outcome: Outcome) -> Iterator[_Case]:
+def _cases(outcome: CheckResult) -> Iterator[_Case]:
     yield from map(_case, outcome.findings)
     yield from (_Case(outcome.check, outcome.check, "skipped", reason) for reason in outcome.reasons)
     if not outcome.findings and not outcome.reasons:

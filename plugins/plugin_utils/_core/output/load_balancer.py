@@ -17,7 +17,7 @@ from ..model.objects import Obj, dig, entries
 from ..model.plan import Plan
 from ..model.sockets import Socket
 from ..model.workload import Workload
-from ..ports.router_sockets import router_container
+from ..sockets.router_sockets import router_container
 
 _PREAMBLE = """\
 # Check it with: haproxy -c -f FILE

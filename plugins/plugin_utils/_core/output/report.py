@@ -13,7 +13,7 @@ from ..model.findings import SEVERITIES, Finding
 from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.wording import counted, listed
-from .check_outcomes import Outcome, check_outcomes
+from .check_outcomes import CheckResult, check_outcomes
 from .markup import escaped
 from .port_map import port_map, shown_workloads
 from .report_changes import changes_since
@@ -76,7 +76,7 @@ def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _verdict(plan: Plan, outcomes: list[Outcome]) -> tuple[str, str, str]:
+def _verdict(plan: Plan, outcomes: list[CheckResult]) -> tuple[str, str, str]:
     totals = Counter(finding.severity for finding in plan.findings)
     found = listed([counted(totals[severity], severity) for severity in SEVERITIES[:2] if totals[severity]])
     ran = sum(outcome.is_complete for outcome in outcomes)
@@ -113,7 +113,7 @@ def _finding(finding: Finding) -> str:
     )
 
 
-def _checks(outcomes: list[Outcome]) -> str:
+def _checks(outcomes: list[CheckResult]) -> str:
     passed, not_run = [], []
     for outcome in outcomes:
         check = escaped(outcome.check)

@@ -13,20 +13,20 @@ from ..model.wording import listed
 from .port_map import subjects
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     kind: str  # added, removed, changed, new or resolved
     subject: str
     details: str
     ports: tuple[Any, ...] = ()
 
 
-def changes_since(plan: Plan, previous: Obj | None) -> list[Change]:
+def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:
     if not isinstance(previous, dict):
         return []
     return [*_workload_changes(plan, previous), *_finding_changes(plan, previous)]
 
 
-def _workload_changes(plan: Plan, previous: Obj) -> Iterator[Change]:
+def _workload_changes(plan: Plan, previous: Obj) -> Iterator[Difference]:
     earlier: dict[str, list[Obj]] = {}
     for old in entries(previous, "workloads"):
         earlier.setdefault(f"{old.get('namespace')}/{old.get('name')}", []).append(old)
@@ -34,7 +34,7 @@ def _workload_changes(plan: Plan, previous: Obj) -> Iterator[Change]:
     for workload in subjects(plan):
         now = [(claim.name, claim.socket) for claim in workload.claims]
         if not earlier.get(workload.key):
-            yield Change("added", workload.key, _described(now), _numbers(now))
+            yield Difference("added", workload.key, _described(now), _numbers(now))
             continue
         old = earlier[workload.key].pop(0)
         before = _ports(old)
@@ -43,9 +43,9 @@ def _workload_changes(plan: Plan, previous: Obj) -> Iterator[Change]:
         if old.get("kind") != workload.kind:
             details.insert(0, f"{old.get('kind')} → {workload.kind}")
         if details:
-            yield Change("changed", workload.key, "; ".join(details), _numbers(gone + come))
+            yield Difference("changed", workload.key, "; ".join(details), _numbers(gone + come))
     for key, left in earlier.items():
-        yield from (Change("removed", key, _described(_ports(old)), _numbers(_ports(old))) for old in left)
+        yield from (Difference("removed", key, _described(_ports(old)), _numbers(_ports(old))) for old in left)
 
 
 def _ports(workload: Obj) -> list[tuple[str, Socket]]:
@@ -88,7 +88,7 @@ def _node_changes(before: Any, now: list[str]) -> Iterator[str]:
                 yield f"{verb} {listed(sorted(names), 4)}"
 
 
-def _finding_changes(plan: Plan, previous: Obj) -> Iterator[Change]:
+def _finding_changes(plan: Plan, previous: Obj) -> Iterator[Difference]:
     serious = ("error", "warning")
     before = {
         (str(old.get("check")), str(old.get("message"))): old.get("port")
@@ -97,4 +97,4 @@ def _finding_changes(plan: Plan, previous: Obj) -> Iterator[Change]:
     }
     now = {(found.check, found.message): found.port for found in plan.findings if found.severity in serious}
     for kind, these, others in (("new", now, before), ("resolved", before, now)):
-        yield from (Change(kind, *key, (port,) if port else ()) for key, port in these.items() if key not in others)
+        yield from (Difference(kind, *key, (port,) if port else ()) for key, port in these.items() if key not in others)

@@ -13,7 +13,7 @@ from ..model.workload import Workload
 from .markup import escaped
 from .node_groups import NodeGroup
 from .port_map import reach, selector_text
-from .report_changes import Change
+from .report_changes import Difference
 from .report_index import Index
 from .report_map import group_heading, port_span
 
@@ -72,7 +72,7 @@ def _edits(workload: Workload) -> str:
     return _table(("Edit", "Action", "What it did"), rows) if rows else ""
 
 
-def changes_table(changes: list[Change], index: Index) -> str:
+def changes_table(changes: list[Difference], index: Index) -> str:
     # One sentence for both cases, so that a first plan and its repetition are the same bytes.
     if not changes:
         return '<p class="quiet">Nothing changed since the last plan, or this is the first.</p>'

@@ -11,7 +11,7 @@ from ..model.objects import identity_of
 from ..model.sockets import Claim
 from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
-from .rivalry import Rivalry
+from .contention import Contention
 from .room import Shortage
 
 _SHOWN = 6
@@ -74,10 +74,10 @@ def how_to_part(movable: Sequence[tuple[Workload, Claim]], users: int, how_to_mo
     return "\n".join(lines)
 
 
-def outcome_of(shortage: Shortage, rivalry: Rivalry) -> str:
+def outcome_of(shortage: Shortage, contention: Contention) -> str:
     if shortage.certain:
         return "there are too few nodes for all of them, so a pod will stay Pending"
-    at_risk = listed(keys_of(rivalry.named(shortage.at_risk)), 3)
+    at_risk = listed(keys_of(contention.named(shortage.at_risk)), 3)
     if not shortage.settled:
         return f"a pod of {at_risk} can stay Pending, and the case is too large to tell whether any order avoids that"
     return f"an unlucky order of scheduling leaves a pod of {at_risk} Pending"

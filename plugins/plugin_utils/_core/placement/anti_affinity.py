@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..admission.namespaces import Namespaces
 from ..model.labels import Requirement, Selector, from_object, matches
+from ..model.namespaces import Namespaces
 from ..model.objects import Obj, entries, mapping
 from .fleet import text_labels
 from .masks import union

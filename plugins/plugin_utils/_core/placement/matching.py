@@ -11,7 +11,7 @@ from ..model.nodes import NodeSet
 from .masks import Overlaps, first, members
 
 
-class Want(NamedTuple):
+class PodGroup(NamedTuple):
     nodes: NodeSet
     pods: int
 
@@ -19,7 +19,7 @@ class Want(NamedTuple):
 class Matching:
     """No two wants share a node."""
 
-    def __init__(self, wants: Sequence[Want]) -> None:
+    def __init__(self, wants: Sequence[PodGroup]) -> None:
         self._wants = wants
         self._taken = [0] * len(wants)
         self._used = 0

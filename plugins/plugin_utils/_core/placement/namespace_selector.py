@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..admission.namespaces import Namespaces
 from ..model.existing import Existing
 from ..model.labels import LABEL_KEY, LABEL_VALUE, label_text
+from ..model.namespaces import Namespaces
 from ..model.objects import dig
 
 OPENSHIFT_ANNOTATION = "openshift.io/node-selector"

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..admission.namespaces import Namespaces
 from ..model.existing import Existing
 from ..model.labels import Selector, equalities
+from ..model.namespaces import Namespaces
 from ..model.nodes import Fleet, NodeSet, Taint
 from ..model.objects import Obj, mapping, namespace_of, pod_template
 from ..model.sockets import ANY_V4, Socket

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 from ..model.nodes import NodeSet
 from ..model.sockets import ANY_V4
+from .contention import Contention, PortId
 from .masks import components, first, members, union
-from .matching import Matching, Want
-from .rivalry import PortId, Rivalry
+from .matching import Matching, PodGroup
 from .search import TooHard, overfull
 from .topology import NODE
 from .versions import pods_waiting
 
 
 class Shortage(NamedTuple):
-    """Workloads that take each other's nodes, as masks of a Rivalry."""
+    """Workloads that take each other's nodes, as masks of a Contention."""
 
     involved: int
     at_risk: int  # those that may be left with a Pending pod
@@ -36,14 +36,14 @@ class _Demand(NamedTuple):
 class Room:
     """Pods that run stay where they are, but for those of the workloads in the mask `as_if_new`. Needs a node list."""
 
-    def __init__(self, rivalry: Rivalry, as_if_new: int = 0) -> None:
-        self.rivalry, self._topology = rivalry, rivalry.placer.topology
-        self.fixed = [0 if as_if_new >> at & 1 else one.running_on for at, one in enumerate(rivalry.workloads)]
+    def __init__(self, contention: Contention, as_if_new: int = 0) -> None:
+        self.contention, self._topology = contention, contention.placer.topology
+        self.fixed = [0 if as_if_new >> at & 1 else one.running_on for at, one in enumerate(contention.workloads)]
         self._running = union(1 << position for position, nodes in enumerate(self.fixed) if nodes)
         # Shards of one pool have the same rivals, so what follows from a set of rivals is worked out once.
         self._held, self._supply, self._covered = cache(self._held_by), cache(self._supply_of), cache(self._covered_by)
         self._team_verdict = cache(self._overfull_teams)
-        positions = range(len(rivalry.workloads))
+        positions = range(len(contention.workloads))
         self._exclusive = [self._never_beside(position) for position in positions]
         self._by_domain = [self._parted_by_domain(position) for position in positions]
         self.rivals = [self._exclusive[at] | union(self._by_domain[at].values()) for at in positions]
@@ -108,10 +108,10 @@ class Room:
         found: dict[PortId, int] = {}
         for position in members(shortage.at_risk):
             rivals = self.rivals[position] & shortage.involved
-            for port in {claim.declared[:2] for claim in self.rivalry.workloads[position].claims if claim.declared}:
-                if others := rivals & self.rivalry.by_this_port(position, port):
+            for port in {claim.declared[:2] for claim in self.contention.workloads[position].claims if claim.declared}:
+                if others := rivals & self.contention.by_this_port(position, port):
                     found[port] = found.get(port, 0) | others | 1 << position
-        return {port: mask for port, mask in sorted(found.items()) if mask & self.rivalry.subjects}
+        return {port: mask for port, mask in sorted(found.items()) if mask & self.contention.subjects}
 
     def reach(self, position: int) -> NodeSet:
         """Where its pods are, or may yet land."""
@@ -119,17 +119,17 @@ class Room:
         return self.fixed[position] | (free if pods else 0) if self.fixed[position] else self._nodes(position)
 
     def _nodes(self, position: int) -> NodeSet:
-        return self.rivalry.workloads[position].nodes
+        return self.contention.workloads[position].nodes
 
     def _never_beside(self, position: int) -> int:
-        parted = self.rivalry.by_port[position] | union(self.rivalry.averse[position].values())
-        return self.rivalry.sharing(position, parted) & ~self.rivalry.meeting(position, parted)
+        parted = self.contention.by_port[position] | union(self.contention.averse[position].values())
+        return self.contention.sharing(position, parted) & ~self.contention.meeting(position, parted)
 
     def _parted_by_domain(self, position: int) -> dict[str, int]:
         nodes = self._nodes(position)
         return {
-            key: others & ~(1 << position) & self.rivalry.eligible.of(self._topology.shadow(key, nodes))
-            for key, others in self.rivalry.averse[position].items()
+            key: others & ~(1 << position) & self.contention.eligible.of(self._topology.shadow(key, nodes))
+            for key, others in self.contention.averse[position].items()
             if key != NODE and others != 1 << position
         }
 
@@ -137,8 +137,8 @@ class Room:
         return union(self.fixed[position] for position in members(workloads))
 
     def _demand(self, position: int) -> _Demand:
-        workload, own = self.rivalry.workloads[position], self.fixed[position]
-        keys = self.rivalry.placer.keys_apart(workload)
+        workload, own = self.contention.workloads[position], self.fixed[position]
+        keys = self.contention.placer.keys_apart(workload)
         closed = self._held((self._exclusive[position] | (NODE in keys) << position) & self._running)
         for key, rivals in self._by_domain[position].items():
             closed |= self._topology.shadow(key, self._held(rivals & self._running))
@@ -146,21 +146,21 @@ class Room:
             closed |= union(self._topology.shadow(key, own) for key in keys)
         free, pods = workload.nodes & ~closed, pods_waiting(workload) if own else workload.wanted_pods
         # Pods that could not be placed even without the subjects are no fault of this group's.
-        is_new = self.rivalry.subjects >> position & 1 and not own
+        is_new = self.contention.subjects >> position & 1 and not own
         most = self._topology.capacity(keys, workload.nodes if is_new else free)
         return _Demand(free, pods if most is None else min(pods, most), keys)
 
-    def _supply_of(self, workloads: int) -> tuple[Want, ...]:
+    def _supply_of(self, workloads: int) -> tuple[PodGroup, ...]:
         pods: dict[NodeSet, int] = {}
         for position in members(workloads):
             demand = self.demands[position]
             pods[demand.free] = pods.get(demand.free, 0) + demand.pods
-        return tuple(Want(nodes, count) for nodes, count in pods.items())
+        return tuple(PodGroup(nodes, count) for nodes, count in pods.items())
 
     @staticmethod
-    def _covered_by(supply: tuple[Want, ...], free: NodeSet, own_pods: int, among: NodeSet) -> int:
+    def _covered_by(supply: tuple[PodGroup, ...], free: NodeSet, own_pods: int, among: NodeSet) -> int:
         """The most of these nodes that a workload's rivals can be on. Its own pods, on `free`, are in the supply."""
-        return Matching([Want(nodes & among, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
+        return Matching([PodGroup(nodes & among, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
 
     def _fits(self, position: int, extra: int, lost: int) -> bool:
         """Whether its pods fit with the worst choice of so many of its nodes lost."""
@@ -175,22 +175,22 @@ class Room:
             left = min(left, len(sizes) - bisect_right(list(accumulate(sorted(sizes))), lost))
         return left >= (pods + extra if keys else 1)
 
-    def _want(self, position: int, key: str, extra: int = 0) -> Want:
+    def _want(self, position: int, key: str, extra: int = 0) -> PodGroup:
         """The fewest domains that its pods fit in. One node stands for each domain."""
         free, pods, keys = self.demands[position]
         if key == NODE:
-            return Want(free, pods + extra if self._topology.capacity(keys, free) is not None else 1)
+            return PodGroup(free, pods + extra if self._topology.capacity(keys, free) is not None else 1)
         domains = self._topology.domains(key, free)
         if key not in keys:
             sizes = sorted(((domain & free).bit_count() for domain in domains), reverse=True)
             pods = bisect_left(list(accumulate(sizes)), pods) + 1 if NODE in keys else 1
-        return Want(union(first(domain, 1) for domain in domains), pods)
+        return PodGroup(union(first(domain, 1) for domain in domains), pods)
 
     def _parted(self, key: str, position: int) -> int:
         return self._exclusive[position] if key == NODE else self._by_domain[position].get(key, 0)
 
     def _port_cliques(self) -> Iterator[int]:
-        for (port, protocol), users in self.rivalry.declarers.items():
+        for (port, protocol), users in self.contention.declarers.items():
             wildcard = union(mask for socket, mask in users.items() if socket == (port, protocol, ANY_V4))
             yield from (mask | wildcard for mask in users.values())
 
@@ -208,10 +208,10 @@ class Room:
             team = want.nodes, self._parted(key, position) & group | 1 << position
             teams[team] = teams.get(team, 0) | 1 << position
             needs[team] = needs.get(team, 0) + want.pods
-        return self._team_verdict(tuple((Want(team[0], needs[team]), team[1], teams[team]) for team in teams))
+        return self._team_verdict(tuple((PodGroup(team[0], needs[team]), team[1], teams[team]) for team in teams))
 
     @staticmethod
-    def _overfull_teams(teams: tuple[tuple[Want, int, int], ...]) -> int:
+    def _overfull_teams(teams: tuple[tuple[PodGroup, int, int], ...]) -> int:
         def rivals(position: int) -> int:
             return union(1 << at for at, team in enumerate(teams) if at != position and teams[position][1] & team[2])
 
@@ -230,7 +230,7 @@ class Room:
         def neighbours(position: int) -> int:
             return edges.get(position, 0) | self.rivals[position] & at_risk
 
-        return (group for group in components(involved, neighbours) if group & self.rivalry.subjects)
+        return (group for group in components(involved, neighbours) if group & self.contention.subjects)
 
     def _in_the_way(self, holder: int, position: int) -> bool:
         by_domain = any(rivals >> holder & 1 for rivals in self._by_domain[position].values())

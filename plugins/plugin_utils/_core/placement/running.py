@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ..ingress_controller.pods import deployment_of
 from ..model.existing import Existing
 from ..model.marks import is_marked
 from ..model.nodes import NodeSet
@@ -13,7 +14,7 @@ from ..model.objects import WORKLOAD_KINDS, Obj, dig, entries, identity_of, mapp
 from ..model.release import Release, parse_release
 from ..model.sockets import Claim
 from ..model.workload import Workload
-from ..ports.claims import claims_of, is_router
+from ..sockets.claims import claims_of, is_router
 from .placer import Placer
 from .pods import Identity, Version, top_owner
 from .versions import Running
@@ -24,8 +25,6 @@ def running_workloads(existing: Existing, placer: Placer) -> list[Workload]:
     manifests = {identity_of(obj): obj for obj in _top_objects(existing)}
     controllers = {}
     for controller in existing.all("IngressController"):
-        from ..ingress_controller.pods import deployment_of
-
         expected = deployment_of(controller, existing)
         manifests.setdefault(identity_of(expected), expected)
         controllers[identity_of(expected)] = controller

@@ -9,7 +9,7 @@ from itertools import islice
 
 from ..model.nodes import split_alike
 from .masks import members, union
-from .matching import Matching, Want
+from .matching import Matching, PodGroup
 
 _MOST_WANTS = 64
 _MOST_CHOICES = 200  # also the depth of the recursion
@@ -20,7 +20,7 @@ class TooHard(Exception):
     pass
 
 
-def overfull(wants: Sequence[Want], rivals_of: Callable[[int], int]) -> int:
+def overfull(wants: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
     """The positions of wants that cannot all be met, or 0. A want shares no node with its rivals."""
     everyone = (1 << len(wants)) - 1
     if len(wants) > _MOST_WANTS:
@@ -46,7 +46,7 @@ def _cliques(candidates: int, edges: Sequence[int], chosen: int = 0, tried: int 
         tried |= 1 << one
 
 
-def _can_be_met(wants: Sequence[Want], rivals: Sequence[int]) -> bool:
+def _can_be_met(wants: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
     """Decides how many nodes of each class get each largest set of wants that can share a node."""
     sets = [want.nodes for want in wants]
     classes = sorted(split_alike(union(sets), sets), key=int.bit_count)

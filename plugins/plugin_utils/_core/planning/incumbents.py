@@ -17,12 +17,12 @@ from ..placement.placer import Placer
 from ..placement.running import running_workloads
 from ..ports.assign import Held
 from ..render.draft import Draft
-from .occupancy import Occupancy
+from ..site.running_workloads import RunningWorkloads
 
 
-def occupancy_of(
+def sort_running(
     wanted: Wanted, drafts: Sequence[Draft], placer: Placer, remembered_id: str, findings: list[Finding]
-) -> Occupancy:
+) -> RunningWorkloads:
     existing, settings = placer.existing, wanted.settings
     planned = {berth.workload.identity: berth.workload for draft in drafts for berth in draft.berths}
     objects = [obj for draft in drafts for obj in _outline(draft)]
@@ -56,7 +56,7 @@ def occupancy_of(
     if settings.adopt and wanted.hosts and settings.prepares_nodes:
         findings.extend(_former_owners(planned, existing, inventory))
     held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
-    return Occupancy(running, holders, left, held, inventory)
+    return RunningWorkloads(running, holders, left, held, inventory)
 
 
 def _outline(draft: Draft) -> Iterator[Obj]:

@@ -14,8 +14,8 @@ from ..model.nodes import NodeSet
 from ..model.plan import Bundle
 from ..model.wording import listed
 from ..placement.masks import union
+from ..site.site import NOT_PREPARED, Site
 from .planner import Planned
-from .scene import NOT_PREPARED, Scene
 
 
 def nodes_in_use(planned: Planned) -> NodeSet:
@@ -23,22 +23,22 @@ def nodes_in_use(planned: Planned) -> NodeSet:
     return union(workload.served_on for workload in planned.plan.workloads if workload.claims)
 
 
-def vacated_nodes(planned: Planned, scene: Scene, prepared: Iterable[str]) -> NodeSet:
+def vacated_nodes(planned: Planned, site: Site, prepared: Iterable[str]) -> NodeSet:
     """Where the plan has no workload, but an earlier install may have opened or reserved ports."""
-    earlier = [*planned.occupancy.outgoing, *planned.occupancy.left]
+    earlier = [*planned.present.outgoing, *planned.present.left]
     ran = union(workload.nodes | workload.running_on for workload in earlier if workload.claims)
-    return (ran & scene.fleet.named(scene.host_of) | scene.fleet.named(prepared)) & ~nodes_in_use(planned)
+    return (ran & site.fleet.named(site.host_of) | site.fleet.named(prepared)) & ~nodes_in_use(planned)
 
 
-def preparation_of(planned: Planned, scene: Scene, settings: Settings) -> dict[str, dict[str, Any]]:
+def preparation_of(planned: Planned, site: Site, settings: Settings) -> dict[str, dict[str, Any]]:
     """For each host, the variables of the role `prepare_nodes`."""
-    plan, staying = planned.plan, set(planned.occupancy.holders)
+    plan, staying = planned.plan, set(planned.present.holders)
     # What has left the inventory but still runs, and shards that are not managed for now, keep their ports open.
-    kept = [w for w in planned.occupancy.left if w in staying]
+    kept = [w for w in planned.present.left if w in staying]
     if not plan.manages_routers:
         kept += [w for w in plan.holders if w.is_router and belongs_to(w.manifest, plan.inventory_id)]
     plan = replace(plan, bundles=(*plan.bundles, Bundle("", "", (), workloads=tuple(kept))))
-    work = prepare(plan, scene.preparable, settings.trusted_sources, settings.extra_allow)
+    work = prepare(plan, site.preparable, settings.trusted_sources, settings.extra_allow)
     return {host: switched(plan.inventory_id, settings, **tasks) for host, tasks in work.items()}
 
 
@@ -47,9 +47,9 @@ def switched(owner: str, settings: Settings, **tasks: list[Any]) -> dict[str, An
     return {"owner": owner, **{name: tasks.get(name, []) for name, is_on in switches.items() if is_on}}
 
 
-def unprepared(planned: Planned, scene: Scene, settings: Settings) -> list[Finding]:
+def unprepared(planned: Planned, site: Site, settings: Settings) -> list[Finding]:
     nodes = planned.plan.fleet.names(nodes_in_use(planned))
-    names = tuple(name for name in nodes if name in scene.reports and name not in scene.preparable)
+    names = tuple(name for name in nodes if name in site.reports and name not in site.preparable)
     if not names:
         return []
     cause = f"{listed(names)} could be read only without root, so the owners of sockets are unknown"

@@ -6,65 +6,65 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..checks.check_input import CheckInput
 from ..inventory.wanted import Wanted
 from ..model.plan import Plan
-from ..placement.masks import union
 from ..placement.placer import Placer
+from ..ports.advice import MoveAdvice
 from ..ports.assign import Assignment, Held, Ports
-from ..ports.moves import Moves
 from ..ports.obstacles import Obstacles
+from ..render.brought import BroughtDraft
+from ..render.controller import ControllerDraft
 from ..render.draft import Context, Draft
+from ..render.generated import GeneratedDraft
 from ..render.namespaces import Shared
-from .inspection import Inspection
-from .occupancy import Occupancy
-from .scene import Scene
+from ..render.router import RouterDraft
+from ..site.running_workloads import RunningWorkloads
+from ..site.site import Site
+from .checking import checked
+from .gate import with_findings
+from .incumbents import sort_running
 from .standby import scaled_down, with_standby
-from .verdict import settled
 
 
 class Planned(NamedTuple):
     plan: Plan
     assigned: Ports  # for the lock file
-    occupancy: Occupancy
+    present: RunningWorkloads
 
 
-def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = "") -> Planned:
+def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = "") -> Planned:
     settings, findings = wanted.settings, list(wanted.findings)
-    release = settings.release or scene.release
-    context = Context(settings, scene.existing, scene.fleet, scene.platform, release, wanted.secrets, findings)
+    release = settings.release or site.release
+    context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
     drafts = sorted(_drafts(wanted, context), key=lambda draft: draft.bundle)
     shared = Shared(drafts, context)
 
-    placer = Placer(scene.fleet, scene.existing, shared.namespaces, scene.platform, settings.default_selector)
+    placer = Placer(site.fleet, site.existing, shared.namespaces, site.platform, settings.default_selector)
     for draft in drafts:
         draft.berths = [berth._replace(workload=placer.place(berth.workload)) for berth in draft.berths]
-    occupancy = Occupancy(inventory_id=settings.inventory_id)
-    if scene.existing.by_kind:
-        # Imports slow a small plan, and most plans know nothing that runs.
-        from .incumbents import occupancy_of
+    present = RunningWorkloads(inventory_id=settings.inventory_id)
+    if site.existing.by_kind:
+        present = sort_running(wanted, drafts, placer, settings.inventory_id or remembered_id, findings)
 
-        occupancy = occupancy_of(wanted, drafts, placer, settings.inventory_id or remembered_id, findings)
-
-    running, holders = occupancy.running, occupancy.holders
-    obstacles = Obstacles(scene.registry, settings.node_ports, settings.source_ports, scene.reports, running, holders)
+    running, holders = present.running, present.holders
+    obstacles = Obstacles(site.registry, settings.node_ports, settings.source_ports, site.reports, running, holders)
     drafted = [berth for draft in drafts for berth in draft.berths]
-    assignment = Assignment(drafted, holders, occupancy.outgoing, placer, obstacles)
-    berths = assignment.assign([occupancy.held, Held("the lock file", locked)])
+    assignment = Assignment(drafted, holders, present.outgoing, placer, obstacles)
+    berths = assignment.assign([present.held, Held("the lock file", locked)])
     findings += assignment.findings
 
     numbered = iter(berths)
     bundles = tuple(draft.finish([next(numbered) for _ in draft.berths]) for draft in drafts)
-    plan = empty_plan(wanted, scene)
+    plan = empty_plan(wanted, site)
     plan = replace(plan, bundles=bundles, running=tuple(running), holders=tuple(holders))
-    plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects), inventory_id=occupancy.inventory_id)
+    plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects), inventory_id=present.inventory_id)
 
-    moves = Moves(berths, assignment.ledger, obstacles)
-    findings += Inspection(plan, wanted, scene, placer, occupancy, moves.how_to_move).findings(findings)
+    moves = MoveAdvice(berths, assignment.ledger, obstacles)
+    plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)
-        findings += scaled_down(plan, wanted)
-    in_use = union(workload.nodes for workload in plan.workloads if workload.claims)
-    findings += scene.blind_spots(in_use, to_prepare=settings.prepares_nodes)
+        plan = with_findings(plan, scaled_down(plan, wanted), wanted)
     assigned = {
         berth.workload.key: {
             slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number
@@ -73,16 +73,15 @@ def make_plan(wanted: Wanted, scene: Scene, locked: Ports, remembered_id: str = 
     }
     # Shards that this inventory does not manage for now get their ports back when it does again.
     kept = {} if wanted.manages_routers else dict(locked)
-    return Planned(replace(plan, findings=settled(findings, wanted)), kept | assigned, occupancy)
+    return Planned(plan, kept | assigned, present)
 
 
-def empty_plan(wanted: Wanted, scene: Scene) -> Plan:
+def empty_plan(wanted: Wanted, site: Site) -> Plan:
     return Plan(
-        skipped=tuple(scene.skipped()),
-        fleet=scene.fleet,
-        platform=scene.platform,
-        release=scene.release,
-        reservations=scene.registry.reservations,
+        fleet=site.fleet,
+        platform=site.platform,
+        release=site.release,
+        reservations=site.registry.reservations,
         source_ports=wanted.settings.source_ports,
         node_ports=wanted.settings.node_ports,
         manages_routers=wanted.manages_routers,
@@ -94,23 +93,15 @@ def _drafts(wanted: Wanted, context: Context) -> Iterator[Draft]:
     for shard in wanted.shards:
         draft: Draft
         if wanted.settings.router_kind == "IngressController":
-            from ..render.controller import ControllerDraft
-
             draft = ControllerDraft(shard, context)
         else:
-            from ..render.router import RouterDraft
-
             draft = RouterDraft(shard, context)
         if shard.placeable:
             yield draft
     for operator in wanted.operators:
         if operator.generated:
-            from ..render.generated import GeneratedDraft
-
             draft = GeneratedDraft(operator, operator.generated, context)
         else:
-            from ..render.brought import BroughtDraft
-
             draft = BroughtDraft(operator, context)
         if operator.placeable:
             yield draft

@@ -10,8 +10,8 @@ from typing import Any
 from ..model.labels import Selector, equalities, from_object, label_text, matches
 from ..model.objects import WORKLOAD_KINDS, Obj, clone, entries, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, NODE_ADDRESS, port_number
-from .container_settings import Text
-from .pod_ports import PROBES, SCRAPE_PORT, PodPorts, container_name, own_handlers
+from ..sockets.container_settings import Text
+from ..sockets.pod_ports import PROBES, SCRAPE_PORT, PodPorts, container_name, own_handlers
 from .port_places import PortPlaces, rewrite
 
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"

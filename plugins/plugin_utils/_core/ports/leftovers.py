@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig
-from .claims import sockets_in
+from ..sockets.claims import sockets_in
+from ..sockets.pod_ports import PodPorts
 from .followers import is_about
-from .pod_ports import PodPorts
 
 _NUMBER = re.compile(r"(?<![\w.-])\d+(?![\w%-]|\.\d)")
 _NO_PORTS = ("image", "name", "resources", "labels", "matchLabels", "selector", "nodeSelector", "description", "status")

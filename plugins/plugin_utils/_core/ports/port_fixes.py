@@ -6,8 +6,8 @@ import re
 
 from ..model.objects import Obj, entries, mapping, name_of, pod_template
 from ..model.sockets import Claim
-from .listeners import known_flags
-from .pod_ports import PodPorts, container_name
+from ..sockets.listeners import known_flags
+from ..sockets.pod_ports import PodPorts, container_name
 
 _POD_PATHS = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
 

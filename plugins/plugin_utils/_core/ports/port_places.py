@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from ..model.sockets import Claim
-from .claims import sockets_in
-from .container_settings import Text
-from .listeners import Listener
-from .pod_ports import PodPorts
+from ..sockets.claims import sockets_in
+from ..sockets.container_settings import Text
+from ..sockets.listeners import Listener
+from ..sockets.pod_ports import PodPorts
 
 
 class PortPlaces:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..inventory.brought_types import retype
 from ..inventory.operators import Operator, Port
 from ..model.findings import Finding, Severity
 from ..model.marks import mark
@@ -24,12 +25,11 @@ from ..model.sockets import Claim
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..ports.brought_workload import BroughtWorkload
-from ..ports.claims import claims_of, is_router, with_binds
-from ..ports.moving import port_named
+from ..ports.renumber import port_named
 from ..ports.slots import Berth, name_claims
+from ..sockets.claims import claims_of, is_router, with_binds
 from .brought_objects import is_core, secret_spec, settle_in
 from .brought_ports import BroughtPorts
-from .brought_types import retype
 from .draft import Context, edit, note_assigned
 from .pods import scc_grant
 from .secrets import lift_secrets

@@ -10,10 +10,10 @@ from ..edits.sequence import Applied
 from ..model.objects import Obj, clone, pod_template
 from ..model.sockets import Claim, port_number
 from ..model.wording import listed
-from ..ports.claims import sockets_in
-from ..ports.listeners import Listener, purpose_of
-from ..ports.pod_ports import DeclaredPort, PodPorts
 from ..ports.port_places import PortPlaces, as_port, rewrite, texts_of
+from ..sockets.claims import sockets_in
+from ..sockets.listeners import Listener, purpose_of
+from ..sockets.pod_ports import DeclaredPort, PodPorts
 
 
 class Writing(NamedTuple):

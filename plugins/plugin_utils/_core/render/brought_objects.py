@@ -6,13 +6,13 @@ import base64
 import binascii
 from collections.abc import Iterator, Sequence
 
+from ..inventory.brought_types import retype
 from ..model.findings import Finding
 from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig, identity_of, mapping, name_of, namespace_of
 from ..model.plan import SecretSpec
 from ..model.wording import listed
 from ..reading import values
 from ..reading.values import Unusable
-from .brought_types import retype
 
 _CLUSTER_WIDE = (
     "APIService CSIDriver CSINode ConsolePlugin CustomResourceDefinition DeviceClass FlowSchema GatewayClass "

@@ -11,13 +11,13 @@ from ..model.objects import Obj, describe, key_of
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, Socket
 from ..model.wording import listed
 from ..ports.brought_workload import PortId
-from ..ports.claims import sockets_in
 from ..ports.leftovers import leftovers
-from ..ports.moving import is_movable, move_ports, ports_in
-from ..ports.pod_ports import PodPorts
 from ..ports.port_fixes import how_to_hand_over
 from ..ports.port_places import PortPlaces, is_forwarded
+from ..ports.renumber import is_movable, move_ports, ports_in
 from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
+from ..sockets.claims import sockets_in
+from ..sockets.pod_ports import PodPorts
 from .brought_edits import EditedPorts, edits_that_wrote, keep_edited
 
 _ONE_PLACE = "Set it in one place and remove the others: berth moves flags, env, ports, probes and Service together."

@@ -13,8 +13,8 @@ from ..model.marks import mark
 from ..model.objects import mapping
 from ..model.plan import Bundle
 from ..model.wording import listed
-from ..ports.claims import claims_of
 from ..ports.slots import Berth, name_claims
+from ..sockets.claims import claims_of
 from .draft import Context, note_assigned
 from .places import fill
 from .router import RouterDraft, port_numbers

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..admission.least import least_scc
 from ..inventory.operators import Generated, Operator, Port
 from ..model.derived import derive
 from ..model.findings import Finding
@@ -14,8 +15,8 @@ from ..model.objects import Obj, clone, in_host_network, mapping, pod_template
 from ..model.plan import Bundle
 from ..model.sockets import ANY_V4, ANY_V6, Claim
 from ..model.workload import Workload
-from ..ports.claims import claims_of, with_binds
 from ..ports.slots import Berth, Slot, name_claims, variable_of, with_stand_ins
+from ..sockets.claims import claims_of, with_binds
 from .draft import Context, edit, note_assigned
 from .places import PROBE_PLACES, Place, PlaceReader, fill, port_places
 from .pods import broken_by_edits, grant, labelled, node_selection, scc_grant, service_accounts, tidy_strategy
@@ -165,8 +166,6 @@ class GeneratedDraft:
             return objects
         scc = operator.scc or f"berth.{operator.namespace}.{operator.name}"
         if not operator.scc:
-            from ..admission.least import least_scc
-
             template = pod_template(manifest)
             annotations = mapping(template, "metadata", "annotations")
             options: Obj = {"keep_image_user": True, "pod_annotations": annotations, "release": context.release}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..admission.pod_security import least_level
 from ..model.findings import Finding
 from ..model.marks import is_marked, mark
 from ..model.objects import Obj, identity_of, name_of, new_object, pod_template
@@ -70,6 +71,4 @@ class Shared:
 def _level(workload: Workload) -> str:
     if workload.host_network:
         return "privileged"
-    from ..admission.pod_security import least_level
-
     return least_level(pod_template(workload.manifest))

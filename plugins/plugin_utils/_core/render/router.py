@@ -13,8 +13,8 @@ from ..model.objects import Obj, clone, dig, in_host_network, pod_template
 from ..model.plan import Bundle, SecretSpec
 from ..model.release import parse_release, release_of_image
 from ..model.workload import Workload
-from ..ports.claims import claims_of
 from ..ports.slots import Berth, Slot, name_claims
+from ..sockets.claims import claims_of
 from .draft import Context, edit, note_assigned
 from .places import PlaceReader, fill, main_container, named
 from .pods import broken_by_edits, grant, scc_grant, service_accounts, tidy_strategy

@@ -6,7 +6,7 @@ import hashlib
 import re
 
 from ..inventory.shards import Shard
-from ..model.objects import Obj
+from ..model.objects import Obj, dig, entries
 from ..model.plan import SecretSpec
 from .places import named
 from .secrets import secret_reference
@@ -40,6 +40,17 @@ def certificate_secret(shard: Shard, namespace: str, domain: str) -> SecretSpec:
     service = f"{shard.name}.{shard.namespace}.svc"
     hosts = (f"*.{domain}", domain) if domain else (service, f"{service}.cluster.local")
     return SecretSpec(namespace, name, "certificate", TLS_KEYS, _TLS, hosts=hosts)
+
+
+def default_certificate_secret(pod: Obj) -> str:
+    """The name of the Secret that a router's pod serves as its default certificate; empty when it mounts none."""
+    for container in entries(pod, "containers"):
+        settings = (named(container, "env", f"DEFAULT_CERTIFICATE_{suffix}") for suffix in ("PATH", "DIR"))
+        for path in (str(setting["value"]) for setting in settings if setting and setting.get("value")):
+            for mount in entries(container, "volumeMounts"):
+                if f"{path}/".startswith(f"{str(mount.get('mountPath')).rstrip('/')}/"):
+                    return str(dig(named(pod, "volumes", str(mount.get("name"))), "secret", "secretName") or "")
+    return ""
 
 
 def fingerprint(shard: Shard, secret: SecretSpec) -> str:

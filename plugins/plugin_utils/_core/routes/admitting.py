@@ -11,8 +11,8 @@ from ..model.existing import Existing
 from ..model.labels import Selector, label_text, parse_selector
 from ..model.objects import Obj, dig, entries, mapping, namespace_of
 from ..model.workload import Workload
-from ..ports.container_settings import Settings
-from ..ports.router_sockets import router_container, router_setting
+from ..sockets.container_settings import Settings
+from ..sockets.router_sockets import router_container, router_setting
 
 ROUTE_LABELS, NAMESPACE_LABELS, WILDCARDS = "ROUTE_LABELS", "NAMESPACE_LABELS", "ROUTER_ALLOW_WILDCARD_ROUTES"
 ALLOWED, DENIED = "ROUTER_ALLOWED_DOMAINS", "ROUTER_DENIED_DOMAINS"

@@ -12,8 +12,18 @@ from ..model.findings import Finding, Severity
 from ..model.objects import Obj, dig, key_of, name_of, namespace_of
 from ..model.wording import counted, listed
 from ..model.workload import Workload
-from ..ports.claims import is_router
-from .routes import ALLOWED, DENIED, NAMESPACE_LABELS, ROUTE_LABELS, WILDCARDS, Filters, Refusals, group_routes, members
+from ..sockets.claims import is_router
+from .admitting import (
+    ALLOWED,
+    DENIED,
+    NAMESPACE_LABELS,
+    ROUTE_LABELS,
+    WILDCARDS,
+    Filters,
+    Refusals,
+    group_routes,
+    members,
+)
 
 _NAMED_ROUTES = 20
 _NAMED_CHANGES = 6

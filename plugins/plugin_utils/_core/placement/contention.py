@@ -17,7 +17,7 @@ PortId = tuple[int, str]  # number and protocol
 SocketUsers = dict[PortId, dict[Socket, int]]
 
 
-class Rivalry:
+class Contention:
     """`subjects` are the workloads to report on. Those that want no pod and have none are left out."""
 
     def __init__(self, subjects: Iterable[Workload], others: Iterable[Workload], placer: Placer) -> None:

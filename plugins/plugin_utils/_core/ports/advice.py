@@ -8,14 +8,17 @@ from collections.abc import Hashable, Sequence
 from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
+from .brought_workload import BroughtWorkload
 from .ledger import Ledger
 from .obstacles import Obstacles
+from .port_fixes import how_to_hand_over
+from .renumber import is_movable, port_named
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot, variable_of
 
 _FIRST_UNPRIVILEGED = 1024
 
 
-class Moves:
+class MoveAdvice:
     """No two fixes name one number for the same nodes, so all of them can be followed at once."""
 
     def __init__(self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles) -> None:
@@ -42,10 +45,6 @@ class Moves:
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
     def _for_brought(self, workload: Workload, claim: Claim, slot: Slot | None, new: int) -> str | None:
-        from .brought_workload import BroughtWorkload
-        from .moving import is_movable, port_named
-        from .port_fixes import how_to_hand_over
-
         old, found = claim.socket.port, port_named(workload.manifest, claim.name) if claim.name else None
         too = f"Write {new} in {slot.source} too." if slot and slot.setting and slot.origin == "written" else ""
         if isinstance(workload, BroughtWorkload) and (edits := workload.written_by.get(claim.socket[:2])):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..admission import scc as rules
 from ..model.existing import Existing
 from ..model.marks import bundle_of
+from ..model.namespaces import Namespace, since
 from ..model.objects import Obj, account_of, dig, mapping, pod_template
 from ..model.workload import Workload
-from . import scc as rules
 from .access import Access, Grants
 from .constraints import rank
-from .namespaces import Namespace, since
 from .pods import Violation
 from .stock import stock_sccs
 
@@ -33,7 +33,7 @@ class Request(NamedTuple):
         return rules.violations(self.pod, scc, self.ranges, self.annotations, release=self.release)
 
 
-class Outcome(NamedTuple):
+class SccDecision(NamedTuple):
     request: Request
     grants: Grants
     required: str  # the only SCC that the pod accepts, if it names one
@@ -57,14 +57,14 @@ class Admission:
         for name in sorted(self.access.planned):
             self._shipped.setdefault(bundle_of(self.access.sccs[name]), []).append(name)
 
-    def judge(self, workload: Workload, namespace: Namespace) -> Outcome:
+    def judge(self, workload: Workload, namespace: Namespace) -> SccDecision:
         request, sccs = self._request(workload, namespace), self.access.sccs
         grants = self.access.grants(request.namespace, request.account)
         required = required_scc(workload, self._release)
         usable = grants.own | grants.public
         alike = rules.essence(request.pod, request.ranges, request.annotations), required, frozenset(usable)
         if alike in self._picked:
-            return Outcome(request, grants, required, self._picked[alike], True, [])
+            return SccDecision(request, grants, required, self._picked[alike], True, [])
         candidates = [name for name in ([required] if required else usable) if name in sccs]
         refused: dict[str, list[Violation]] = {}
         for name in sorted(candidates, key=self._ranks.__getitem__):
@@ -72,7 +72,7 @@ class Admission:
             if not refused[name] and name in usable:
                 if not (trap := rules.trapped(request.pod, sccs[name])):
                     self._picked[alike] = name
-                return Outcome(request, grants, required, name, True, trap, bool(trap))
+                return SccDecision(request, grants, required, name, True, trap, bool(trap))
 
         shipped = self._shipped.get(bundle_of(workload.manifest), [])
         if not required and not grants.own.intersection(refused):  # its author may have forgotten the grant
@@ -84,7 +84,7 @@ class Admission:
             return name not in shipped, name not in grants.own, "userNamespaceLevel" in fields, len(fields)
 
         nearest = min(refused, key=distance, default="")
-        return Outcome(request, grants, required, nearest, nearest in usable, refused.get(nearest, []))
+        return SccDecision(request, grants, required, nearest, nearest in usable, refused.get(nearest, []))
 
     def filled_in(self, workload: Workload, namespace: Namespace) -> Obj:
         """The pod after SCC admission. A refused one is filled in by the nearest SCC, as it would be once fixed."""

@@ -42,7 +42,7 @@ true
 """
 
 
-def survey(machine: Machine) -> _port_facts.Survey:
+def read_sockets(machine: Machine) -> _port_facts.HostReading:
     lines: dict[str, list[str]] = defaultdict(list)
     for line in machine.script("read the host's sockets", _SCRIPT, *_FILES).split("\n"):
         name, _, text = line.partition(":")
@@ -57,4 +57,4 @@ def survey(machine: Machine) -> _port_facts.Survey:
         pids[inode].append(int(pid))
     v6only = {inode: flag == "1" for inode, flag in re.findall(r"\bino:(\d+) .*\bv6only:([01])", read("ss"))}
     entries = _port_facts.read_entries(read, "little" if read("one").strip() == "1" else "big")
-    return _port_facts.Survey(read, entries, v6only, dict(pids), read("uid").strip() == "0", "denied" in lines)
+    return _port_facts.HostReading(read, entries, v6only, dict(pids), read("uid").strip() == "0", "denied" in lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from ..output.folder import Folder
+from .._core.output.folder import Folder
 
 FILE = "prepared-nodes.json"
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ..model.existing import Existing
-from ..model.labels import label_text
-from ..model.marks import is_marked
-from ..model.objects import Obj, mapping, name_of
-from ..model.release import parse_release
+from .existing import Existing
+from .labels import label_text
+from .marks import is_marked
+from .objects import Obj, mapping, name_of
+from .release import parse_release
 
 SCC_KIND = "SecurityContextConstraints"
 _EXEMPT = frozenset({"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"})

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from ..hosts.reports import HostReport
 from ..model.workload import Workload
-from ..output.ports_csv import cell
-from .reports import HostReport
+from .ports_csv import cell
 
 
 def listeners_csv(reports: Mapping[str, HostReport], running: Sequence[Workload]) -> str:

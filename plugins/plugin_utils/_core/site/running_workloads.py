@@ -9,7 +9,7 @@ from ..model.workload import Workload
 from ..ports.assign import Held
 
 
-class Occupancy(NamedTuple):
+class RunningWorkloads(NamedTuple):
     running: Sequence[Workload] = ()
     holders: Sequence[Workload] = ()  # those that stay as they are
     left: Sequence[Workload] = ()  # this inventory installed them, and no longer has them

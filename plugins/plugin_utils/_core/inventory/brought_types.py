@@ -7,9 +7,9 @@ from typing import Any
 
 from ..model.labels import label_text
 from ..model.objects import WORKLOAD_KINDS, Obj, entries, mapping, pod_template
-from ..ports.pod_ports import PROBES
 from ..reading import values
 from ..reading.values import Unusable
+from ..sockets.pod_ports import PROBES
 
 Fields = dict[str, Callable[[Any], Any]]
 

@@ -5,26 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from ..hosts.matching import match_hosts
+from ..hosts.reports import HostReport
 from ..inventory.wanted import Wanted
 from ..model.existing import Existing
-from ..model.findings import Finding, Skipped
+from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
 from ..ports.registry import Registry
 
-if TYPE_CHECKING:
-    from ..hosts.reports import HostReport
-
-    # What each inventory host reported, or why it did not.
-    Probes = Mapping[str, HostReport | str]
+# What each inventory host reported, or why it did not.
+Probes = Mapping[str, HostReport | str]
 
 NOT_PREPARED = ", and `install` neither opens nor reserves ports there"
 
 
-class Scene:
+class Site:
     def __init__(self, wanted: Wanted, cluster: Existing | None = None, probes: Probes | None = None) -> None:
         settings = wanted.settings
         self._wanted = wanted
@@ -45,8 +43,6 @@ class Scene:
         """Node name to inventory host, for the nodes that berth may connect to."""
         if not (self._wanted.hosts and self._wanted.settings.check_hosts):
             return {}
-        from ..hosts.matching import match_hosts
-
         return match_hosts(self.fleet, {host.name: host.aliases for host in self._wanted.hosts})
 
     @cached_property
@@ -64,26 +60,12 @@ class Scene:
             return self.host_of
         return {node: self.host_of[node] for node, report in self.reports.items() if report.owners_known}
 
-    def skipped(self) -> Iterator[Skipped]:
-        if not self._wanted.settings.check_hosts:
-            yield Skipped("port-in-use", "berth_check_hosts is false")
-        elif self._probes is None:
-            yield Skipped("port-in-use", "no host was read; `preflight` reads those of the inventory")
-        if not self.existing.knows("Route"):
-            yield Skipped("route-coverage", "no Routes are known; they come from the cluster or berth_snapshot")
-        if self.platform != "openshift":
-            yield Skipped("scc", "plain Kubernetes has no SCCs")
-        if not self.fleet:
-            yield Skipped("placement", "no nodes are known; they come from the cluster, berth_snapshot or inventory")
+    @property
+    def probed(self) -> bool:
+        return self._probes is not None
 
-    def blind_spots(self, nodes: NodeSet, *, to_prepare: bool = False) -> Iterator[Finding]:
-        """What could not be read, of the cluster and of these nodes."""
-        if unreadable := sorted(self.existing.unreadable):
-            cause = f"not checked against {listed(unreadable, 20)}: {self.existing.unreadable[unreadable[0]]}"
-            fix = (
-                "Let the account list these kinds (docs/cluster-access.md has the role), or put them in berth_snapshot."
-            )
-            yield Finding("cluster", "warning", "", cause, fix, unchecked=True)
+    def unread_nodes(self, nodes: NodeSet, *, to_prepare: bool = False) -> Iterator[Finding]:
+        """Names those of the nodes whose sockets this run tried to read and could not."""
         missing: dict[tuple[str, str], list[str]] = {}
         for name in self.fleet.names(nodes) if self._probes is not None else ():
             if name not in self.reports:

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from ..model.objects import Obj, clone, mapping
 from ..model.sockets import Claim
-from .claims import claims_in, sockets_in
+from ..sockets.claims import claims_in, sockets_in
+from ..sockets.listeners import purpose_of
+from ..sockets.pod_ports import SCRAPE_PORT, PodPorts
 from .followers import follow_in_pod, followed, renumber
-from .listeners import purpose_of
-from .pod_ports import SCRAPE_PORT, PodPorts
 from .port_places import PortPlaces, as_port, is_forwarded, rewrite
 
 

@@ -16,13 +16,13 @@ _UNOWNED = ("Pod", "Node", "Route", "Scheduler")
 _USUAL = [("v1", "Secret"), *((version, kind) for kind, version in API_VERSIONS.items() if kind not in _UNOWNED)]
 
 
-class Survey(NamedTuple):
+class Installed(NamedTuple):
     live: Existing
     own: list[Obj]  # what carries the inventory's label
     unlisted: list[str]  # kinds in which more of that may be
 
 
-def survey(api: Api, planned: Sequence[Obj], existing: Existing, inventory: str, every_kind: bool) -> Survey:
+def read_installed(api: Api, planned: Sequence[Obj], existing: Existing, inventory: str, every_kind: bool) -> Installed:
     candidates = [*((obj["apiVersion"], obj["kind"]) for obj in planned), *_USUAL]
     candidates += api.served_kinds()[0] if every_kind else []
     kinds = {(version.rpartition("/")[0], kind): (version, kind) for version, kind in reversed(candidates)}
@@ -40,7 +40,7 @@ def survey(api: Api, planned: Sequence[Obj], existing: Existing, inventory: str,
     for obj in found.values():
         by_kind.setdefault(obj["kind"], []).append(obj)
         api.mask.learn(obj)
-    return Survey(Existing(by_kind, live=True), own, unlisted)
+    return Installed(Existing(by_kind, live=True), own, unlisted)
 
 
 def list_kinds(

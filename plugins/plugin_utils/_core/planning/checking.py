@@ -1,0 +1,35 @@
+"""Runs the table of checks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..checks.check_input import CheckInput
+from ..checks.table import CHECKS, Check
+from ..model.findings import Finding, Skipped
+from ..model.plan import Plan
+from .gate import with_findings
+
+_OTHER_RUN = {"audit": "it judges what an inventory would install", "plan": "it judges what runs; see `audit`"}
+
+
+def checked(given: CheckInput) -> Plan:
+    """The plan with the findings of every check that applies, and with the list of those that ran."""
+    findings: list[Finding] = list(given.earlier)
+    ran: list[str] = []
+    skipped: list[Skipped] = []
+    for check in CHECKS:
+        if reason := _why_not(check, given):
+            skipped += [Skipped(check.id, reason)] if check.can_pass else []
+            continue
+        results = list(check.function(given))
+        findings += [result for result in results if isinstance(result, Finding)]
+        skipped += dict.fromkeys(result for result in results if isinstance(result, Skipped))
+        ran += [check.id] if check.can_pass else []
+    return with_findings(replace(given.plan, ran=tuple(ran), skipped=tuple(skipped)), findings, given.wanted)
+
+
+def _why_not(check: Check, given: CheckInput) -> str:
+    if given.run not in check.runs:
+        return _OTHER_RUN[given.run]
+    return next(filter(None, (need(given) for need in check.needs)), "")

@@ -1,0 +1,1 @@
+"""Which number a port gets: the registry, assignment and the lock."""

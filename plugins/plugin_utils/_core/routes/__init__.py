@@ -1,0 +1,1 @@
+"""Which routers admit which Routes."""

@@ -1,0 +1,1 @@
+"""Which sockets a pod opens on its node."""

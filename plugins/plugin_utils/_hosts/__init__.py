@@ -1,0 +1,1 @@
+"""Ansible's connections to the nodes, for the modules that run there."""
