@@ -36,7 +36,7 @@ lint: .venv/.dev
 	$(BIN)/ansible-lint --offline --profile production
 
 docs: .venv/.dev
-	PYTHONPATH=collections $(BIN)/python -m tests.checks_page
+	PYTHONPATH=collections $(BIN)/python -m tests.generated
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks

@@ -12,4 +12,3 @@
     - name: Audit
       ansible.builtin.import_role:
         name: berth.openshift.audit
-        rolespec_validate: false

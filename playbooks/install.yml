@@ -13,7 +13,6 @@
       ansible.builtin.import_role:
         name: berth.openshift.install
         tasks_from: nodes
-        rolespec_validate: false
 
 - name: Prepare the nodes
   hosts: "{{ hostvars.localhost.__install_nodes.preparation | default({}) | list or '!all' }}"
@@ -23,7 +22,6 @@
     - name: Prepare the nodes
       ansible.builtin.import_role:
         name: berth.openshift.prepare_nodes
-        rolespec_validate: false
       vars:
         prepare_nodes_work: "{{ hostvars.localhost.__install_nodes.preparation[inventory_hostname] }}"
         prepare_nodes_prune: false
@@ -37,7 +35,6 @@
     - name: Install
       ansible.builtin.import_role:
         name: berth.openshift.install
-        rolespec_validate: false
 
 - name: Close what is no longer used
   hosts: "{{ hostvars.localhost.__install_result.preparation | default({}) | list or '!all' }}"
@@ -47,7 +44,6 @@
     - name: Close what is no longer used
       ansible.builtin.import_role:
         name: berth.openshift.prepare_nodes
-        rolespec_validate: false
       vars:
         prepare_nodes_work: "{{ hostvars.localhost.__install_result.preparation[inventory_hostname] }}"
         prepare_nodes_prune: true

@@ -1,5 +1,4 @@
 ---
-# Role arguments are not validated first: berth reports every fault itself, in one run and without its secrets.
 - name: Plan
   # A --limit without localhost would skip this play, and the run would succeed having done nothing.
   hosts: "{{ 'localhost' if 'localhost' in ansible_limit | default('localhost') else undef('add localhost to --limit') }}"
@@ -8,4 +7,3 @@
     - name: Plan
       ansible.builtin.import_role:
         name: berth.openshift.plan
-        rolespec_validate: false

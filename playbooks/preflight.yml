@@ -12,4 +12,3 @@
     - name: Pre-flight
       ansible.builtin.import_role:
         name: berth.openshift.preflight
-        rolespec_validate: false

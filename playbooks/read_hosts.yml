@@ -9,7 +9,6 @@
       ansible.builtin.import_role:
         name: berth.openshift.preflight
         tasks_from: survey
-        rolespec_validate: false
 
 - name: Read the hosts
   hosts: "{{ hostvars.localhost.__preflight_survey.hosts | default([]) or '!all' }}"
@@ -19,4 +18,3 @@
       ansible.builtin.import_role:
         name: berth.openshift.preflight
         tasks_from: probe
-        rolespec_validate: false

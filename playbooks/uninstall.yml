@@ -12,7 +12,6 @@
     - name: Uninstall
       ansible.builtin.import_role:
         name: berth.openshift.uninstall
-        rolespec_validate: false
 
 - name: Clean the nodes
   hosts: "{{ hostvars.localhost.__uninstall_result.preparation | default({}) | list or '!all' }}"
@@ -22,7 +21,6 @@
     - name: Clean the nodes
       ansible.builtin.import_role:
         name: berth.openshift.prepare_nodes
-        rolespec_validate: false
       vars:
         prepare_nodes_work: "{{ hostvars.localhost.__uninstall_result.preparation[inventory_hostname] }}"
         prepare_nodes_prune: true

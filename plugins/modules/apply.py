@@ -11,7 +11,9 @@ description:
   - It does not change the nodes. The playbook C(berth.openshift.install) does that too.
 extends_documentation_fragment:
   - berth.openshift.options
-  - berth.openshift.options.cluster
+  - berth.openshift.settings
+  - berth.openshift.settings.cluster
+  - berth.openshift.settings.apply
   - berth.openshift.options.details
 options:
   state:
@@ -19,15 +21,6 @@ options:
     type: str
     choices: [present, absent]
     default: present
-  wait:
-    description: Waits for the rollouts. By default V(true).
-    type: bool
-  timeout:
-    description: The seconds to wait for a rollout's next pod, or for another install. By default V(600).
-    type: int
-  rollback:
-    description: Undoes a rollout that fails. By default V(true).
-    type: bool
 attributes:
   diff_mode:
     description: Shows the fields that change, with secrets masked.

@@ -12,7 +12,8 @@ description:
   - Writes the ports of its findings to C(reserved-ports.yml), to start a site registry from.
 extends_documentation_fragment:
   - berth.openshift.options
-  - berth.openshift.options.cluster
+  - berth.openshift.settings
+  - berth.openshift.settings.cluster
   - berth.openshift.options.details
 """
 

@@ -11,6 +11,7 @@ description:
   - Writes the manifests, the port lock, C(plan.json) and the reports to the output folder.
 extends_documentation_fragment:
   - berth.openshift.options
+  - berth.openshift.settings
   - berth.openshift.options.details
 """
 

@@ -11,7 +11,8 @@ description:
   - It also checks the sockets of each host on which M(berth.openshift.host_port_facts) has run.
 extends_documentation_fragment:
   - berth.openshift.options
-  - berth.openshift.options.cluster
+  - berth.openshift.settings
+  - berth.openshift.settings.cluster
   - berth.openshift.options.details
 """
 

@@ -11,7 +11,8 @@ description:
   - It writes nothing, and leaves every fault for the module that follows it to report.
 extends_documentation_fragment:
   - berth.openshift.options
-  - berth.openshift.options.cluster
+  - berth.openshift.settings
+  - berth.openshift.settings.cluster
 options:
   purpose:
     description: The playbook that the hosts are for.

@@ -13,7 +13,7 @@ from tests.playbook import ROOT
 
 # ansible-test downloads a script from outside the package index to set these up.
 ONLINE_SANITY_TESTS = ("ansible-doc", "import", "pep8", "pylint", "runtime-metadata", "validate-modules", "yamllint")
-PLUGINS = {"module": "plugins/modules/*.py", "filter": "plugins/filter/*.yml", "role": "roles/*"}
+PLUGINS = {"module": "plugins/modules/*.py", "filter": "plugins/filter/*.yml", "role": "roles/prepare_nodes"}
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 import yaml
-from ansible_collections.berth.openshift.plugins.doc_fragments.options import ModuleDocFragment
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.variables import OPTIONS
 
 from tests.playbook import BIN, ROOT, run_playbook, write_inventory
@@ -63,9 +62,6 @@ def test_a_vaulted_value_in_an_argument_is_masked(play, tmp_path, place):
 
 
 def test_every_module_of_the_action_group_takes_the_shared_options(play, tmp_path):
-    fragments = (ModuleDocFragment.DOCUMENTATION, ModuleDocFragment.CLUSTER)
-    documented = {name for fragment in fragments for name in yaml.safe_load(fragment)["options"]}
-    assert documented | {"wait", "timeout", "rollback"} == OPTIONS.keys() | {"variables"}
     shared = dict.fromkeys((*OPTIONS, "variables")) | {"details": True, "kubeconfig": "absent", "output_dir": "shared"}
     tasks = [{f"berth.openshift.{name}": None, "register": name, "ignore_errors": True} for name in GROUP]
     needs_a_cluster = [f"'absent' in {name}.findings[0].message" for name in GROUP if name not in ("plan", "survey")]

@@ -16,6 +16,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.regist
 from jsonschema import Draft7Validator
 from referencing import Registry, Resource
 
+from tests import generated
 from tests.playbook import ROOT
 from tests.unit.planning.support import plan
 
@@ -85,6 +86,10 @@ def is_accepted(place, key, value):
 
 
 KEYS = [(place, key) for place in PLACES for key in properties(place)]
+
+
+def test_the_generated_files_are_current():
+    assert [path.name for path, text in generated.files().items() if path.read_text() != text] == [], "run `make docs`"
 
 
 def test_both_are_schemas():

@@ -5,20 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from .._core.inventory.settings import Settings
 from .._core.model.findings import Finding
 
 Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Options:
-    wait: bool = True
-    timeout: float = 600  # seconds for a rollout to update another pod, or for the lock
+class Options(Settings):
     check_mode: bool = False
     diff: bool = False
-    prune: bool = False
-    adopt: bool = False
-    rollback: bool = True
 
 
 @dataclass(frozen=True)

@@ -110,16 +110,7 @@ def _without_pods(probes: Probes, gone: set[str]) -> Probes:
 
 
 def _options(workspace: Workspace, diff: bool) -> Options:
-    settings = workspace.settings
-    return Options(
-        wait=settings.wait,
-        timeout=settings.timeout,
-        check_mode=workspace.check_mode,
-        diff=diff,
-        prune=settings.prune,
-        adopt=settings.adopt,
-        rollback=settings.rollback,
-    )
+    return Options(**vars(workspace.settings), check_mode=workspace.check_mode, diff=diff)
 
 
 def _result(workspace: Workspace, plan: Plan, outcome: Applied, preparation: dict[str, Any]) -> Result:

@@ -1,119 +1,210 @@
-"""The variables that apply to the whole run."""
+"""The table of settings: the variables that apply to a whole run, each defined once.
+
+To add a setting, add one field to `Settings` and run `make docs` (`python -m tests.generated`). The field `foo` is then
+
+- the variable `berth_foo`, and the option `foo` of every module and filter,
+- `settings.foo` in the core, and `options.foo` in `_cluster`,
+- in the modules' documentation, in docs/variables.md and in schemas/variables.json.
+
+`setting.py` has the types. A variable with a reader of its own, such as a list of entries, is a row of
+`_READ_ELSEWHERE`. The keys of its entries are written by hand, under `definitions` in the schema.
+"""
 
 from __future__ import annotations
 
-import ipaddress
-import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 from ..model.release import parse_release
-from ..model.wording import show
 from ..ports.registry import Entry, read_site_entries
-from ..reading import values
 from ..reading.fields import Fields
-from ..reading.values import Unusable
+from . import setting as types
+from .setting import COUNT, FLAG, TEXT, Setting, choice, list_of, setting
 
 ROUTER_KINDS = ("Deployment", "DeploymentConfig", "IngressController")
 
 
-class Settings(NamedTuple):
-    platform: str | None
-    router_kind: str
-    release: str | None
-    image_tag: str
-    subdomain: str
-    default_selector: dict[str, str] | None
-    site_entries: tuple[Entry, ...]
-    source_ports: tuple[int, int]
-    node_ports: tuple[int, int]
-    api_port: int
-    dns_port: int
-    output_dir: str
-    port_lock: str
-    save_snapshot: bool
-    kubeconfig: str | None
-    context: str | None
-    inventory_id: str
-    strict: bool
-    wait: bool
-    timeout: int
-    rollback: bool
-    prune: bool
-    adopt: bool
-    check_hosts: bool
-    manage_reservations: bool
-    manage_firewall: bool
-    trusted_sources: tuple[str, ...]
-    extra_allow: tuple[tuple[int, int, str], ...]  # first port, last port, protocol
+@dataclass(frozen=True)
+class Settings:
+    platform: str | None = setting(
+        choice("openshift", "kubernetes"), None, "plan", "By default the cluster's, and `openshift` with none."
+    )
+    router_kind: str = setting(choice(*ROUTER_KINDS), "Deployment", "plan", "What a shard is rendered as.")
+    release: str | None = setting(
+        types.RELEASE,
+        None,
+        "plan",
+        "The OpenShift release, by default the cluster's. Quote it, since YAML reads 4.10 as 4.1.",
+        variable="openshift_release",
+        option="release",
+        example="4.16",
+    )
+    image_tag: str = setting(
+        types.WORD,
+        "",
+        "plan",
+        "What `${version}` stands for in images. By default it follows the release, and is 4.22 with none.",
+        variable="openshift_image_tag",
+    )
+    subdomain: str = setting(
+        types.DOMAIN,
+        "",
+        "plan",
+        "The domain of each shard that has none. Without one, a generated certificate covers the shard's Service.",
+        variable="openshift_master_default_subdomain",
+        option="subdomain",
+    )
+    default_selector: Mapping[str, str] | None = setting(
+        types.LABELS,
+        None,
+        "plan",
+        "The cluster's default node selector, where the cluster does not tell it.",
+        variable="osm_default_node_selector",
+    )
+    site_entries: tuple[Entry, ...] = setting(
+        list_of("reservation", read_site_entries),
+        (),
+        "plan",
+        "The site's own entries for the port registry.",
+        variable="berth_reserved_ports",
+        example=[{"port": 9100, "owner": "node-exporter"}],
+    )
+    source_ports: tuple[int, int] = setting(
+        types.PORT_RANGE,
+        (32768, 60999),
+        "plan",
+        "The source ports of a node that was not read.",
+        variable="berth_source_port_range",
+    )
+    node_ports: tuple[int, int] = setting(
+        types.PORT_RANGE, (30000, 32767), "plan", "The NodePort range.", variable="openshift_node_port_range"
+    )
+    api_port: int = setting(
+        types.PORT, 8443, "plan", "The API server's port on 3.x masters.", variable="openshift_master_api_port"
+    )
+    dns_port: int = setting(
+        types.PORT, 8053, "plan", "The DNS server's port on 3.x masters.", variable="openshift_master_dns_port"
+    )
+    strict: bool = setting(FLAG, False, "plan", "Makes every warning an error.")
+    prune: bool = setting(FLAG, False, "plan", "Deletes the workloads that left the inventory.")
+    output_dir: str = setting(TEXT, "berth-out", "plan", "Where the results go, from the current folder.")
+    port_lock: str = setting(
+        TEXT, "", "plan", "The file of assigned ports. By default `ports.lock.yml` in the output folder."
+    )
+
+    kubeconfig: str | None = setting(
+        TEXT,
+        None,
+        "live",
+        "The kubeconfig file. By default that of `K8S_AUTH_KUBECONFIG` or `KUBECONFIG`, else `~/.kube/config`.",
+    )
+    context: str | None = setting(TEXT, None, "live", "The kubeconfig's context. By default its current one.")
+    cluster: str | None = setting(
+        TEXT, None, "live", "The only cluster that this inventory may change. By default the one in the port lock."
+    )
+    inventory_id: str = setting(
+        types.NAME, "", "live", "Names this inventory in the cluster. By default berth makes one, and finds it again."
+    )
+    adopt: bool = setting(FLAG, False, "live", "Takes over objects of the same name that are not berth's.")
+    save_snapshot: bool = setting(FLAG, False, "live", "Writes what was read from the cluster to `snapshot.json`.")
+    check_hosts: bool = setting(FLAG, True, "live", "Whether berth connects to the nodes, to read and prepare them.")
+    probe: str = setting(
+        choice("ssh", "pod"), "ssh", "live", "How nodes are read: as hosts of the inventory, or through the API."
+    )
+    probe_image: str | None = setting(types.IMAGE, None, "live", "The image of the pods that read the nodes.")
+    manage_reservations: bool = setting(
+        FLAG, True, "live", "Reserves planned ports that are in a node's source-port range."
+    )
+    manage_firewall: bool = setting(
+        FLAG,
+        True,
+        "live",
+        "Opens the planned ports in each node's active firewall.",
+        aliases=("r_openshift_hosted_router_firewall_enabled", "os_firewall_enabled"),
+    )
+    trusted_sources: tuple[str, ...] = setting(
+        types.NETWORKS,
+        (),
+        "live",
+        "Addresses and networks, besides the nodes and pods, that may reach stats and metrics ports.",
+        example=["192.0.2.0/24"],
+    )
+    extra_allow: tuple[tuple[int, int, str], ...] = setting(  # first port, last port, protocol
+        types.OPENINGS,
+        (),
+        "live",
+        "Further ports to open on the shards' nodes.",
+        variable="r_openshift_hosted_router_os_firewall_allow",
+        example=[{"service": "extra", "port": "9000/tcp"}],
+    )
+
+    wait: bool = setting(FLAG, True, "apply", "Waits for the rollouts.", aliases=("openshift_hosted_router_wait",))
+    settle: int = setting(COUNT, 20, "apply", "The seconds that a changed workload must stay up after its rollout.")
+    timeout: float = setting(
+        COUNT, 600, "apply", "The seconds to wait for a rollout's next pod, or for another install."
+    )
+    rollback: bool = setting(FLAG, True, "apply", "Undoes a rollout that fails.")
+    delete_data: bool = setting(FLAG, False, "apply", "Lets prune and `uninstall` delete claims and volumes.")
 
     @property
     def prepares_nodes(self) -> bool:
         return self.check_hosts and (self.manage_reservations or self.manage_firewall)
 
 
+_READ_ELSEWHERE = (
+    Setting(
+        list_of("shard"),
+        None,
+        "plan",
+        "The router shards. By default one, named `router`; none if only `berth_operators` is set.",
+        "openshift_hosted_routers",
+        "routers",
+        example=[{"name": "main"}, {"name": "side", "ports": "auto"}],
+    ),
+    Setting(
+        types.EDITS, None, "plan", "Edits for every shard, before its own.", "openshift_hosted_router_edits", "edits"
+    ),
+    Setting(list_of("operator"), None, "plan", "Operator workloads: generated, or brought.", "berth_operators"),
+    Setting(
+        list_of("node"),
+        None,
+        "plan",
+        "Node objects, or entries with `name`, `labels` and `taints`. They replace the inventory's nodes.",
+        "berth_nodes",
+    ),
+    Setting(
+        types.FILES,
+        None,
+        "plan",
+        "Files or folders of objects that exist, as `kubectl get -o yaml` prints them.",
+        "berth_snapshot",
+    ),
+    Setting(
+        list_of("waiver"),
+        None,
+        "plan",
+        "Findings to accept, each with `check` and `reason`, and optionally `workload` and `port`.",
+        "berth_waive",
+        example=[{"check": "port-unregistered", "reason": "on trial"}],
+    ),
+)
+
+
+def _named(row: Setting, field_name: str = "") -> Setting:
+    variable = row.variable or f"berth_{field_name}"
+    implied = variable.removeprefix("berth_") if variable.startswith("berth_") else ""
+    return row._replace(variable=variable, option=row.option or implied)
+
+
+_FIELDS = {field.name: _named(field.metadata["setting"], field.name) for field in fields(Settings)}
+TABLE = (*map(_named, _READ_ELSEWHERE), *_FIELDS.values())
+
+
 def read_settings(variables: Fields) -> Settings:
-    get = variables.get
-    image_tag = get("openshift_image_tag", values.word, "")
-    firewall = variables.first(
-        "berth_manage_firewall", "r_openshift_hosted_router_firewall_enabled", "os_firewall_enabled"
-    )
-    return Settings(
-        platform=get("berth_platform", values.one_of("openshift", "kubernetes"), None),
-        router_kind=get("berth_router_kind", values.one_of(*ROUTER_KINDS), "Deployment"),
-        release=_release(variables) or (image_tag.removeprefix("v") if parse_release(image_tag) else None),
-        image_tag=image_tag,
-        subdomain=get("openshift_master_default_subdomain", values.domain, ""),
-        default_selector=get("osm_default_node_selector", values.label_map, None),
-        site_entries=read_site_entries(variables, "berth_reserved_ports"),
-        source_ports=get("berth_source_port_range", values.port_range, (32768, 60999)),
-        node_ports=get("openshift_node_port_range", values.port_range, (30000, 32767)),
-        api_port=get("openshift_master_api_port", values.port, 8443),
-        dns_port=get("openshift_master_dns_port", values.port, 8053),
-        output_dir=get("berth_output_dir", values.text, "berth-out"),
-        port_lock=get("berth_port_lock", values.text, ""),
-        save_snapshot=get("berth_save_snapshot", values.flag, False),
-        kubeconfig=get("berth_kubeconfig", values.text, None),
-        context=get("berth_context", values.text, None),
-        inventory_id=get("berth_inventory_id", values.dns_label, ""),
-        strict=get("berth_strict", values.flag, False),
-        wait=get(variables.first("berth_wait", "openshift_hosted_router_wait"), values.flag, True),
-        timeout=get("berth_timeout", values.count, 600),
-        rollback=get("berth_rollback", values.flag, True),
-        prune=get("berth_prune", values.flag, False),
-        adopt=get("berth_adopt", values.flag, False),
-        check_hosts=get("berth_check_hosts", values.flag, True),
-        manage_reservations=get("berth_manage_reservations", values.flag, True),
-        manage_firewall=get(firewall, values.flag, True),
-        trusted_sources=tuple(variables.each("berth_trusted_sources", _network, values.comma_items)),
-        extra_allow=tuple(variables.each("r_openshift_hosted_router_os_firewall_allow", _allowed)),
-    )
-
-
-def _release(variables: Fields) -> str | None:
-    name = "openshift_release"
-    given = variables.given.get(name)
-    if isinstance(given, float) and given in (3.1, 4.1, 4.2):
-        cause = f"it arrived as the number {given}, which is also how an unquoted {given}0 arrives"
-        variables.report(name, cause, f'Quote it:\n  {name}: "{given}0"   # or "{given}"', "warning")
-    return variables.get(name, _release_text, None)
-
-
-def _release_text(value: Any) -> str:
-    if not parse_release(values.word(value)):
-        raise Unusable(f"{show(value)} is not an OpenShift release", 'Write one such as "3.11" or "4.16".')
-    return values.word(value).removeprefix("v")
-
-
-def _network(value: Any) -> str:
-    try:
-        return str(ipaddress.ip_network(values.word(value), strict=False))
-    except ValueError:
-        raise Unusable(f"{show(value)} is not an address or network", "Write it like 192.0.2.0/24.") from None
-
-
-def _allowed(value: Any) -> tuple[int, int, str] | None:
-    entry = value if isinstance(value, dict) else {"port": value}
-    if not values.flag(entry.get("cond", True)):
-        return None
-    ports, _, protocol = re.sub(r"\s", "", values.word(entry.get("port"))).partition("/")
-    return (*values.port_range(ports), values.protocol(protocol or "tcp"))
+    read = {
+        name: row.type.read(variables, variables.first(row.variable, *row.aliases), row.default)
+        for name, row in _FIELDS.items()
+    }
+    if not read["release"] and parse_release(read["image_tag"]):
+        read["release"] = read["image_tag"].removeprefix("v")
+    return Settings(**read)

@@ -10,18 +10,14 @@ from ..model.wording import nearest, show
 from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
+from .settings import TABLE
 
 ROUTER = "openshift_hosted_router"
-_BERTH = (
-    "adopt check_hosts context inventory_id kubeconfig manage_firewall manage_reservations nodes operators output_dir "
-    "platform port_lock prune reserved_ports rollback router_kind save_snapshot snapshot source_port_range strict "
-    "timeout trusted_sources wait waive"
-)
 _SINGULAR = (
     "certificate certificates certificate_from_remote create_certificate edits extended_validation force_subdomain "
     "image name namespace registryurl replicas selector wait"
 )
-BERTH_VARIABLES = tuple(f"berth_{name}" for name in _BERTH.split())
+BERTH_VARIABLES = tuple(row.variable for row in TABLE if row.variable.startswith("berth_"))
 ROUTER_VARIABLES = (
     f"{ROUTER}s",
     "openshift_hosted_manage_router",
@@ -30,22 +26,12 @@ ROUTER_VARIABLES = (
 )
 VARIABLES = frozenset(
     {
-        *BERTH_VARIABLES,
+        *(name for row in TABLE for name in (row.variable, *row.aliases)),
         *ROUTER_VARIABLES,
         "openshift_disable_check",
         "openshift_hosted_infra_selector",
-        "openshift_image_tag",
-        "openshift_master_api_port",
-        "openshift_master_default_subdomain",
-        "openshift_master_dns_port",
         "openshift_node_groups",
-        "openshift_node_port_range",
-        "openshift_release",
         "oreg_url",
-        "os_firewall_enabled",
-        "osm_default_node_selector",
-        "r_openshift_hosted_router_firewall_enabled",
-        "r_openshift_hosted_router_os_firewall_allow",
     }
 )
 _FACTS = ("berth_host_ports",)
@@ -54,13 +40,7 @@ _NEARLY_OURS = re.compile(r"open.*(rout|rotu|ruot)|b[erth]{3,4}_", re.I)
 
 
 # The options of modules and filters, each with the variable that it stands for.
-OPTIONS = {
-    "routers": f"{ROUTER}s",
-    "edits": f"{ROUTER}_edits",
-    "release": "openshift_release",
-    "subdomain": "openshift_master_default_subdomain",
-    **{name.removeprefix("berth_"): name for name in BERTH_VARIABLES},
-}
+OPTIONS = {row.option: row.variable for row in TABLE if row.option}
 
 
 def as_variables(options: Mapping[str, Any]) -> dict[str, Any]:
