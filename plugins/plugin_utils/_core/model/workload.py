@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .nodes import NodeSet
 from .objects import Obj, mapping, pod_template
+from .programs import Surroundings
 from .sockets import Claim
 
 
@@ -38,6 +39,7 @@ class Workload:
     must_cover: tuple[str, ...] = ()
     registered_as: tuple[str, ...] = ()
     edits: tuple[EditOutcome, ...] = ()
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
     @cached_property
     def key(self) -> str:

@@ -1,13 +1,16 @@
-"""The flags and variables that a container's process gets, and where each one is written."""
+"""The flags, variables and configuration that a container's process gets, and where each one is written."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..model.objects import Obj, dig, entries
+from ..model.objects import Obj, dig, entries, mapping
 from ..model.sockets import NODE_ADDRESS
+from .config_files import pairs_in
 
 _REFERENCE = re.compile(r"(?<!\$)\$(?:\(([\w.-]+)\)|\{(\w+)(?::?[-=]([^{}]*))?\}|(\w+))")
 _SCRIPT_PART = re.compile(
@@ -19,6 +22,9 @@ _NODE_FIELDS = ("status.hostIP", "status.hostIPs", "status.podIP", "status.podIP
 _SHELL_WORDS = re.compile(r"if|then|else|elif|while|until|do|exec|export|local|readonly|env|timeout|\d+s?|[!{]")
 # Their --port is someone else's.
 _CLIENTS = re.compile(r"echo|printf|curl|wget|grep|psql|pg_isready|mysql\w*|mongo|mongosh|oc|\w*ctl|[\w-]*-cli")
+# They start the program that a later word names.
+_WRAPPERS = re.compile(r"(?:ba|da|a)?sh|env|exec|tini(?:-static)?|dumb-init|go-runner|catatonit|nice|chroot|host")
+FILE = "file:"  # how the name of a key in a configuration file starts
 # Variables that refer to each other can double in size at every step.
 _LONGEST_VALUE = 4096
 
@@ -41,6 +47,7 @@ class Setting(NamedTuple):
     value: str  # with references resolved; one that cannot be stays as it is written
     text: Text | None  # None: the value is not in the manifest
     in_script: bool = False
+    config_map: str = ""  # the one that holds the value
 
     @property
     def is_flag(self) -> bool:
@@ -48,17 +55,93 @@ class Setting(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{'flag' if self.is_flag else 'env'} {self.name}"
+        return label_for(self.name) + (f" in ConfigMap {self.config_map}" if self.config_map else "")
+
+
+def label_for(name: str) -> str:
+    kind = "flag" if name.startswith("-") else "key" if name.startswith(FILE) else "env"
+    return f"{kind} {name.removeprefix(FILE)}"
+
+
+def plain_key(key: str) -> str:
+    """Programs take http_port, HTTP-Port and httpPort for one another."""
+    return key.removeprefix(FILE).lower().replace("_", "").replace("-", "")
 
 
 class Settings:
-    def __init__(self, container: Obj) -> None:
+    def __init__(
+        self, container: Obj, volumes: Sequence[Obj] = (), config_map: Callable[[str], Obj | None] = lambda _: None
+    ) -> None:
+        """`config_map` finds one of the pod's namespace by its name."""
+        self._container, self._volumes, self._config_map = container, volumes, config_map
+        self.has_command = bool(container.get("command"))
+        self.executables: list[str] = []  # without their folders
+        self.words: set[str] = set()  # those that are no flags, without folders
+        self.switches: dict[str, Setting] = {}  # flags with no value, by their names without dashes
+        self.has_unseen_env = False
         self.env: dict[str, Setting] = {}
         self.flags: list[Setting] = []
         self._variables: dict[str, Setting] = {}  # env, and what a script assigns
+        for source in entries(container, "envFrom"):
+            self._read_env_from(source)
         for entry in entries(container, "env"):
             self._read_env(entry)
         self._read_flags(self._command_line(container), in_script=False)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the flags, without dashes, and of the variables."""
+        return [*(flag.name.lstrip("-") for flag in self.flags), *self.switches, *self.env]
+
+    def named(self, name: str) -> list[Setting]:
+        """What sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
+        if name.startswith("-"):
+            bare = name.lstrip("-")
+            found = [flag for flag in self.flags if flag.name.lstrip("-") == bare]
+            return found or ([self.switches[bare]] if bare in self.switches else [])
+        if not name.startswith(FILE):
+            return [self.env[name]] if name in self.env else []
+        pattern = f"*.{plain_key(name)}"
+        return [setting for key, setting in self._by_key if fnmatchcase(key, pattern)]
+
+    @cached_property
+    def _by_key(self) -> list[tuple[str, Setting]]:
+        return [(f".{plain_key(setting.name)}", setting) for setting in self.config]
+
+    @cached_property
+    def config(self) -> list[Setting]:
+        """The keys of the files that the container mounts from ConfigMaps."""
+        found = []
+        for source, only in self._mounted:
+            name = str(source.get("name"))
+            paths = {item.get("key"): item.get("path") for item in entries(source, "items")}
+            for key, text in mapping(self._config_map(name), "data").items():
+                path = paths.get(key) if paths else key
+                if path and only in (None, path) and isinstance(text, str):
+                    found += [
+                        Setting(FILE + dotted, self._resolved(value.replace("${env:", "${")), None, config_map=name)
+                        for dotted, value in pairs_in(str(key), text)
+                    ]
+        return found
+
+    @property
+    def has_unseen_config(self) -> bool:
+        """Whether its configuration may be in a file that berth was not given."""
+        missing = (self._config_map(str(source.get("name"))) is None for source, _ in self._mounted)
+        is_named = any(flag.name.lstrip("-").startswith("conf") or flag.name == "-c" for flag in self.flags)
+        return any(missing) or (is_named and not self.config)
+
+    @cached_property
+    def _mounted(self) -> list[tuple[Obj, str | None]]:
+        """Each mounted ConfigMap, and the one file of it that the mount takes, if it takes only one."""
+        volumes = {str(volume.get("name")): volume for volume in self._volumes}
+        return [
+            (mapping(holder, "configMap"), mount.get("subPath") or None)
+            for mount in entries(self._container, "volumeMounts")
+            if (volume := volumes.get(str(mount.get("name"))))
+            for holder in (volume, *entries(volume, "projected", "sources"))
+            if dig(holder, "configMap", "name") not in (None, "kube-root-ca.crt", "openshift-service-ca.crt")
+        ]
 
     def flag(self, name: str) -> Setting | None:
         return next((flag for flag in reversed(self.flags) if flag.name.lstrip("-") == name), None)
@@ -81,12 +164,25 @@ class Settings:
                 if not reference[1]:
                     yield reference[0], reference[2] or reference[4]
 
+    def _read_env_from(self, source: Obj) -> None:
+        reference = mapping(source, "configMapRef")
+        found = self._config_map(str(reference.get("name"))) if reference else None
+        self.has_unseen_env |= found is None and not (reference or mapping(source, "secretRef")).get("optional")
+        for key, value in mapping(found, "data").items():
+            name = f"{source.get('prefix') or ''}{key}"
+            self.env[name] = self._variables[name] = Setting(name, str(value), None, config_map=str(reference["name"]))
+
     def _read_env(self, entry: Obj) -> None:
         name = str(entry.get("name"))
+        reference = mapping(entry, "valueFrom", "configMapKeyRef")
+        found = self._config_map(str(reference.get("name"))) if reference else None
         if isinstance(entry.get("value"), str | int):
             setting = Setting(name, self._resolved(str(entry["value"])), Text(entry, "value"))
         elif dig(entry, "valueFrom", "fieldRef", "fieldPath") in _NODE_FIELDS:
             setting = Setting(name, NODE_ADDRESS, None)
+        elif found is not None:
+            value = mapping(found, "data").get(str(reference.get("key")), "")
+            setting = Setting(name, str(value), None, config_map=str(reference["name"]))
         else:
             setting = Setting(name, f"$({name})" if entry.get("valueFrom") else "", None)
         self.env[name] = self._variables[name] = setting
@@ -117,17 +213,28 @@ class Settings:
                     self._read_script(Text(holder, position))
                 else:
                     words.append(Text(holder, position))
+        self._note_executable(words)
         return words
+
+    def _note_executable(self, words: Sequence[Text]) -> None:
+        for word in words:
+            name = word.written.strip("\"'").rpartition("/")[2]
+            if not (word.written.startswith("-") or "=" in word.written or _WRAPPERS.fullmatch(name)):
+                self.executables.append(name)
+                return
+            if word.written.startswith("--") and word is words[0]:
+                return  # the arguments of the image's own command
 
     def _read_script(self, script: Text) -> None:
         for command in _commands(script):
             program = ""
-            for word in command:
+            for position, word in enumerate(command):
                 if assigned := _ASSIGNMENT.match(word.written):
                     text = word._replace(start=word.start + assigned.end())
                     self._variables[assigned[1]] = Setting(assigned[1], self._unquoted(text), text)
                 elif not _SHELL_WORDS.fullmatch(word.written):
                     program = word.written.rpartition("/")[2]
+                    self._note_executable(command[position:])
                     break
             if not _CLIENTS.fullmatch(program):
                 self._read_flags(command, in_script=True)
@@ -136,12 +243,14 @@ class Settings:
         words = [part for word in words for part in self._spliced(word)]
         for word, following in zip(words, [*words[1:], None], strict=False):
             if not (flag := _FLAG.match(word.written)):
+                self.words.add(word.written.strip("\"'").rpartition("/")[2])
                 continue
             if flag[2]:
                 text = word._replace(start=word.start + flag.end())
             elif following and not _FLAG.match(following.written):
                 text = following
             else:
+                self.switches[flag[1].lstrip("-")] = Setting(flag[1], "true", None, in_script)
                 continue
             self.flags.append(Setting(flag[1], self._unquoted(text), text, in_script))
 

@@ -1,0 +1,51 @@
+"""What berth knows of a program: how to recognise it, and which sockets it opens. docs/programs.md has the format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .objects import Obj
+
+# Alternatives, each a list of terms that must all hold, such as (("--bgp", "!MODE=off"),).
+Condition = tuple[tuple[str, ...], ...]
+Version = tuple[int, ...]
+
+
+class ProgramPort(NamedTuple):
+    name: str
+    default: str  # as its setting takes it: 8080, :8080 or 127.0.0.1:8080. Port 0: closed until it is set
+    protocols: tuple[str, ...] = ("TCP",)
+    address: str = ""  # where a bare number is bound; empty for every address
+    settings: tuple[str, ...] = ()  # what moves it, the strongest first: --flag, VARIABLE or file:some.key
+    hosts: tuple[str, ...] = ()  # what gives it another address
+    when: Condition = ()
+    unless: Condition = ()
+    since: Version = ()
+    before: Version = ()
+    doubt: str = ""  # what else must be so for it to be open, which no manifest shows
+    fixed: bool = False  # peers expect this number, so it cannot move on one side alone
+    shared: bool = False  # bound with SO_REUSEPORT, so that a second copy can run beside the first
+
+
+class Program(NamedTuple):
+    name: str
+    source: str = ""
+    images: tuple[str, ...] = ()  # the end of the repository's path, such as calico/node
+    commands: tuple[str, ...] = ()  # executables that are this program in any image
+    entrypoints: tuple[str, ...] = ()  # executables that are this program only in its own images
+    signs: Condition = ()  # settings that no other program has
+    only_if: Condition = ()  # for an image or an executable that has several roles
+    ports: tuple[ProgramPort, ...] = ()
+    ignores: tuple[str, ...] = ()  # settings that look like sockets of its own, and are not
+    go: bool = False  # Go binds a wildcard for both address families
+    complete: bool = True  # false: its configuration or its plugins can open more
+    low_ports: bool | None = None  # whether its binary has the file capability to bind below 1024; None: unknown
+    user: int | None = None  # the user that its image runs as; None: unknown
+
+
+class Surroundings(NamedTuple):
+    """What a pod's ports depend on, beyond its own manifest."""
+
+    config_maps: Mapping[tuple[str, str], Obj] = {}  # by namespace and name
+    programs: tuple[Program, ...] = ()  # the site's own, which come before the catalogue's

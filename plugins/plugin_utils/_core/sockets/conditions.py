@@ -1,0 +1,31 @@
+"""The conditions of the catalogue, such as `--enable-bgp !MODE=off|none`, judged by a container's settings."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+
+from ..model.programs import Condition
+from .container_settings import Settings
+
+_FALSE = frozenset({"", "false", "0", "no", "off", "f", "n"})
+
+
+def holds(condition: Condition, settings: Settings) -> bool:
+    return any(all(_is_so(term.lstrip("!"), settings) != term.startswith("!") for term in terms) for terms in condition)
+
+
+def settings_in(condition: Condition) -> list[str]:
+    return [term.lstrip("!").partition("=")[0] for terms in condition for term in terms]
+
+
+def _is_so(term: str, settings: Settings) -> bool:
+    name, equals, patterns = term.partition("=")
+    if name.startswith("word:"):
+        return not settings.words.isdisjoint(name.removeprefix("word:").split("|"))
+    values = [setting.value.strip().lower() for setting in settings.named(name)]
+    if not equals:
+        return not _FALSE.issuperset(values)
+    wanted = patterns.lower().split("|")
+    if wanted == ["false"]:
+        return any(value and value in _FALSE for value in values)
+    return any(fnmatchcase(value, pattern) for value in values for pattern in wanted)
