@@ -7,8 +7,8 @@ from typing import Any
 
 from ..module_utils._machine import HostError, Machine, Mode
 from ..module_utils._port_facts import ARGUMENTS, Unreadable, build_facts
+from ..plugin_utils._core.hosts.socket_script import FILES, SCRIPT, parse_output
 from ..plugin_utils._hosts.action import HostAction
-from ..plugin_utils._hosts.shell_probe import read_sockets
 
 
 class ActionModule(HostAction):
@@ -17,6 +17,7 @@ class ActionModule(HostAction):
 
     def through_shell(self, machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> dict[str, Any]:
         try:
-            return {"ansible_facts": {"berth_host_ports": build_facts(read_sockets(machine), arguments["compact"])}}
+            reading = parse_output(machine.script("read the host's sockets", SCRIPT, *FILES))
+            return {"ansible_facts": {"berth_host_ports": build_facts(reading, arguments["compact"])}}
         except Unreadable as error:
             raise HostError(str(error)) from None

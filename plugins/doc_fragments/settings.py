@@ -112,6 +112,10 @@ options:
     description: >-
       The image of the pods that read the nodes.
     type: str
+  probe_namespace:
+    description: >-
+      The namespace of those pods. By default C(default), else C(kube-system).
+    type: str
   manage_reservations:
     description: >-
       Reserves planned ports that are in a node's source-port range. By default C(true).

@@ -9,7 +9,8 @@ Reader = Callable[[str], str]
 
 # systemd writes a UID with underscores. A static pod's is a hash of 32 digits.
 _UID = r"([0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|[0-9a-f]{32})"
-_POD_CGROUP = re.compile(r"kubepods\S*[-/]pod" + _UID + r"\b")
+# From another pod's cgroup namespace the path is relative, and may lack "kubepods".
+_POD_CGROUP = re.compile(r"(?:kubepods|/\.\.)\S*[-/]pod" + _UID + r"\b")
 _CONTAINER_CGROUP = re.compile(r"[0-9a-f]{64}")
 _POD_MOUNT = re.compile(r"/pods/" + _UID + r"/(?:etc-hosts|containers/\S+) /(?:etc/hosts|dev/termination-log) ")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._cluster.client import Api
@@ -23,6 +24,7 @@ from .._core.planning.node_work import nodes_in_use, preparation_of, switched
 from .._core.site.site import Probes, Site
 from .checking import connect, nodes_to_clean, plan_live, snapshot_file, without_cluster
 from .prepared import note_prepared, prepared_nodes
+from .probing import live_site
 from .result import Result
 from .workspace import Workspace
 
@@ -48,12 +50,12 @@ def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: P
             # The playbook cleans the vacated nodes next. One that stays on the list costs only a visit.
             with suppress(Refusal):
                 note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated & ~reached))
-        plan = workspace.report(plan, snapshot_file(workspace, site.existing))
+        plan = workspace.report(plan, snapshot_file(workspace, site))
         preparation = preparation_of(planned, site, workspace.settings) if probes and not plan.failed else {}
         return _result(workspace, plan, outcome, preparation)
 
     try:
-        return _on_a_still_cluster(workspace, probes, attempt)
+        return _on_a_still_cluster(workspace, probes, attempt, partial(live_site, workspace))
     except Refusal as refusal:
         return without_cluster(workspace, refusal)
 
@@ -72,12 +74,19 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         return _result(workspace, left, outcome, dict.fromkeys(hosts, switched(plan.inventory_id, workspace.settings)))
 
     try:
-        return _on_a_still_cluster(workspace, probes, attempt)
+        return _on_a_still_cluster(
+            workspace, probes, attempt, lambda _, cluster, by_ssh: Site(workspace.wanted, cluster, by_ssh)
+        )
     except Refusal as refusal:
         return Result(workspace.with_findings(Plan(), refusal.finding))
 
 
-def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Callable[[Api, Site], Result]) -> Result:
+def _on_a_still_cluster(
+    workspace: Workspace,
+    probes: Probes | None,
+    attempt: Callable[[Api, Site], Result],
+    site_of: Callable[[Api, Existing, Probes | None], Site],
+) -> Result:
     """Plans again when another run has changed the cluster in the meantime."""
     api = connect(workspace)
     seen: set[str] = set()
@@ -85,7 +94,7 @@ def _on_a_still_cluster(workspace: Workspace, probes: Probes | None, attempt: Ca
         cluster = observe(api)
         pods = _pod_uids(cluster)
         try:
-            return attempt(api, Site(workspace.wanted, cluster, probes and _without_pods(probes, seen - pods)))
+            return attempt(api, site_of(api, cluster, probes and _without_pods(probes, seen - pods)))
         except Stale:
             seen |= pods
     raise cluster_refusal("other runs of berth keep changing the cluster", "Run again when they have ended.")
@@ -99,14 +108,7 @@ def _without_pods(probes: Probes, gone: set[str]) -> Probes:
     """The sockets of a pod that has ended since the probe are closed."""
     if not gone:
         return probes
-    return {
-        host: report
-        if isinstance(report, str)
-        else report._replace(
-            held={key: [s for s in held if s.pod_uid not in gone] for key, held in report.held.items()}
-        )
-        for host, report in probes.items()
-    }
+    return {host: r if isinstance(r, str) else r.without_pods(gone.__contains__) for host, r in probes.items()}
 
 
 def _options(workspace: Workspace, diff: bool) -> Options:

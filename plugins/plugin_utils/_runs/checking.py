@@ -10,7 +10,6 @@ from .._cluster import client
 from .._cluster.client import Api
 from .._cluster.observe import observe
 from .._core.audit.site_entries import site_entries
-from .._core.lifecycle.snapshot import snapshot_of
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.nodes import NodeSet
@@ -22,6 +21,7 @@ from .._core.planning.node_work import nodes_in_use, preparation_of, unprepared,
 from .._core.planning.planner import Planned, empty_plan
 from .._core.site.site import Probes, Site
 from .prepared import prepared_nodes
+from .probing import live_site, snapshot_with_sockets
 from .result import Result
 from .workspace import Workspace
 
@@ -34,6 +34,19 @@ def connect(workspace: Workspace) -> Api:
 
 def read_cluster(workspace: Workspace) -> Existing:
     return observe(connect(workspace))
+
+
+def read_site(workspace: Workspace, probes: Probes | None = None, *, every_node: bool = False) -> Site:
+    """Reads the cluster and, with `berth_probe: pod`, its nodes. Raises Refusal."""
+    api = connect(workspace)
+    return live_site(workspace, api, observe(api), probes, every_node=every_node)
+
+
+def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
+    """The snapshot or else the cluster, with the sockets of every node that can be read. Raises Refusal."""
+    if _audits_snapshot(workspace):
+        return Site(workspace.wanted, None, probes or None)
+    return read_site(workspace, probes or None, every_node=True)
 
 
 def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> Planned:
@@ -58,26 +71,25 @@ def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
 
 def preflight(workspace: Workspace, probes: Probes | None) -> Result:
     try:
-        cluster = read_cluster(workspace)
+        site = read_site(workspace, probes)
     except Refusal as refusal:
         return without_cluster(workspace, refusal)
-    plan, changed = workspace.save(plan_live(workspace, Site(workspace.wanted, cluster, probes)))
-    return Result(workspace.report(plan, snapshot_file(workspace, cluster)), changed)
+    plan, changed = workspace.save(plan_live(workspace, site))
+    return Result(workspace.report(plan, snapshot_file(workspace, site)), changed)
 
 
 def audit(workspace: Workspace, probes: Probes | None) -> Result:
     wanted = workspace.wanted
     try:
-        cluster = _audited_cluster(workspace)
+        site = audited_site(workspace, probes)
     except Refusal as refusal:
         plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
         return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
-    site = Site(wanted, cluster, probes or None)
     plan = make_audit(wanted, site)
     entries = site_entries(plan.running, plan.findings)
     files = {"reserved-ports.yml": dump_documents([{"berth_reserved_ports": entries}])}
     files["listeners.csv"] = listeners_csv(site.reports, plan.running)
-    return Result(workspace.report(plan, files | snapshot_file(workspace, cluster)))
+    return Result(workspace.report(plan, files | snapshot_file(workspace, site)))
 
 
 def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[str, Any]:
@@ -88,11 +100,19 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     found: dict[str, Any] = {"hosts": [], "preparation": {}, "remote_files": [] if purpose == "uninstall" else paths}
     if not (wanted.hosts and wanted.settings.check_hosts):
         return found
+    # Pods read the nodes, so SSH is only for changing them.
+    if wanted.settings.probe == "pod" and not (purpose in ("install", "uninstall") and wanted.settings.prepares_nodes):
+        return found
     try:
-        cluster = _audited_cluster(workspace) if purpose == "audit" else read_cluster(workspace)
+        if purpose == "audit" and _audits_snapshot(workspace):
+            site = Site(wanted, None, probes)
+        elif purpose == "install" and probes:
+            # The ports to open must be those that the install will assign.
+            site = read_site(workspace, probes)
+        else:
+            site = Site(wanted, read_cluster(workspace), probes)
     except Refusal:
         return found
-    site = Site(wanted, cluster, probes)
     nodes = site.fleet.all
     if purpose in ("preflight", "install"):
         installing = purpose == "install"
@@ -104,16 +124,16 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     return found
 
 
-def snapshot_file(workspace: Workspace, cluster: Existing | None) -> dict[str, str]:
-    if not (cluster and workspace.settings.save_snapshot):
+def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:
+    if not (site.existing.live and workspace.settings.save_snapshot):
         return {}
-    return {"snapshot.json": json.dumps(snapshot_of(cluster), separators=(",", ":")) + "\n"}
+    return {"snapshot.json": json.dumps(snapshot_with_sockets(site), separators=(",", ":")) + "\n"}
 
 
-def _audited_cluster(workspace: Workspace) -> Existing | None:
+def _audits_snapshot(workspace: Workspace) -> bool:
     """A snapshot is audited alone, unless the inventory names a cluster too."""
     settings = workspace.settings
     has_snapshot = workspace.wanted.snapshot.by_kind or any(
         finding.where.startswith("berth_snapshot") for finding in workspace.wanted.findings
     )
-    return None if has_snapshot and not (settings.kubeconfig or settings.context) else read_cluster(workspace)
+    return bool(has_snapshot) and not (settings.kubeconfig or settings.context)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ..site.site import HOW_TO_PROBE
 from .check_input import CheckInput
 
 Need = Callable[[CheckInput], str]
 
 
 def host_sockets(given: CheckInput) -> str:
+    if given.site.probed or given.site.reports or given.site.unusable_sockets:
+        return ""
     if not given.wanted.settings.check_hosts:
-        return "berth_check_hosts is false"
-    return "" if given.site.probed else "no host was read; `preflight` reads those of the inventory"
+        return f"berth_check_hosts is false, so no node's sockets were read; without SSH, {HOW_TO_PROBE}"
+    return f"no node's sockets were read; `preflight` and `audit` read them over SSH, or {HOW_TO_PROBE}"
 
 
 def routes(given: CheckInput) -> str:

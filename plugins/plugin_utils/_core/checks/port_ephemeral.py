@@ -36,8 +36,9 @@ def check_port_ephemeral(
     how_to_move: HowToMove,
 ) -> Iterator[Finding]:
     assumed = HostReport("", source_ports, (), False, {})
+    known = {node for node, report in reports.items() if not report.file}
     # Hosts with the same settings are judged once.
-    alike = fleet.partition(lambda node: _settings_of(reports[node.name]) if node.name in reports else None)
+    alike = fleet.partition(lambda node: _settings_of(reports[node.name]) if node.name in known else None)
     groups = [(assumed if key is None else HostReport("host", *key, False, {}), nodes) for key, nodes in alike.items()]
 
     @cache

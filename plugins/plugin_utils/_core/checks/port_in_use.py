@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ..audit.blocked_ports import CRASH_LOOPS, Blocked, blocked_ports
 from ..hosts.ownership import foreign_holders, pod_owner
 from ..hosts.reports import HeldSocket, HostReport
-from ..model.findings import Finding
-from ..model.nodes import Fleet
+from ..model.findings import Finding, Severity, Skipped
+from ..model.nodes import Fleet, NodeSet
 from ..model.sockets import Claim
+from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
 from ..placement.masks import union
 from .check_input import CheckInput, Results
 
 _NODES_SHOWN = 3
+_POD_RIGHTS = "let the probe's pod have hostPID, root, SYS_PTRACE and DAC_READ_SEARCH"
+_OWNERS_UNKNOWN = (
+    "the owners of the sockets on {} are unknown, so a pod that claims a port is taken to hold it; " + _POD_RIGHTS
+)
+_EFFECTS = {
+    "shares": ", so the two share its traffic",
+    "beside": ", so its pod there does not have the port to itself",
+    "absent": ", so a pod that lands there cannot bind it",
+}
 
 
 class _Sighting(NamedTuple):
@@ -26,12 +39,60 @@ class _Sighting(NamedTuple):
 
 def run(given: CheckInput) -> Results:
     plan, site = given.plan, given.site
+    yield from site.unusable_sockets
+    if given.run == "audit":
+        yield from site.unread_nodes(site.fleet.all)
+        yield from _unseen(given, site.fleet.all)
+        for workload in given.workloads if site.reports else ():
+            yield from _audit(workload, given)
+        return
     in_use = union(workload.nodes for workload in given.workloads if workload.claims)
     yield from site.unread_nodes(in_use, to_prepare=given.wanted.settings.prepares_nodes)
+    yield from _unseen(given, in_use)
     if site.reports:
         yield from check_port_in_use(
             given.workloads, site.fleet, site.reports, plan.running, plan.holders, given.how_to_move
         )
+
+
+def _unseen(given: CheckInput, nodes: NodeSet) -> Iterator[Skipped]:
+    """What a snapshot, or a pod with few rights, does not show of these nodes."""
+    site, parts = given.site, defaultdict(list)
+    needed = {claim.socket.protocol for workload in given.workloads for claim in workload.claims}
+    for name in site.fleet.names(nodes):
+        report = site.reports.get(name)
+        if report is None:
+            if not site.probed:
+                parts["the snapshot has no sockets of {}"].append(name)
+            continue
+        if report.source == "snapshot":
+            time = report.read_at.replace("{", "").replace("}", "") or "`ss` ran"
+            parts[f"the sockets of {{}} are saved ones, so what has opened since {time} is unknown"].append(name)
+        if lacking := sorted(needed - set(report.protocols)):
+            parts[f"the saved sockets of {{}} lack those of {listed(lacking)}"].append(name)
+        if report.source == "pod" and not report.owners_known:
+            parts[_OWNERS_UNKNOWN].append(name)
+        elif given.run == "audit" and site.is_read_without_root(name):
+            parts["the owners of the sockets on {} are unknown; set `ansible_become: true`"].append(name)
+    yield from (Skipped("port-in-use", sentence.format(listed(names))) for sentence, names in parts.items())
+
+
+def _audit(workload: Workload, given: CheckInput) -> Iterator[Finding]:
+    site = given.site
+    groups: dict[tuple[int, str, str, str], dict[str, Blocked]] = {}
+    for one in blocked_ports(workload, site.fleet, site.reports, given.plan.running):
+        kind = (one.claim.socket.port, one.claim.socket.protocol, one.effect, one.owner.key if one.owner else "")
+        groups.setdefault(kind, {}).setdefault(one.node, one)
+    for _, by_node in sorted(groups.items()):
+        first = next(iter(by_node.values()))
+        seen = {node: _Sighting(b.claim, site.reports[node], b.held, b.owner) for node, b in by_node.items()}
+        finding = _finding(workload, seen, given.how_to_move)
+        if first.crash:
+            pod = f"pod {first.crash.pod} {CRASH_LOOPS} ({counted(first.crash.restarts, 'restart')})"
+            yield replace(finding, cause=f"{pod}: {finding.cause}")
+        else:
+            severity: Severity = "error" if first.effect == "shares" else "warning"
+            yield replace(finding, severity=severity, cause=finding.cause + _EFFECTS[first.effect])
 
 
 def check_port_in_use(
@@ -62,7 +123,7 @@ def check_port_in_use(
 def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None) -> Finding:
     seen = list(by_node.items())
     first = seen[0][1]
-    places = [f"on {node} {_describe(sighting)}" for node, sighting in seen[:_NODES_SHOWN]]
+    places = [f"on {node} {_describe(sighting)}{_when(sighting.report)}" for node, sighting in seen[:_NODES_SHOWN]]
     if more := len(seen[_NODES_SHOWN:]):
         places.append(f"it is also taken on {more} more node{'s' if more > 1 else ''}")
     named = f" ({first.claim.name})" if first.claim.name else ""
@@ -72,7 +133,9 @@ def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: 
     move = f"give {workload.key} another port in place of {first.claim.socket.port}"
     fix = f"{how_to_move(workload, first.claim) if how_to_move else move}\nor {_how_to_free(first)}"
     if any(sighting.held.pid is None and not sighting.report.owners_known for sighting in by_node.values()):
-        fix += "; run with `become: true` to see which process it is"
+        rights = _POD_RIGHTS if first.report.source == "pod" else "run with `become: true`"
+        rights = "read the node as root" if first.report.source == "snapshot" else rights
+        fix += f"; {rights} to see which process it is"
     return Finding(
         "port-in-use",
         "error",
@@ -102,6 +165,12 @@ def _describe(sighting: _Sighting) -> str:
     if held.is_connection:
         return f"{who} holds it as the source port of a connection from {local} to {held.peer}"
     return f"{who} listens on {local}" if held.role == "listener" else f"{who} has bound {local}"
+
+
+def _when(report: HostReport) -> str:
+    if report.file:
+        return f" (according to {report.file})"
+    return f" (as of {report.read_at})" if report.read_at else ""
 
 
 def _how_to_free(sighting: _Sighting) -> str:

@@ -100,7 +100,6 @@ CHECKS = (
         "Stop the process that it names, or move the port.",
         page="hosts.md",
         needs=(needs.host_sockets,),
-        runs=_PLAN_ONLY,
     ),
     Check(
         "port-ephemeral",

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.nodes import NodeSet
-from ..model.sockets import Socket
+from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
+from .crashes import Crash
 from .reports import HeldSocket, HostReport
 
 # These keep a pod's hostPort open on its behalf, outside the pod's cgroup.
@@ -25,7 +26,7 @@ def foreign_holders(
     return [
         held
         for held in report.held.get((socket.protocol, socket.port), ())
-        if held.overlaps(socket) and _is_foreign(held, node, socket, workload, running, holders)
+        if held.overlaps(socket) and _is_foreign(report, held, node, socket, workload, running, holders)
     ]
 
 
@@ -36,6 +37,7 @@ def pod_owner(held: HeldSocket, running: Sequence[Workload]) -> Workload | None:
 
 
 def _is_foreign(
+    report: HostReport,
     held: HeldSocket,
     node: NodeSet,
     socket: Socket,
@@ -44,7 +46,7 @@ def _is_foreign(
     holders: Sequence[Workload],
 ) -> bool:
     owner = pod_owner(held, running)
-    owners = [owner] if owner else _presumed_owners(held, node, socket, running)
+    owners = [owner] if owner else presumed_owners(report, held, node, socket, running)
     if any(other.key == workload.key for other in owners):
         return False
     if not owners or held.is_connection:
@@ -65,10 +67,12 @@ def _leaves_room(holder: Workload, workload: Workload) -> bool:
     return (workload.nodes & ~holder.running_on).bit_count() >= workload.wanted_pods
 
 
-def _presumed_owners(held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]) -> list[Workload]:
+def presumed_owners(
+    report: HostReport, held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]
+) -> list[Workload]:
     """The pods on the node that claim a listener's port, where its process does not show whose it is."""
     by_runtime = held.process in _RUNTIMES
-    if held.is_connection or held.pod_uid or (held.pid is not None and not by_runtime):
+    if held.is_connection or held.pod_uid or (held.pid is not None and not by_runtime and not report.file):
         return []
     return [
         other
@@ -76,9 +80,21 @@ def _presumed_owners(held: HeldSocket, node: NodeSet, socket: Socket, running: S
         if other.running_on & node
         and not (by_runtime and other.host_network)
         and any(
-            claim.bound and _same_port(claim.socket, socket) and _fits(held, claim.socket) for claim in other.claims
+            claim.bound
+            and _same_port(claim.socket, socket)
+            and _fits(held, claim.socket)
+            and not crash_of(report, other, claim)
+            for claim in other.claims
         )
     ]
+
+
+def crash_of(report: HostReport, workload: Workload, claim: Claim) -> Crash | None:
+    """The workload's pod on this node, if the container that opens the port keeps crashing."""
+    for uid, crash in report.crashes.items():
+        if uid in workload.pod_uids and (not claim.container or claim.container in crash.containers):
+            return crash
+    return None
 
 
 def _fits(held: HeldSocket, claimed: Socket) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
 
-from ..model.sockets import ANY_V6, NODE_ADDRESS, Socket
+from ..model.sockets import ANY_V6, NODE_ADDRESS, PROTOCOLS, Socket
+from .crashes import Crash
 
 # Accepted connections share their listener's port, and closing ones are gone within a minute.
 _HOLDING_ROLES = ("listener", "bound", "outgoing")
@@ -38,11 +39,28 @@ class HostReport(NamedTuple):
     reserved: tuple[tuple[int, int], ...]
     owners_known: bool
     held: Mapping[tuple[str, int], list[HeldSocket]]  # by protocol and port
+    source: Literal["ssh", "pod", "snapshot"] = "ssh"
+    read_at: str = ""  # of one from a snapshot, where it is known
+    file: str = ""  # the saved output of `ss` that it is from, which shows neither pods nor the source ports
+    protocols: tuple[str, ...] = PROTOCOLS  # those that were read
+    crashes: Mapping[str, Crash] = {}  # the node's crashing pods by UID, which the Site adds
 
     def is_ephemeral(self, port: int) -> bool:
         """Whether the kernel may give this port to an outgoing connection."""
         low, high = self.source_ports
         return low <= port <= high and not any(first <= port <= last for first, last in self.reserved)
+
+    def without_pods(self, is_gone: Callable[[str], bool]) -> HostReport:
+        """Leaves out the sockets of the pods that have ended since the node was read. `is_gone` is given a UID."""
+        held = {key: [s for s in found if not (s.pod_uid and is_gone(s.pod_uid))] for key, found in self.held.items()}
+        return self._replace(held=held)
+
+
+class Unread(NamedTuple):
+    """Why a node's sockets could not be read."""
+
+    reason: str
+    fix: str
 
 
 def parse_report(host: str, facts: Mapping[str, Any]) -> HostReport:
@@ -56,7 +74,7 @@ def parse_report(host: str, facts: Mapping[str, Any]) -> HostReport:
             role=str(entry["role"]),
             peer=str(entry.get("peer") or ""),
             pid=int(entry["pid"]) if entry.get("pid") else None,
-            process=str(entry.get("process") or ""),
+            process="".join(char if char.isprintable() else "?" for char in str(entry.get("process") or "")),
             pod_uid=str(entry.get("pod_uid") or ""),
             v6only=bool(entry.get("v6only")),
         )

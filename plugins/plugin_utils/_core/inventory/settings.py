@@ -112,6 +112,9 @@ class Settings:
         choice("ssh", "pod"), "ssh", "live", "How nodes are read: as hosts of the inventory, or through the API."
     )
     probe_image: str | None = setting(types.IMAGE, None, "live", "The image of the pods that read the nodes.")
+    probe_namespace: str | None = setting(
+        types.NAME, None, "live", "The namespace of those pods. By default `default`, else `kube-system`."
+    )
     manage_reservations: bool = setting(
         FLAG, True, "live", "Reserves planned ports that are in a node's source-port range."
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..audit.blocked_ports import one_error_for_each_crash
 from ..audit.open_sockets import with_open_sockets
 from ..checks.check_input import CheckInput
 from ..inventory.wanted import Wanted
@@ -28,4 +29,5 @@ def make_audit(wanted: Wanted, site: Site) -> Plan:
     obstacles = Obstacles(registry, settings.node_ports, settings.source_ports, site.reports, running, running)
     move = MoveAdvice((), ledger, obstacles).how_to_move
     plan = replace(empty_plan(wanted, site), running=tuple(running), holders=tuple(running))
-    return checked(CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings))
+    plan = checked(CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings))
+    return replace(plan, findings=one_error_for_each_crash(plan.findings))

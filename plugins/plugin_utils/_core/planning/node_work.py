@@ -49,7 +49,7 @@ def switched(owner: str, settings: Settings, **tasks: list[Any]) -> dict[str, An
 
 def unprepared(planned: Planned, site: Site, settings: Settings) -> list[Finding]:
     nodes = planned.plan.fleet.names(nodes_in_use(planned))
-    names = tuple(name for name in nodes if name in site.reports and name not in site.preparable)
+    names = tuple(name for name in nodes if site.is_read_without_root(name))
     if not names:
         return []
     cause = f"{listed(names)} could be read only without root, so the owners of sockets are unknown"

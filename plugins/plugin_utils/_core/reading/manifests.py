@@ -12,9 +12,10 @@ from ..model.findings import Finding, Refusal, bad_input
 from ..model.objects import Obj, dig
 from . import limits
 from .files import FileProblem, Files, parse_documents
+from .ss_output import is_ss_output, ss_documents
 from .yaml_text import TOO_DEEP
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+_SUFFIXES = (".yaml", ".yml", ".json", ".ss")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 _HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template` or `kustomize build` prints."
 
@@ -94,4 +95,6 @@ def _load(files: Files, path: Path, name: str, where: str, snapshot: bool) -> li
             return [(1, json.loads(text))]
         except (ValueError, RecursionError):
             pass  # The YAML parser reads it, or names the line.
+    if snapshot and is_ss_output(text):
+        return ss_documents(text, name, where)
     return parse_documents(text, name, where)

@@ -6,27 +6,44 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from ..hosts.crashes import crashes_by_node
 from ..hosts.matching import match_hosts
-from ..hosts.reports import HostReport
+from ..hosts.reports import HostReport, Unread
+from ..hosts.saved import saved_reports
 from ..inventory.wanted import Wanted
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
+from ..model.objects import dig
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
 from ..ports.registry import Registry
+from ..reading.ss_output import KIND as NODE_SOCKETS
 
 # What each inventory host reported, or why it did not.
 Probes = Mapping[str, HostReport | str]
 
 NOT_PREPARED = ", and `install` neither opens nor reserves ports there"
+_UNREAD = "the sockets of {} were not checked: {}"
+_UNREACHED = "SSH did not reach {}: {}"
+HOW_TO_PROBE = "`berth_probe: pod` reads them through the API, with a short-lived pod on each node"
 
 
 class Site:
-    def __init__(self, wanted: Wanted, cluster: Existing | None = None, probes: Probes | None = None) -> None:
+    def __init__(
+        self,
+        wanted: Wanted,
+        cluster: Existing | None = None,
+        probes: Probes | None = None,
+        by_pod: Mapping[str, HostReport | Unread] | None = None,
+    ) -> None:
+        """`probes` is what SSH read, by inventory host. `by_pod` is what pods read, by node."""
         settings = wanted.settings
         self._wanted = wanted
-        self._probes = probes if settings.check_hosts else None
+        # With no host to visit, only an inventory that means to read its hosts has left nodes unread.
+        by_ssh = settings.check_hosts and (probes or settings.probe != "pod")
+        self._probes = probes if by_ssh else None
+        self._by_pod = by_pod
         self.existing = _completed(cluster, wanted.snapshot) if cluster else wanted.snapshot
         if nodes := (cluster and cluster.all("Node")) or wanted.snapshot.all("Node"):
             self.fleet = fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot")
@@ -47,32 +64,51 @@ class Site:
 
     @cached_property
     def reports(self) -> dict[str, HostReport]:
-        """By node name."""
-        if not self._probes:
-            return {}
-        found = ((node, self._probes.get(host, "")) for node, host in self.host_of.items())
-        return {node: report for node, report in found if not isinstance(report, str)}
+        """Each node's sockets, however they were read. What this run read goes before what a snapshot holds."""
+        by_pod = {node: found for node, found in (self._by_pod or {}).items() if isinstance(found, HostReport)}
+        reports = self._saved[0] | self._by_ssh | by_pod
+        crashes = crashes_by_node(self.existing.all("Pod")) if reports else {}
+        return {node: report._replace(crashes=crashes.get(node, {})) for node, report in sorted(reports.items())}
+
+    @property
+    def unusable_sockets(self) -> list[Finding]:
+        """The saved sockets that are damaged, or belong to no node."""
+        return self._saved[1]
 
     @cached_property
     def preparable(self) -> dict[str, str]:
         """The part of `host_of` where `install` can change settings. Before a probe, all of it is assumed."""
         if self._probes is None:
             return self.host_of
-        return {node: self.host_of[node] for node, report in self.reports.items() if report.owners_known}
+        return {node: self.host_of[node] for node in self._by_ssh if self.is_read_as_root(node)}
 
     @property
     def probed(self) -> bool:
-        return self._probes is not None
+        """Whether this run tried to read nodes."""
+        return self._probes is not None or self._by_pod is not None
+
+    def is_read_as_root(self, node: str) -> bool:
+        return node in self._by_ssh and self._by_ssh[node].owners_known
+
+    def is_read_without_root(self, node: str) -> bool:
+        return node in self._by_ssh and not self._by_ssh[node].owners_known
 
     def unread_nodes(self, nodes: NodeSet, *, to_prepare: bool = False) -> Iterator[Finding]:
-        """Names those of the nodes whose sockets this run tried to read and could not."""
-        missing: dict[tuple[str, str], list[str]] = {}
-        for name in self.fleet.names(nodes) if self._probes is not None else ():
-            if name not in self.reports:
-                missing.setdefault(self._why_unread(name), []).append(name)
-        for (reason, fix), names in missing.items():
-            cause = f"the sockets of {listed(names)} were not checked: {reason}"
-            cause += NOT_PREPARED if to_prepare else ""
+        """Names those of the nodes that this run tried to read, or to reach for their preparation, and could not."""
+        missing: dict[tuple[str, Unread], list[str]] = {}
+        for name in self.fleet.names(nodes) if self.probed else ():
+            unreached = self._probes is not None and name in self.host_of and name not in self._by_ssh
+            if self._by_pod is None:
+                # Saved sockets are there for the nodes that cannot be logged in to.
+                if name not in self._by_ssh and (unreached or name not in self.reports):
+                    missing.setdefault((_UNREAD + NOT_PREPARED * to_prepare, self._why_unread(name)), []).append(name)
+                continue
+            if isinstance(why := self._by_pod.get(name), Unread):
+                missing.setdefault((_UNREAD, why), []).append(name)
+            if unreached and to_prepare:
+                missing.setdefault((_UNREACHED + NOT_PREPARED, self._why_unread(name)), []).append(name)
+        for (sentence, (reason, fix)), names in missing.items():
+            cause = sentence.format(listed(names), reason)
             yield Finding("port-in-use", "warning", "", cause, fix, nodes=tuple(names), unchecked=True)
 
     def uncleaned(self, nodes: Iterable[str], playbook: str) -> Iterator[Finding]:
@@ -83,13 +119,35 @@ class Site:
             fix = f"Run `{playbook}` again when these hosts answer, with `ansible_become: true`."
             yield Finding("ownership", "warning", "", cause, fix, nodes=names, unchecked=True)
 
-    def _why_unread(self, node: str) -> tuple[str, str]:
+    @cached_property
+    def _by_ssh(self) -> dict[str, HostReport]:
+        if not self._probes:
+            return {}
+        found = ((node, self._probes.get(host, "")) for node, host in self.host_of.items())
+        return {node: report for node, report in found if not isinstance(report, str)}
+
+    @cached_property
+    def _saved(self) -> tuple[dict[str, HostReport], list[Finding]]:
+        objects = self._wanted.snapshot.all(NODE_SOCKETS)
+        if not objects:
+            return {}, []
+        reports, problems = saved_reports(objects, self.fleet, self._wanted.settings.source_ports)
+        if self.existing.live and self.existing.knows("Pod"):
+            places = (("uid",), ("annotations", "kubernetes.io/config.mirror"))
+            uids = {str(dig(pod, "metadata", *place)) for pod in self.existing.all("Pod") for place in places}
+            reports = {node: report.without_pods(lambda uid: uid not in uids) for node, report in reports.items()}
+        return reports, problems
+
+    def _why_unread(self, node: str) -> Unread:
         go_without = "To go without the hosts, set `berth_check_hosts: false`."
+        if self._by_pod is None:
+            go_without = f"Without SSH, {HOW_TO_PROBE}. {go_without}"
         if node not in self.host_of:
             fix = "Add a host with the node's name, hostname label or address to the inventory."
-            return "no inventory host matches", f"{fix} {go_without}"
+            return Unread("no inventory host matches", f"{fix} {go_without}")
         reason = (self._probes or {}).get(self.host_of[node]) or "the host was left out of this run"
-        return str(reason), f"Make `ansible HOST -m raw -a true` work, and keep the host within --limit. {go_without}"
+        fix = "Make `ansible HOST -m raw -a true` work, and keep the host within --limit."
+        return Unread(str(reason), f"{fix} {go_without}")
 
 
 def _completed(cluster: Existing, snapshot: Existing) -> Existing:

@@ -1,0 +1,86 @@
+"""Running workloads whose port something else holds on a node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from ..hosts.crashes import Crash
+from ..hosts.ownership import crash_of, pod_owner, presumed_owners
+from ..hosts.reports import HeldSocket, HostReport
+from ..model.findings import Finding
+from ..model.nodes import Fleet, NodeSet
+from ..model.sockets import Claim, Socket
+from ..model.workload import Workload
+
+CRASH_LOOPS = "crash-loops"
+
+# The workload's pod on that node crashes, listens too, runs without listening, or could land there.
+Effect = Literal["crashes", "shares", "beside", "absent"]
+
+
+class Blocked(NamedTuple):
+    node: str
+    claim: Claim
+    held: HeldSocket
+    owner: Workload | None
+    effect: Effect
+    crash: Crash | None
+
+
+def blocked_ports(
+    workload: Workload, fleet: Fleet, reports: Mapping[str, HostReport], running: Sequence[Workload]
+) -> Iterator[Blocked]:
+    """Each socket of another that is on one of the workload's ports. Two healthy pods are left to `port-conflict`."""
+    own_first = sorted(running, key=lambda other: other is not workload)
+    for name in fleet.names((workload.nodes | workload.running_on) & fleet.named(reports)):
+        report, node = reports[name], fleet.named([name])
+        for claim in _claims_on(workload, report):
+            sockets = [
+                s for s in report.held.get((claim.socket.protocol, claim.socket.port), ()) if s.overlaps(claim.socket)
+            ]
+            owners = [_owners(report, held, node, claim.socket, own_first) for held in sockets]
+            # A runtime holds a hostPort on behalf of a pod, so that is no second listener.
+            listens = any(held.pod_uid in workload.pod_uids for held in sockets)
+            for held, of_held in zip(sockets, owners, strict=True):
+                if workload in of_held:
+                    continue
+                crash = None if listens else crash_of(report, workload, claim)
+                if crash:
+                    yield Blocked(name, claim, held, next(iter(of_held), None), "crashes", crash)
+                elif not (of_held or held.pod_uid or held.is_connection):
+                    effect: Effect = "shares" if listens else "beside" if workload.running_on & node else "absent"
+                    yield Blocked(name, claim, held, None, effect, None)
+
+
+def one_error_for_each_crash(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Turns into notes the errors that only foresee a crash loop which another error reports as a fact."""
+    crashes = [f for f in findings if (f.check, f.severity) == ("port-in-use", "error") and CRASH_LOOPS in f.cause]
+
+    def is_covered(finding: Finding) -> bool:
+        return (
+            finding.check in ("port-conflict", "port-reserved", "port-ephemeral")
+            and finding.severity == "error"
+            and any(c.port == finding.port and set(finding.workloads) <= set(c.workloads) for c in crashes)
+            and any(c.workloads[0] in finding.workloads for c in crashes)
+        )
+
+    kept = [f for f in findings if not is_covered(f)]
+    return (*kept, *(replace(f, severity="info") for f in findings if is_covered(f)))
+
+
+def _claims_on(workload: Workload, report: HostReport) -> list[Claim]:
+    """Its claims, and the ports that its crashed containers on this node say they could not bind."""
+    claims = [claim for claim in workload.claims if claim.bound]
+    known = {(claim.socket.protocol, claim.socket.port) for claim in claims}
+    said = {bind for uid, crash in report.crashes.items() if uid in workload.pod_uids for bind in crash.failed_binds}
+    source = "its termination message"
+    return claims + [Claim("", Socket(port, protocol), "inferred", source) for protocol, port in sorted(said - known)]
+
+
+def _owners(
+    report: HostReport, held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]
+) -> list[Workload]:
+    owner = pod_owner(held, running)
+    return [owner] if owner else presumed_owners(report, held, node, socket, running)

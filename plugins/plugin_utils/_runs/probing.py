@@ -1,0 +1,57 @@
+"""Gathers the nodes' sockets for a live run, and saves them with the cluster's objects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timezone
+
+from .._cluster.client import Api
+from .._cluster.probe import ProbeOptions, Readings, read_by_pod
+from .._core.hosts.probe_pod import is_probe
+from .._core.hosts.saved import sockets_object
+from .._core.inventory.settings import Settings
+from .._core.lifecycle.snapshot import snapshot_of
+from .._core.model.existing import Existing
+from .._core.model.objects import Obj
+from .._core.planning.node_work import nodes_in_use
+from .._core.site.site import Probes, Site
+from .workspace import Workspace
+
+_LONGEST_WAIT = 120
+
+
+def live_site(
+    workspace: Workspace, api: Api, cluster: Existing, probes: Probes | None = None, *, every_node: bool = False
+) -> Site:
+    """The cluster with its nodes' sockets. With `berth_probe: pod`, pods read the nodes that SSH has not.
+
+    Those are the nodes where the inventory's workloads can land, unless `every_node` is set.
+    """
+    wanted, cluster = workspace.wanted, _without_probe_pods(cluster)
+    site = Site(wanted, cluster, probes)
+    if wanted.settings.probe != "pod":
+        return site
+    nodes = site.fleet.all if every_node else nodes_in_use(workspace.plan(site))
+    unread = [name for name in site.fleet.names(nodes) if not site.is_read_as_root(name)]
+    return Site(wanted, cluster, probes, probe_nodes(api, cluster, unread, wanted.settings))
+
+
+def probe_nodes(api: Api, cluster: Existing, nodes: Sequence[str], settings: Settings) -> Readings:
+    """Reads these nodes with pods, whatever `berth_probe` says."""
+    timeout = min(settings.timeout or _LONGEST_WAIT, _LONGEST_WAIT)
+    return read_by_pod(api, cluster, nodes, ProbeOptions(settings.probe_image, settings.probe_namespace, timeout))
+
+
+def snapshot_with_sockets(site: Site) -> Obj:
+    """The site's cluster as a snapshot, with its nodes' sockets."""
+    now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    snapshot = snapshot_of(site.existing)
+    snapshot["items"] += [sockets_object(node, report, now) for node, report in sorted(site.reports.items())]
+    return snapshot
+
+
+def _without_probe_pods(cluster: Existing) -> Existing:
+    """Another run's probe is no workload."""
+    others = {kind: [o for o in cluster.all(kind) if not is_probe(o)] for kind in ("Pod", "Job") if cluster.knows(kind)}
+    return replace(cluster, by_kind={**cluster.by_kind, **others})
