@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 from .._core.lifecycle.masking import Masker
 from .._core.model.findings import Finding, Refusal
 from .._core.model.libraries import missing
-from .._core.model.objects import Obj, dig, entries, identity_of
+from .._core.model.objects import Obj, dig, entries, name_of, namespace_of
 from .kubeconfig import cluster_refusal, find_target
 from .transport import CONNECTIONS, Transport
 
@@ -104,7 +104,7 @@ class Api:
 
     def find(self, obj: Obj) -> Obj | None:
         """The live version of an object."""
-        return self.get(self.path(obj["apiVersion"], *identity_of(obj)))
+        return self.get(self.path(obj["apiVersion"], obj["kind"], namespace_of(obj), name_of(obj)))
 
     def items(
         self, api_version: str, kind: str, namespace: str = "", metadata_only: bool = False, **selectors: str

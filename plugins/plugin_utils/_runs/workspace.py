@@ -21,7 +21,7 @@ from .._core.output.report import report_html
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
-from .._core.ports.lock import Lock, parse_lock
+from .._core.ports.lock import Entry, Lock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
 from .._core.site.site import Site
@@ -51,18 +51,25 @@ class Workspace:
         self.wanted = wanted._replace(findings=tuple(findings))
 
     def plan(self, site: Site) -> Planned:
-        return make_plan(self.wanted, site, self._lock.ports, self._lock.inventories.get(self._inventory, ""))
+        return make_plan(self.wanted, site, self.locked.ports, self.locked.id)
+
+    @property
+    def locked(self) -> Entry:
+        """This inventory's part of the lock."""
+        return self._lock.entry(self._inventory)
 
     def save(self, planned: Planned, *, installing: bool = False) -> tuple[Plan, bool]:
         """Replaces the manifests and the lock, unless the plan has errors. Says whether they changed."""
         plan = planned.plan
         if plan.failed:
             return plan, False
-        inventories = {**self._lock.inventories, **({self._inventory: plan.inventory_id} if installing else {})}
-        lock = Lock(planned.assigned, inventories).as_data()
+        entry = self.locked._replace(ports={key: ports for key, ports in planned.assigned.items() if ports})
+        if installing:
+            entry = entry._replace(id=plan.inventory_id)
+        lock = self._lock.with_entry(self._inventory, entry)
         # A lock that says the same stays as its owner saved it.
-        is_current = lock == self._lock.as_data() and self._lock_path.is_file()
-        others = {} if is_current else {self._lock_path: _LOCK_HEADER + dump_documents([lock])}
+        is_current = self._lock.says(self._inventory, entry) and self._lock_path.is_file()
+        others = {} if is_current else {self._lock_path: _LOCK_HEADER + dump_documents([lock.as_data()])}
         try:
             return plan, self.folder.replace_manifests(manifest_files(plan), others)
         except Refusal as refusal:
@@ -94,6 +101,9 @@ class Workspace:
         if not os.path.exists(path):
             return Lock()
         try:
-            return parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
+            lock = parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
         except FileProblem as problem:
             raise bad_input("berth_port_lock", f"{path} {problem}", "Point it at the lock file.") from None
+        # An entry whose files are gone was this inventory's, before it was renamed or moved.
+        gone = [key for key in lock.entries if key and not all((path.parent / p).exists() for p in key.split(","))]
+        return lock.renamed(gone[0], self._inventory) if len(gone) == 1 else lock

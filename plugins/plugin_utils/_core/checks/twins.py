@@ -10,14 +10,14 @@ from ..model.plan import Bundle
 
 
 def check_twins(bundles: Sequence[Bundle]) -> Iterator[Finding]:
-    owners: dict[tuple[str, str, str, str], Bundle] = {}
+    owners: dict[tuple[str, str, str], Bundle] = {}
     for bundle in bundles:
-        identities = [(str(obj["apiVersion"]).rpartition("/")[0], *identity_of(obj)) for obj in bundle.objects]
+        identities = map(identity_of, bundle.objects)
         written = (secret for secret in bundle.secrets if secret.source != "external")
-        for identity in (*identities, *(("", "Secret", secret.namespace, secret.name) for secret in written)):
+        for identity in (*identities, *(("Secret", secret.namespace, secret.name) for secret in written)):
             first = owners.setdefault(identity, bundle)
             if first is not bundle:
-                _, kind, namespace, name = identity
+                kind, namespace, name = identity
                 cause = f"it has {kind} {f'{namespace}/' if namespace else ''}{name}, and so does {first.where}"
                 fix = "Rename one of the two, move it to another namespace, or keep the object in one entry only."
                 yield Finding("input", "error", bundle.where, cause, fix, tuple(w.key for w in bundle.workloads))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .objects import Obj, identity_of
+from .objects import KNOWN_KINDS, Obj, identity_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,11 @@ class Existing:
         return self.by_kind.get(kind, [])
 
     def get(self, kind: str, namespace: str, name: str) -> Obj | None:
+        """`kind` is as in an identity. A bare one that berth does not know matches in any API group."""
         if kind not in self._indexes:
-            self._indexes[kind] = {identity_of(obj)[1:]: obj for obj in self.all(kind)}
+            any_group = "." not in kind and kind not in KNOWN_KINDS
+            found = ((identity_of(obj), obj) for obj in self.all(kind.partition(".")[0]))
+            self._indexes[kind] = {identity[1:]: obj for identity, obj in found if any_group or identity[0] == kind}
         return self._indexes[kind].get((namespace, name))
 
     def secret(self, namespace: str, name: str) -> Obj | str:

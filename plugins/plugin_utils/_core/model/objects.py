@@ -10,6 +10,22 @@ POD_TEMPLATE_KINDS = frozenset(
     {"Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig", "Job"}
 )
 WORKLOAD_KINDS = POD_TEMPLATE_KINDS | {"CronJob", "Pod"}
+# The kinds that berth knows by name, with their API groups. OpenShift 3 serves its own kinds in the core group too.
+KNOWN_KINDS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("Pod", "Node", "Namespace", "Service", "ServiceAccount", "Secret", "ConfigMap"), ()),
+    **dict.fromkeys(("Endpoints", "ReplicationController", "PersistentVolume", "PersistentVolumeClaim"), ()),
+    **dict.fromkeys(("Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"), ("apps", "extensions")),
+    **dict.fromkeys(("Job", "CronJob"), ("batch",)),
+    **dict.fromkeys(
+        ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"),
+        ("rbac.authorization.k8s.io", "authorization.openshift.io"),
+    ),
+    "CustomResourceDefinition": ("apiextensions.k8s.io",),
+    "DeploymentConfig": ("apps.openshift.io",),
+    "IngressController": ("operator.openshift.io",),
+    "Route": ("route.openshift.io",),
+    "SecurityContextConstraints": ("security.openshift.io",),
+}
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -54,8 +70,23 @@ def key_of(obj: Obj) -> str:
     return f"{namespace}/{name_of(obj)}" if namespace else name_of(obj)
 
 
+def group_of(obj: Obj) -> str:
+    return str(obj.get("apiVersion") or "").rpartition("/")[0]
+
+
+def kind_of(obj: Obj) -> str:
+    """The kind, told apart from its namesakes as kubectl does it: `Service`, but `Service.serving.knative.dev`."""
+    kind, group = str(obj.get("kind")), group_of(obj)
+    return kind if not group or group in KNOWN_KINDS.get(kind, ()) else f"{kind}.{group}"
+
+
 def identity_of(obj: Obj) -> tuple[str, str, str]:
-    return str(obj.get("kind")), namespace_of(obj), name_of(obj)
+    """The kind with its API group, the namespace and the name."""
+    return kind_of(obj), namespace_of(obj), name_of(obj)
+
+
+def uid_of(obj: Obj | None) -> str:
+    return str(dig(obj, "metadata", "uid") or "")
 
 
 def describe(obj: Obj) -> str:

@@ -1,4 +1,4 @@
-"""The port lock: assigned ports, kept with the inventory. It is a stored format that every later release must read."""
+"""The port lock: each inventory's assigned ports and clusters. Every later release must read this stored format."""
 
 from __future__ import annotations
 
@@ -13,16 +13,77 @@ from ..reading.values import Unusable
 FORMAT = 1
 _WHERE = "berth_port_lock"
 _RESTORE = "Restore the file from version control. Without it, only ports that the cluster holds are kept."
+_ENTRY_KEYS = {"ports", "clusters"}
+_KEYS = {"format", "inventory", "inventories", "others", *_ENTRY_KEYS}
+# The entry of a lock that does not say whose its ports are.
+_UNCLAIMED = ""
+
+
+class Binding(NamedTuple):
+    """A cluster that an inventory was installed on."""
+
+    id: str  # the UID of its namespace kube-system
+    server: str
+    chosen_by: str  # `berth_kubeconfig` and `berth_context` of that run; empty when the kubeconfig alone decided
+    inventory_id: str
+
+
+class Entry(NamedTuple):
+    """What the lock holds for one inventory."""
+
+    ports: Mapping[str, Mapping[str, int]] = {}  # namespace/name -> port name -> number
+    id: str = ""
+    clusters: tuple[Binding, ...] = ()
+
+    def as_data(self) -> dict[str, Any]:
+        clusters = [{key: value for key, value in each._asdict().items() if value} for each in self.clusters]
+        ports = {key: dict(sorted(self.ports[key].items())) for key in sorted(self.ports)}
+        return {**({"clusters": clusters} if clusters else {}), "ports": ports}
 
 
 class Lock(NamedTuple):
-    ports: Mapping[str, Mapping[str, int]] = {}  # namespace/name -> port name -> number
-    inventories: Mapping[str, str] = {}  # an inventory's path, from the lock's folder -> its id in the cluster
+    # By the inventory's path from the lock's folder. The first is written at the top level, the rest under `others`.
+    entries: Mapping[str, Entry] = {}
+
+    @property
+    def ports(self) -> Mapping[str, Mapping[str, int]]:
+        """The first inventory's."""
+        return next((entry.ports for entry in self.entries.values() if entry.ports), {})
+
+    def entry(self, inventory: str) -> Entry:
+        """An inventory with no ports yet starts from those in the lock, which may be its own under another path."""
+        own = self.entries.get(inventory, Entry())
+        return own if own.ports else own._replace(ports=self.entries.get(_UNCLAIMED, self).ports)
+
+    def says(self, inventory: str, entry: Entry) -> bool:
+        """Whether writing this entry would add nothing."""
+        if inventory in self.entries:
+            return entry == self.entries[inventory]
+        return entry == self.entries.get(_UNCLAIMED, Entry())
+
+    def with_entry(self, inventory: str, entry: Entry) -> Lock:
+        entries = {**self.entries, inventory: entry}
+        unclaimed = entries.pop(_UNCLAIMED, Entry())
+        if rest := {key: ports for key, ports in unclaimed.ports.items() if entry.ports.get(key) != ports}:
+            entries[_UNCLAIMED] = unclaimed._replace(ports=rest)
+        return Lock(entries)
+
+    def renamed(self, old: str, new: str) -> Lock:
+        if new in self.entries:
+            return self
+        return Lock({new if key == old else key: entry for key, entry in self.entries.items()})
 
     def as_data(self) -> dict[str, Any]:
-        ports = {key: dict(sorted(self.ports[key].items())) for key in sorted(self.ports) if self.ports[key]}
-        ids = {"inventories": dict(sorted(self.inventories.items()))} if self.inventories else {}
-        return {"format": FORMAT, **ids, "ports": ports}
+        first, *rest = self.entries or [_UNCLAIMED]
+        ids = {key: entry.id for key, entry in sorted(self.entries.items()) if entry.id}
+        others = {key: self.entries[key].as_data() for key in sorted(rest)}
+        return {
+            "format": FORMAT,
+            **({"inventory": first} if first else {}),
+            **({"inventories": ids} if ids else {}),
+            **self.entries.get(first, Entry()).as_data(),
+            **({"others": others} if others else {}),
+        }
 
 
 def parse_lock(text: str, name: str) -> Lock:
@@ -35,21 +96,43 @@ def parse_lock(text: str, name: str) -> Lock:
 
 def lock_from(data: Any, name: str) -> Lock:
     place = "format"
+
+    def entry(given: Mapping[str, Any], under: str) -> Entry:
+        nonlocal place
+        place = f"{under}clusters"
+        clusters = tuple(map(_binding, values.items(given.get("clusters") or [])))
+        place = f"{under}ports"
+        ports: dict[str, dict[str, int]] = {}
+        for key, numbers in values.dictionary(given.get("ports") or {}).items():
+            place = f"{under}ports.{key}"
+            ports[key] = {port: values.port(number) for port, number in values.dictionary(numbers or {}).items()}
+        return Entry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters)
+
     try:
         if isinstance(data, dict) and "format" in data:
             _require_known(values.count(data["format"]), name)
-        if not isinstance(data, dict) or "format" not in data or not data.keys() <= {"format", "ports", "inventories"}:
+        if not isinstance(data, dict) or "format" not in data or not data.keys() <= _KEYS:
             raise bad_input(_WHERE, f"{name} is not a port lock: that has `format` and `ports`", _RESTORE)
         place = "inventories"
         ids = {path: values.dns_label(found) for path, found in values.dictionary(data.get(place) or {}).items()}
-        place = "ports"
-        ports: dict[str, dict[str, int]] = {}
-        for key, entry in values.dictionary(data.get(place) or {}).items():
-            place = f"ports.{key}"
-            ports[key] = {port: values.port(number) for port, number in values.dictionary(entry or {}).items()}
+        place = "inventory"
+        first = values.text(data[place]) if data.get(place) else next(iter(ids)) if len(ids) == 1 else _UNCLAIMED
+        entries = {first: entry(data, "")}
+        place = "others"
+        for path, given in values.dictionary(data.get(place) or {}).items():
+            place = f"others.{path}"
+            entries[path] = entry(values.dictionary(given or {}), f"{place}.")
     except Unusable as fault:
         raise bad_input(_WHERE, f"{name}, {place}: {fault.cause}", f"{fault.fix} {_RESTORE}") from None
-    return Lock(ports, ids)
+    return Lock(entries | {path: entries.get(path, Entry())._replace(id=found) for path, found in ids.items()})
+
+
+def _binding(given: Any) -> Binding:
+    fields = values.dictionary(given)
+    binding = Binding(*(values.text(fields[key]) if fields.get(key) else "" for key in Binding._fields))
+    if not (binding.id or binding.server):
+        raise Unusable("a cluster has neither `id` nor `server`", "Give it one, or remove it.")
+    return binding._replace(inventory_id=binding.inventory_id and values.dns_label(binding.inventory_id))
 
 
 def _require_known(number: int, name: str) -> None:

@@ -45,7 +45,7 @@ def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, fi
             findings.append(Finding("input", "error", where, f"{place}: in {describe(obj)}, {fault.cause}", fault.fix))
         if unusable := _unusable_name(obj):
             findings.append(Finding("input", "error", where, f"{place}: {unusable.cause}", unusable.fix))
-        first, twin = seen.setdefault((obj["apiVersion"].rpartition("/")[0], *identity_of(obj)), (place, obj))
+        first, twin = seen.setdefault(identity_of(obj), (place, obj))
         if twin != obj:
             cause = f"{place}: {describe(obj)} is also at {first}, with other content"
             findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
