@@ -1,7 +1,6 @@
 ---
 - name: Plan
-  # A --limit without localhost would skip this play, and the run would succeed having done nothing.
-  hosts: "{{ 'localhost' if 'localhost' in ansible_limit | default('localhost') else undef('add localhost to --limit') }}"
+  hosts: "{{ lookup('berth.openshift.controller') }}"
   gather_facts: false
   tasks:
     - name: Plan

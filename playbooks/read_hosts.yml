@@ -1,8 +1,7 @@
 ---
 # The first half of preflight, install, uninstall and audit.
 - name: Find the hosts to read
-  # A --limit without localhost would skip this play, and the run would succeed having done nothing.
-  hosts: "{{ 'localhost' if 'localhost' in ansible_limit | default('localhost') else undef('add localhost to --limit') }}"
+  hosts: "{{ lookup('berth.openshift.controller') }}"
   gather_facts: false
   tasks:
     - name: Find the hosts to read

@@ -12,6 +12,9 @@ from ..plugin_utils._runs.result import Result
 class ActionModule(LiveAction):
     own_options = ("details", "state")
 
+    def is_changing(self) -> bool:
+        return True
+
     def perform(self) -> Result:
         state = self._task.args.get("state", "present")
         if state not in ("present", "absent"):

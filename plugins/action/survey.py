@@ -17,6 +17,9 @@ _PURPOSES = ("preflight", "install", "uninstall", "audit")
 class ActionModule(LiveAction):
     own_options = ("details", "purpose")
 
+    def is_changing(self) -> bool:
+        return self._task.args.get("purpose") in ("install", "uninstall")
+
     def open_workspace(self, given: Given) -> Workspace:
         """A snapshot takes seconds to read, and tells nothing here unless there are hosts to visit."""
         if "berth_snapshot" in given.variables:
@@ -30,5 +33,6 @@ class ActionModule(LiveAction):
         purpose = str(self._task.args.get("purpose", "preflight"))
         if purpose not in _PURPOSES:
             raise AnsibleActionFail(f"purpose must be one of {', '.join(_PURPOSES)}")
-        found = survey(self.workspace, purpose, self.probes())
+        nothing: dict[str, Any] = {"hosts": [], "preparation": {}, "remote_files": []}
+        found = nothing if self.inventory.refusals else survey(self.workspace, purpose, self.probes())
         return {"changed": False, "first_master": self.inventory.source.name, **found}

@@ -16,12 +16,16 @@ from .._core.inventory.wanted import Given
 from .._core.model.findings import SEVERITIES
 from .._core.output.plan_json import plan_data
 from .._core.output.table import findings_text, port_table, printable, verdict
-from .._core.planning.gate import redact
+from .._core.planning.gate import redact, with_findings
+from .._core.planning.planner import empty_plan
 from .._core.reading import values
 from .._core.reading.values import Unusable
+from .._core.site.site import Site
 from .._runs.result import Result
 from .._runs.workspace import Workspace
 from .collector import collector_paused
+from .environment import environment_set
+from .internals import task_environment
 from .inventory import Inventory
 from .plain import plain
 
@@ -42,6 +46,10 @@ class BerthAction(ActionBase):
     def perform(self) -> Result:
         raise NotImplementedError
 
+    def is_changing(self) -> bool:
+        """Whether this is a step of install or uninstall."""
+        return False
+
     def remote_files(self) -> RemoteFiles | None:
         return None
 
@@ -56,15 +64,16 @@ class BerthAction(ActionBase):
         except Unusable as fault:
             raise AnsibleActionFail(f"{fault.cause}. {fault.fix}") from None
         self.inventory = Inventory(self._task, self.task_vars, self._templar)
-        given = self.inventory.given(overrides, self.remote_files())
-        self.workspace = self.open_workspace(given)
-        return self.answer(details)
+        given = self.inventory.given(overrides, self.remote_files(), changing=self.is_changing())
+        with environment_set(task_environment(self)):
+            self.workspace = self.open_workspace(given)
+            return self.answer(details)
 
     def open_workspace(self, given: Given) -> Workspace:
         return Workspace(given, self.inventory.paths, bool(self._task.check_mode), workloads=self.has_workloads)
 
     def answer(self, details: bool) -> dict[str, Any]:
-        result = self.perform()
+        result = self._refusal() if self.inventory.refusals else self.perform()
         plan, folder = result.plan, self.workspace.folder.path
         self._show(result)
         has_report = self.shows_table and not self._task.check_mode and (folder / "report.html").is_file()
@@ -79,6 +88,11 @@ class BerthAction(ActionBase):
         # Ansible prints a failed result whole, as JSON.
         wanted = ("diff",) if plan.failed else ("diff", "preparation")
         return answer | {key: result.values[key] for key in wanted if key in result.values}
+
+    def _refusal(self) -> Result:
+        wanted = self.workspace.wanted
+        plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
+        return Result(self.workspace.report(plan))
 
     def say(self, text: str, colour: str | None = None) -> None:
         if not self._task.no_log:

@@ -3,80 +3,125 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.inventory.host import Host as AnsibleHost
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 from .._core.inventory.certificates import RemoteFiles
-from .._core.inventory.nodes import CONTROL_PLANE_GROUPS, HOST_VARIABLES, NODE_GROUPS, Host
-from .._core.inventory.variables import is_ours, is_relevant
+from .._core.inventory.nodes import HOST_VARIABLES, NODE_GROUPS, Host
+from .._core.inventory.variables import describes_workloads, is_ours, is_relevant
 from .._core.inventory.wanted import Given
 from .._core.model.findings import Finding, Severity
+from .._core.reading import values
+from .._core.reading.fields import Fields
 from .._core.reading.files import Files
+from . import internals
+from .disagreement import Comparison, shared_prune, undecided
+from .groups import SOURCE_GROUPS, Groups, own_groups, regrouped
 from .plain import is_template, plain
 from .sources import check_sources, source_paths
 from .variables import Evaluator
 
-# openshift-ansible ran on the first master, so that host's variables count.
-_SOURCE_GROUPS = (*CONTROL_PLANE_GROUPS, "OSEv3", *NODE_GROUPS, "k8s_cluster")
 _WORKLOAD_LISTS = ("openshift_hosted_routers", "berth_operators")
+_NO_INVENTORY = Finding(
+    "input",
+    "error",
+    "-i",
+    "no inventory describes a cluster, and no variable names a router or an operator",
+    "Name the inventory with -i. If you do mean the default router, add `-e openshift_hosted_router_name=router`.",
+)
 
 
 class Inventory:
     def __init__(self, task: Any, task_vars: Mapping[str, Any], templar: Any) -> None:
         self._task, self._task_vars, self._templar = task, task_vars, templar
-        self._manager = task.get_variable_manager()
-        self._inventory, self._loader = self._manager._inventory, self._manager._loader
-        self._findings = list(check_sources(self._inventory))
-        self.paths = source_paths(self._inventory)
-        self.source = self._source_host()
+        self._manager, self._loader = task.get_variable_manager(), task.get_loader()
+        self._inventory = internals.inventory_of(self._manager)
+        self._sources = [plain(source) for source in task_vars.get("ansible_inventory_sources", ())]
+        self._findings = list(check_sources(self._inventory, self._sources))
+        self._by_group: dict[str, dict[str, Any]] = {}
+        self._groups = Groups(self._inventory, self._group_variables)
+        self.paths = source_paths(self._sources)
+        self.source, self._peers = self._speakers()
+        # Faults that leave it open which cluster is meant, or what for. A run with one connects to none.
+        self.refusals: list[Finding] = []
 
-    def given(self, overrides: Mapping[str, Any], remote_files: RemoteFiles | None) -> Given:
-        """`overrides` are a task's arguments, which Ansible has evaluated."""
-        raw = self._raw_variables()
+    def given(self, overrides: Mapping[str, Any], remote_files: RemoteFiles | None, *, changing: bool) -> Given:
+        """`overrides` are a task's arguments, which Ansible has evaluated. `changing` is for install and uninstall."""
+        raw = self._raw_variables(self.source)
         evaluator = Evaluator(self._templar, raw)
         names = [name for name in raw if isinstance(name, str) and is_relevant(name) and name not in overrides]
         variables = {plain(name): evaluator.value_of(name) for name in names} | dict(overrides)
         for value in (*(raw[name] for name in names), *self._raw_arguments()):
             evaluator.learn_secrets(value)
+        comparison = Comparison(self.source, self._raw_variables, evaluator, self._groups, overrides)
+        self.refusals = [*comparison.ties(), *map(undecided, islice(comparison.differences(self._peers), 1))]
+        left_out = [d for d in comparison.differences(self._left_out()) if any(map(describes_workloads, d.names))]
+        if changing and Fields(variables, "", []).get("berth_prune", values.flag, False):
+            self.refusals += shared_prune(left_out)
+        if changing and not self._findings and self._describes_nothing(variables):
+            self.refusals.append(_NO_INVENTORY)
         folders = [path if path.is_dir() else path.parent for path in self.paths]
-        files = Files([*folders, Path(), *self._playbook_folders()], self._decrypt)
-        findings = [*self._findings, *self._out_of_reach(variables)]
-        return Given(variables, list(self._hosts()), files, frozenset(evaluator.secrets), remote_files, findings)
+        return Given(
+            variables,
+            list(self._hosts()),
+            Files([*folders, Path(), *self._playbook_folders()], self._decrypt),
+            frozenset(evaluator.secrets),
+            remote_files,
+            [*self._findings, *(self.refusals or self._out_of_reach(variables))],
+            name=self._name(),
+            part=",".join(sorted({name for difference in left_out for name in difference.ours})),
+        )
 
     def variables_of(self, name: str) -> Mapping[str, Any]:
         found: Mapping[str, Any] = self._manager.get_vars(host=self._inventory.get_host(name), include_hostvars=False)
         return found
 
-    def _source_host(self) -> Any:
-        groups = self._inventory.groups
-        own = self._inventory.get_host(self._task_vars["inventory_hostname"])
-        if any(group.name in _SOURCE_GROUPS for group in own.get_groups()):
-            return own
-        for name in _SOURCE_GROUPS:
-            for host in groups[name].get_hosts() if name in groups else ():
-                if "=" not in host.name:
-                    return host
-        return own
+    def _name(self) -> str:
+        """AWX writes each job's inventory to a file of the same name."""
+        in_awx = self._task_vars.get("awx_inventory_name") or self._task_vars.get("tower_inventory_name")
+        return str(plain(in_awx)) if in_awx else ",".join(sorted(path.name for path in self.paths))
 
-    def _raw_variables(self) -> dict[str, Any]:
-        own, source = self._task_vars["inventory_hostname"], self.source
-        groups = self._inventory.groups
+    def _speakers(self) -> tuple[Any, list[Any]]:
+        """The host whose variables count, and the hosts that must agree with it."""
+        own = self._inventory.get_host(self._task_vars["inventory_hostname"])
+        if any(group.name in SOURCE_GROUPS for group in own.get_groups()):
+            # A play on the cluster's hosts has chosen one. berth's own plays run on localhost whatever the cluster.
+            return own, self._groups.candidates() if own.name in constants.LOCALHOST else []
+        candidates = self._groups.candidates()
+        return (candidates[0] if candidates else own), candidates
+
+    def _left_out(self) -> list[Any]:
+        """The hosts that would speak for a run with no --limit."""
+        hosts = self._groups.tiers[0] if self._groups.tiers else self._inventory.hosts.values()
+        return [host for host in hosts if not self._groups.plays(host)]
+
+    def _describes_nothing(self, variables: Mapping[str, Any]) -> bool:
+        if "berth_operators" in variables or any(
+            describes_workloads(name) and not values.is_unset(value) for name, value in variables.items()
+        ):
+            return False
+        groups, hosts = self._inventory.groups, self._inventory.hosts
+        in_groups = (self._group_variables(group) if self.paths else group.vars for group in groups.values())
+        names = (str(name) for found in chain(in_groups, (host.vars for host in hosts.values())) for name in found)
+        return not (any(name in groups for name in SOURCE_GROUPS) or any(map(is_relevant, names)))
+
+    def _raw_variables(self, source: Any) -> dict[str, Any]:
+        own, groups = self._task_vars["inventory_hostname"], self._inventory.groups
         if "OSEv3" in groups and groups["OSEv3"] not in source.get_groups():
             # An inventory may have the variables on OSEv3 and no host in it.
-            stand_in = AnsibleHost(source.name)
-            stand_in.vars.update(source.vars)
-            for group in (*source.get_groups(), groups["OSEv3"]):
-                stand_in.add_group(group)
-            source = stand_in
-        elif source.name == own:
+            source = regrouped(source, (*own_groups(source), groups["OSEv3"]))
+        elif source is self._inventory.get_host(own):
             return dict(self._task_vars)
         theirs = self._manager.get_vars(play=self._task.get_play(), host=source, task=self._task)
         # What set_fact, register and include_vars gave this task's own host wins over the inventory.
-        set_here = {*self._manager._nonpersistent_fact_cache.get(own, ()), *self._manager._vars_cache.get(own, ())}
+        set_here = {name for by_host in internals.set_by_tasks(self._manager) for name in by_host.get(own, ())}
         loop = {str(self._task_vars.get(name)) for name in ("ansible_loop_var", "ansible_index_var")}
         kept = {name: self._task_vars[name] for name in set_here | loop if name in self._task_vars}
         return {**self._task_vars, **theirs, **kept}
@@ -84,15 +129,13 @@ class Inventory:
     def _raw_arguments(self) -> Iterator[Any]:
         """The task's own are evaluated by now, and no longer show which came from a vault."""
         yield from (self._task.get_ds(), self._task.get_play().module_defaults)
-        holder = self._task
-        while holder := holder._parent:
-            yield holder.module_defaults
+        yield from (holder.module_defaults for holder in internals.enclosing(self._task))
 
     def _hosts(self) -> Iterator[Host]:
         """Hosts in the same groups share those groups' variables, which are looked up once."""
         by_groups: dict[frozenset[str], dict[str, Any]] = {}
         with_files = self._names_in_host_vars()
-        set_later = {*self._manager._nonpersistent_fact_cache, *self._manager._vars_cache}
+        set_later = {name for by_host in internals.set_by_tasks(self._manager) for name in by_host}
         for host in self._inventory.hosts.values():
             groups = frozenset(group.name for group in host.get_groups())
             if groups not in by_groups:
@@ -117,8 +160,10 @@ class Inventory:
 
     def _out_of_reach(self, variables: Mapping[str, Any]) -> Iterator[Finding]:
         """A variable that is set only on a group or host that berth does not read would be ignored in silence."""
-        places = {f"the group {name}": self._group_variables(group) for name, group in self._inventory.groups.items()}
-        places |= {f"the host {name}": host.vars for name, host in self._inventory.hosts.items()}
+        groups = (group for group in self._inventory.groups.values() if not self._groups.is_left_out(group))
+        places = {f"the group {group.name}": self._group_variables(group) for group in groups}
+        hosts = filter(self._groups.plays, self._inventory.hosts.values())
+        places |= {f"the host {host.name}": host.vars for host in hosts}
         told = set(variables)
         for place, found in places.items():
             for name in (name for name in found if name not in told and is_ours(str(name))):
@@ -128,12 +173,13 @@ class Inventory:
                 yield Finding("input", severity, str(name), cause, "Move it to the group OSEv3, or to all.")
 
     def _group_variables(self, group: Any) -> dict[str, Any]:
-        sources, playbook = self._inventory._sources, self._loader.get_basedir()
-        try:
-            files = get_vars_from_inventory_sources(self._loader, sources, [group], "task")
-            return {**group.vars, **files, **get_vars_from_path(self._loader, playbook, [group], "task")}
-        except AnsibleError:
-            return dict(group.vars)  # such as a vault that this run has no password for, and no use for
+        if group.name not in self._by_group:
+            found = dict(group.vars)
+            with suppress(AnsibleError):  # such as a vault that this run has no password for, and no use for
+                found |= get_vars_from_inventory_sources(self._loader, self._sources, [group], "task")
+                found |= get_vars_from_path(self._loader, self._loader.get_basedir(), [group], "task")
+            self._by_group[group.name] = found
+        return self._by_group[group.name]
 
     def _playbook_folders(self) -> list[Path]:
         return [Path(str(folder)) for folder in self._task_vars.get("ansible_search_path", ())]
@@ -143,7 +189,7 @@ class Inventory:
 
     def _decrypt(self, content: bytes) -> bytes:
         try:
-            return bytes(self._loader._vault.decrypt(content.replace(b"\r\n", b"\n")))
+            return internals.decrypt(self._loader, content.replace(b"\r\n", b"\n"))
         except AnsibleError:
             raise ValueError("it is a vault, and this run has no password for it") from None
 

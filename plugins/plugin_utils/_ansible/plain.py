@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
 from .._core.reading import limits
 from .._core.reading.values import Unusable
+from .internals import is_omit, is_vaulted
 
 OMITTED = object()
 _EXACT = (str, int, float, bool, type(None))
-_VAULTED = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
-
-
-def is_vaulted(value: Any) -> bool:
-    return type(value).__name__ in _VAULTED
-
-
-def _is_omit(value: Any) -> bool:
-    """`omit` is a text before ansible-core 2.19."""
-    return value.startswith("__omit_place_holder__") if isinstance(value, str) else type(value).__name__ == "_OmitType"
 
 
 def is_template(value: Any) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value or "{#" in value)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The single values in a variable, as they are written. A list or dictionary is visited once."""
+    seen, waiting = set(), [value]
+    while waiting:
+        value = waiting.pop()
+        if not isinstance(value, dict | list):
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            # dict.values and list.__iter__ leave lazy values unevaluated.
+            waiting += dict.values(value) if isinstance(value, dict) else list.__iter__(value)
 
 
 class Converter:
@@ -42,7 +46,7 @@ class Converter:
             raise Unusable(f"it is nested deeper than the limit of {limits.NESTING}", "Remove the loop or the nesting.")
         if self._render and not rendered and is_template(value):
             return self.convert(self._render(value, place), place, depth, rendered=True)
-        if value is OMITTED or _is_omit(value):
+        if value is OMITTED or is_omit(value):
             return OMITTED
         if type(value) in _EXACT:
             return value

@@ -6,7 +6,7 @@ import codecs
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ansible.inventory.manager import IGNORED
 from .._core.model.findings import Finding
 from .._core.reading import limits
 from .._core.reading.files import FileProblem, Files, decode
+from .internals import parsed_sources
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*\[[\w.-]+(:\w+)?\]\s*([#;].*)?$")
@@ -23,21 +24,21 @@ _DEFAULT_INVENTORY = "/etc/ansible/hosts"
 _INVENTORY_SUFFIXES = ("", ".ini", ".yml", ".yaml", ".json")
 
 
-def source_paths(inventory: Any) -> list[Path]:
+def source_paths(sources: Sequence[str]) -> list[Path]:
     """Without lists of hosts such as `localhost,`, pipes and devices, and Ansible's default file if it is absent."""
-    return [Path(source) for source in inventory._sources if os.path.isfile(source) or os.path.isdir(source)]
+    return [Path(source) for source in sources if os.path.isfile(source) or os.path.isdir(source)]
 
 
-def check_sources(inventory: Any) -> Iterator[Finding]:
+def check_sources(inventory: Any, sources: Sequence[str]) -> Iterator[Finding]:
     """A file that is only in another encoding is read after all, into this process's copy of the inventory."""
-    for source in inventory._sources:
+    for source in sources:
         if not (os.path.exists(source) or "," in source or source.startswith(("/dev/", _DEFAULT_INVENTORY))):
             yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
-    for path in (file for source in source_paths(inventory) if source.is_dir() for file in source.glob("*.ini")):
+    for path in (file for source in source_paths(sources) if source.is_dir() for file in source.glob("*.ini")):
         if _is_ignored(path) and not _was_parsed(inventory, path):
             cause = "this Ansible skips *.ini files in an inventory folder, so its variables and hosts are missing"
             yield Finding("input", "warning", str(path), cause, "Name the file after -i, or drop its suffix.")
-    for path in (file for source in source_paths(inventory) for file in _files_of(source)):
+    for path in (file for source in source_paths(sources) for file in _files_of(source)):
         try:
             content = Files().content(path, limits.MANIFEST_BYTES)
             text = decode(content)
@@ -48,7 +49,7 @@ def check_sources(inventory: Any) -> Iterator[Finding]:
         is_recoded = content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]
         if cut := _cut_short(path, text):
             yield cut
-        elif not text.strip() and list(inventory._sources) == [str(path)]:
+        elif not text.strip() and list(sources) == [str(path)]:
             cause = "this inventory is empty, so every variable that is not set elsewhere has its default"
             yield Finding("input", "warning", str(path), cause, "Restore its content, or leave out -i.")
         elif _was_parsed(inventory, path) or _is_blank(text):
@@ -78,7 +79,7 @@ def _is_ignored(path: Path) -> bool:
 
 
 def _was_parsed(inventory: Any, path: Path) -> bool:
-    return any(source and Path(source) == path for source in inventory._inventory.processed_sources)
+    return any(source and Path(source) == path for source in parsed_sources(inventory))
 
 
 def _parse_as_utf8(inventory: Any, path: Path, text: str) -> bool:

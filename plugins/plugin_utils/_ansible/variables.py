@@ -11,7 +11,8 @@ from ansible.errors import AnsibleError
 from .._core.model.wording import is_secret
 from .._core.reading import limits
 from .._core.reading.values import Unusable
-from .plain import OMITTED, Converter, is_template, is_vaulted, plain
+from .internals import is_vaulted, means_omitted
+from .plain import OMITTED, Converter, is_template, leaves, plain
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _EXPRESSION = re.compile(r"{[{%](.*?)[}%]}", re.S)
@@ -21,15 +22,28 @@ _NOT_THE_USERS = ("hostvars", "groups", "vars", "omit", "lookup", "query", "q")
 
 class Evaluator:
     def __init__(self, templar: Any, variables: Mapping[str, Any]) -> None:
-        self._base, self._variables = templar, variables
+        self._base, self.variables = templar, variables
         self._templar: Any = None
         self._followed: set[tuple[int | str, bool]] = set()
         self.secrets: set[str] = set()
 
+    def with_variables(self, variables: Mapping[str, Any]) -> Evaluator:
+        return Evaluator(self._base, variables)
+
+    def sources_of(self, name: str) -> set[str]:
+        """The variable, and all that its templates mention, directly or not."""
+        found, waiting = set(), [name]
+        while waiting:
+            if (name := waiting.pop()) not in found and name not in _NOT_THE_USERS:
+                found.add(name)
+                for text in filter(is_template, leaves(self.variables.get(name))):
+                    waiting += (word for part in _EXPRESSION.findall(text) for word in _NAME.findall(part))
+        return found
+
     def value_of(self, name: str) -> Any:
         """An Unusable where it cannot be evaluated."""
         try:
-            value = Converter(self._render).convert(self._variables[name], name)
+            value = Converter(self._render).convert(self.variables[name], name)
         except Unusable as fault:
             return fault
         except AnsibleError as error:
@@ -46,8 +60,8 @@ class Evaluator:
             self._keep(value)
         if is_template(value):
             for name in {name for part in _EXPRESSION.findall(value) for name in _NAME.findall(part)}:
-                if name in self._variables and name not in _NOT_THE_USERS and self._is_new(name, False):
-                    self.learn_secrets(self._variables[name], _names_a_secret(name), depth + 1)
+                if name in self.variables and name not in _NOT_THE_USERS and self._is_new(name, False):
+                    self.learn_secrets(self.variables[name], _names_a_secret(name), depth + 1)
         elif isinstance(value, dict) and self._is_new(id(value), secret):
             # dict.items and list.__iter__ leave lazy values unevaluated.
             for key, item in dict.items(value):
@@ -71,11 +85,11 @@ class Evaluator:
             self.secrets.update((str(text), str(text).strip()))
 
     def _render(self, text: str, place: str) -> Any:
-        self._templar = self._templar or self._base.copy_with_new_env(available_variables=self._variables)
+        self._templar = self._templar or self._base.copy_with_new_env(available_variables=self.variables)
         try:
             return plain(self._templar.template(text))
         except (AnsibleError, RecursionError) as error:
-            if type(error).__name__ == "AnsibleValueOmittedError":
+            if means_omitted(error):
                 return OMITTED
             inner = place if re.search(r"[.\[]", place) else "it"
             fix = "Define what it refers to. To pass `{{` on as text, tag the value `!unsafe`."

@@ -34,6 +34,19 @@ VARIABLES = frozenset(
         "oreg_url",
     }
 )
+# These may differ between the groups of one cluster.
+ABOUT_A_NODE = frozenset(
+    {
+        "berth_manage_firewall",
+        "berth_manage_reservations",
+        "berth_source_port_range",
+        "berth_trusted_sources",
+        "openshift_node_groups",
+        "os_firewall_enabled",
+        "r_openshift_hosted_router_firewall_enabled",
+        "r_openshift_hosted_router_os_firewall_allow",
+    }
+)
 _FACTS = ("berth_host_ports",)
 _OURS = re.compile(r"berth_|openshift_hosted_router")
 _NEARLY_OURS = re.compile(r"open.*(rout|rotu|ruot)|b[erth]{3,4}_", re.I)
@@ -57,6 +70,10 @@ def as_variables(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def is_ours(name: str) -> bool:
     return name in BERTH_VARIABLES or name in ROUTER_VARIABLES
+
+
+def describes_workloads(name: str) -> bool:
+    return name == "berth_operators" or (name in ROUTER_VARIABLES and name != f"{ROUTER}_wait")
 
 
 def is_relevant(name: str) -> bool:

@@ -30,6 +30,8 @@ class Given(NamedTuple):
     secrets: frozenset[str] = frozenset()  # texts that came from a vault
     remote_files: RemoteFiles | None = None
     findings: Sequence[Finding] = ()  # about the inventory's own files
+    name: str = ""  # AWX's name for the inventory, else the names of its files
+    part: str = ""  # the groups that --limit chose, where other groups have other workloads
 
 
 class Wanted(NamedTuple):
@@ -43,6 +45,8 @@ class Wanted(NamedTuple):
     waivers: tuple[Waiver, ...]
     secrets: frozenset[str]
     findings: tuple[Finding, ...]
+    name: str = ""
+    part: str = ""
 
 
 def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool = True) -> Wanted:
@@ -72,4 +76,6 @@ def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool 
         waivers=read_waivers(variables, checks),
         secrets=given.secrets | {shard.stats_password for shard in shards if shard.stats_password},
         findings=tuple(variables.findings),
+        name=given.name,
+        part=given.part,
     )
