@@ -14,7 +14,7 @@ from ansible.inventory.host import Host as AnsibleHost
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 from .._core.inventory.certificates import RemoteFiles
-from .._core.inventory.nodes import HOST_VARIABLES, NODE_GROUPS, Host
+from .._core.inventory.nodes import HOST_VARIABLES, KNOWN_GROUPS, Host
 from .._core.inventory.variables import describes_workloads, is_ours, is_relevant
 from .._core.inventory.wanted import Given
 from .._core.model.findings import Finding, Severity
@@ -151,7 +151,7 @@ class Inventory:
                 own = {name: evaluator.value_of(name) for name in _host_part(whole)}
             else:
                 own = {name: Evaluator(None, own).value_of(name) for name in own}
-            yield Host(plain(host.name), groups.intersection(NODE_GROUPS), own)
+            yield Host(plain(host.name), groups.intersection(KNOWN_GROUPS), own)
 
     def _names_in_host_vars(self) -> set[str]:
         """Each name with and without its endings, of which a vars plugin may have several, as in `.sops.yml`."""

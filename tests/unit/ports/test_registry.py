@@ -14,6 +14,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fiel
 from tests.unit.ports.claims_support import FLEET, ROLE, how_to_move, listening
 
 SOURCE = Path(__file__).parents[4] / "shared/facts/host-port-registry.csv"
+OPEN_PORTS = SOURCE.with_name("open-ports-4.csv")
 EVERYWHERE = "infra master worker"
 
 
@@ -37,7 +38,14 @@ def verdict(workload, known):
     ("address", "release", "expected"),
     [
         (":6443", "4.16", "error master"),
-        (":6443", None, "error master"),
+        (":6443", None, "warning master"),
+        (":2379", None, "error master"),
+        (":10250", None, f"error {EVERYWHERE}"),
+        (":22", "4.20", f"error {EVERYWHERE}"),
+        (":9637", "4.18", f"error {EVERYWHERE}"),
+        (":9637", "4.16", f"warning {EVERYWHERE}"),
+        (":9743", "4.14", "error master"),
+        (":9743", "4.13", ""),
         (":6443", "3.11", ""),
         (":8443", "3.11", "error master"),
         (":8443", None, "warning master"),
@@ -46,9 +54,11 @@ def verdict(workload, known):
         (":9258", "4.9.0", "error master"),
         (":9258", None, "warning master"),
         (":9101", "4.16", f"error {EVERYWHERE}"),
-        (":9101", "4.17", ""),
+        (":9101", "4.20", f"warning {EVERYWHERE}"),
+        (":9101", "4.21", f"error {EVERYWHERE}"),
+        ("192.0.2.1:9101", "4.21", ""),
         (":9210", "4.16", f"warning {EVERYWHERE}"),
-        (":9443", "4.16", f"error {EVERYWHERE}"),
+        (":9443", "4.16", "error master"),
         ("192.0.2.1:9443", "4.16", ""),
         (":6081", "4.16", ""),
         ("udp://:6081", "4.16", f"error {EVERYWHERE}"),
@@ -73,12 +83,13 @@ def test_routers_may_be_on_any_worker_without_infra_nodes():
 @pytest.mark.parametrize(
     ("port", "fields"),
     [
-        (9100, {"name": "node-exporter"}),
+        (9100, {"name": "node-exporter", "namespace": "openshift-monitoring"}),
         (9100, {"registered_as": ("node-exporter",)}),
-        (9258, {"name": "cloud-controller-manager-operator"}),
-        (10263, {"name": "azure-cloud-node-manager"}),
-        (9099, {"name": "cluster-version-operator"}),
-        (10256, {"name": "sdn"}),
+        (9258, {"name": "cloud-controller-manager-operator", "namespace": "openshift-ccm"}),
+        (9120, {"name": "speaker"}),
+        (10263, {"name": "azure-cloud-node-manager", "namespace": "openshift-ccm"}),
+        (9099, {"name": "cluster-version-operator", "namespace": "openshift-cluster-version"}),
+        (10256, {"name": "sdn", "namespace": "openshift-sdn"}),
         (1936, {"is_router": True}),
         (6443, {"namespace": "openshift-etcd", "where": ""}),
         (9999, {"namespace": "kube-system", "where": ""}),
@@ -162,10 +173,30 @@ def test_agrees_with_the_source_table():
         known = registry(row["since"] or "4.1")
         socket = Socket(int(row["last"]), row["protocol"])
         holds = [hold for hold in known.holds(listening(":1"), socket) if hold.entry.owner == row["process"]]
-        nodes = FLEET.all if row["nodes"] == "all" else FLEET.control_plane
+        # The table does not say that the owners of these three run on the control plane only.
+        everywhere = row["nodes"] == "all" and socket.port not in (9443, 9977, 11443)
+        nodes = FLEET.all if everywhere else FLEET.control_plane
         assert [(hold.nodes, bool(hold.doubt), hold.entry.address != "0.0.0.0") for hold in holds] == [
             (nodes, bool(row["only_with"]), row["loopback"] == "yes")
         ], row
+
+
+@pytest.mark.skipif(not OPEN_PORTS.exists(), reason="../shared with the open ports of real clusters is absent")
+def test_every_port_that_a_real_cluster_has_open_is_held():
+    for row in csv.DictReader(OPEN_PORTS.read_text().splitlines()):
+        socket = Socket(int(row["port"]), row["protocol"], "192.0.2.1")
+        node = "infra" if row["owner"] == "router-default" else row["role"]
+        for release in row["releases"].split():
+            assert registry(release).holds(listening(":1", nodes=FLEET.named([node])), socket), (row, release)
+
+
+@pytest.mark.parametrize(
+    "fields", [{"name": "node-exporter"}, {"listed_as": "node-exporter", "namespace": "openshift-a"}]
+)
+def test_the_owners_name_alone_is_a_warning(fields):
+    (finding,) = check_port_reserved([listening(":9100", **fields)], registry(), how_to_move)
+    assert finding.severity == "warning"
+    assert 'registered_as: "node-exporter"' in finding.fix
 
 
 def test_a_shard_meets_an_api_server_on_443():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..inventory.nodes import LOAD_BALANCER_GROUP, Host
 from ..model.findings import Finding, Severity
 from ..model.labels import as_text
 from ..model.sockets import Claim
@@ -15,7 +16,15 @@ from .check_input import CheckInput, Results
 
 
 def run(given: CheckInput) -> Results:
-    return check_port_reserved(given.workloads, given.site.registry, given.how_to_move)
+    yield from check_port_reserved(given.workloads, given.site.registry, given.how_to_move)
+    yield from _load_balancers_on_masters(given.wanted.hosts, given.wanted.settings.api_port)
+
+
+def _load_balancers_on_masters(hosts: Sequence[Host], port: int) -> Iterator[Finding]:
+    if names := tuple(host.name for host in hosts if {LOAD_BALANCER_GROUP, "masters"} <= host.groups):
+        cause = f"the HAProxy of [lb] and the master's API both take {port}/TCP on {listed(names)}, in both groups"
+        fix = "Put a host that is no master in [lb], or remove the group and use a load balancer of your own."
+        yield Finding("port-reserved", "error", "the group lb", cause, fix, nodes=names, port=port)
 
 
 def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_to_move: HowToMove) -> Iterator[Finding]:
@@ -53,7 +62,8 @@ def _describe(hold: Hold) -> str:
     text = f"{entry.where or 'the platform'} reserves it"
     if entry.owner:
         text += f" for {entry.owner}"
-    text += f" on {listed(entry.nodes)} nodes"
+    # An installer's entry lists its nodes by name, and the sentence has named them already.
+    text += " there" if entry.reason and not entry.where else f" on {listed(entry.nodes)} nodes"
     if entry.selector:
         text += f" with {as_text(entry.selector)}"
     notes = "; ".join(filter(None, (entry.reason, hold.doubt)))

@@ -17,14 +17,18 @@ from ..reading.values import Unusable
 from .variables import is_relevant
 
 CONTROL_PLANE_GROUPS = ("masters", "kube_control_plane", "kube-master")
-NODE_GROUPS = ("nodes", "kube_node", "kube-node", *CONTROL_PLANE_GROUPS)
+KUBESPRAY_WORKER_GROUPS = ("kube_node", "kube-node")
+NODE_GROUPS = ("nodes", *KUBESPRAY_WORKER_GROUPS, *CONTROL_PLANE_GROUPS)
+LOAD_BALANCER_GROUP = "lb"
+KNOWN_GROUPS = (*NODE_GROUPS, LOAD_BALANCER_GROUP)
 _NODE_NAMES = ("openshift_kubelet_name_override", "openshift_hostname", "kube_override_hostname")
 _ADDRESSES = ("openshift_ip", "ip", "access_ip", "ansible_host", "ansible_ssh_host", "openshift_public_hostname")
-HOST_VARIABLES = (
-    *_NODE_NAMES,
-    *_ADDRESSES,
-    *("openshift_node_labels", "openshift_node_group_name", "openshift_schedulable", "node_labels", "node_taints"),
+_TRAITS = ("openshift_node_labels", "openshift_node_group_name", "openshift_schedulable", "node_labels", "node_taints")
+_INSTALLER_PORTS = (
+    *(f"loadbalancer_apiserver{ending}" for ending in ("", "_localhost", "_port", "_healthcheck_port")),
+    *("kube_apiserver_port", "openshift_loadbalancer_additional_frontends"),
 )
+HOST_VARIABLES = (*_NODE_NAMES, *_ADDRESSES, *_TRAITS, *_INSTALLER_PORTS)
 _ROLE = "node-role.kubernetes.io/"
 _BUILT_IN = {
     f"node-config-{name}{runtime}": {_ROLE + role: "true" for role in roles}
@@ -43,7 +47,7 @@ _effect = values.one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 class Host(NamedTuple):
     name: str
-    groups: frozenset[str]  # those of NODE_GROUPS that it is in
+    groups: frozenset[str]  # those of KNOWN_GROUPS that it is in
     variables: Mapping[str, Any]  # those of HOST_VARIABLES that it has
 
     @property
@@ -64,7 +68,7 @@ def report_variables_as_hosts(hosts: Sequence[Host], variables: Fields) -> None:
 def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
     if variables.has("berth_nodes"):
         return _given_nodes(variables)
-    members = [host for host in hosts if host.groups and "=" not in host.name]
+    members = [host for host in hosts if not host.groups.isdisjoint(NODE_GROUPS) and "=" not in host.name]
     if len(members) > limits.NODES:
         cause = f"it has {len(members):,} nodes, and the limit is {limits.NODES:,}"
         variables.report("the inventory", cause, "Split it up.")
@@ -77,7 +81,7 @@ def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
     read: dict[str, tuple[dict[str, str], tuple[Taint, ...]]] = {}
     nodes = {}
     for host in members:
-        alike = repr((sorted(host.groups), [host.variables.get(name) for name in HOST_VARIABLES[-5:]]))
+        alike = repr((sorted(host.groups), [host.variables.get(name) for name in _TRAITS]))
         if alike not in read:
             read[alike] = _traits(Fields(host.variables, host.name, variables.findings), host.groups, groups)
         labels, taints = read[alike]
@@ -96,7 +100,7 @@ def _traits(host: Fields, member_of: frozenset[str], groups: Obj) -> tuple[dict[
     taints = host.each("node_taints", _taint)
     if not member_of.isdisjoint(CONTROL_PLANE_GROUPS[1:]):
         labels[_ROLE + "control-plane"] = ""
-        if member_of.isdisjoint(("kube_node", "kube-node")):
+        if member_of.isdisjoint(KUBESPRAY_WORKER_GROUPS):
             taints.append(Taint(_ROLE + "control-plane", "", "NoSchedule"))
     group = host.get("openshift_node_group_name", values.word, "")
     if group and group not in groups:

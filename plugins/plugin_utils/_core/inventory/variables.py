@@ -83,13 +83,18 @@ def is_relevant(name: str) -> bool:
 def _looks_like_ours(name: str) -> bool:
     if name in _FACTS:
         return False
-    return bool(_OURS.match(name) or (_NEARLY_OURS.match(name) and nearest(name, VARIABLES, cutoff=0.9)))
+    return bool(_OURS.match(name) or (_NEARLY_OURS.match(name) and nearest(_in_full(name), VARIABLES, cutoff=0.9)))
+
+
+def _in_full(name: str) -> str:
+    """People leave out `hosted`, as the one variable openshift_router_selector does."""
+    return name.replace("openshift_router", ROUTER)
 
 
 def report_unused(variables: Fields) -> None:
     for name in sorted(variables.given):
         if name not in VARIABLES and _looks_like_ours(name):
-            near = nearest(name, VARIABLES, cutoff=0)
+            near = nearest(_in_full(name), VARIABLES, cutoff=0)
             cause = f"berth does not know this variable; the nearest is {near}"
             variables.report(name, cause, f"Rename it to {near}, or ignore this if it is your own.", "warning")
     forced = f"{ROUTER}_force_subdomain"

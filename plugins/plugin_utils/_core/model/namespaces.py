@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +15,15 @@ from .release import parse_release
 
 SCC_KIND = "SecurityContextConstraints"
 _EXEMPT = frozenset({"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"})
+MADE_BY_KUBERNETES = frozenset({"default", "kube-system", "kube-public", "kube-node-lease"})
+# What follows `openshift-` in the namespaces that OpenShift makes, as against those of its add-ons and of vendors.
+_MADE_BY_OPENSHIFT = re.compile(
+    r"(kube|cloud|cluster|config|console|network|machine|service-ca|service-catalog|\w+-infra)(-.*)?"
+    r"|(apiserver|authentication|controller-manager|dns|etcd|ingress)(-operator)?"
+    r"|catalogd|host-network|image-registry|infra|ingress-canary|insights|marketplace|monitoring|multus|node"
+    r"|oauth-apiserver|operator-controller|operator-lifecycle-manager|operators|ovn-kubernetes|frr-k8s"
+    r"|route-controller-manager|sdn|user-workload-monitoring|web-console"
+)
 
 
 class Namespace(NamedTuple):
@@ -50,6 +60,14 @@ class Namespaces(dict[str, Namespace]):
         )
         self[name] = Namespace(name, labels, annotations, planned is not None)
         return self[name]
+
+
+def may_be_platforms_own(name: str, platform: str, is_brought: bool) -> bool:
+    """Whether the platform may make a namespace of this name. A vendor's manifest for it outweighs a mere prefix."""
+    prefix, _, rest = name.partition("-")
+    if platform == "openshift" and prefix == "openshift":
+        return not (is_brought and rest) or bool(_MADE_BY_OPENSHIFT.fullmatch(rest))
+    return prefix == "kube" and bool(rest) and not is_brought
 
 
 @cache

@@ -34,10 +34,12 @@ class Workload:
     selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
     standby: NodeSet = 0  # where no new pod can land for now, but one still runs or soon may again
     running_on: NodeSet = 0  # of one that exists: where its pods are now
+    pods_placed: int = 0  # of one that exists: how many of its pods have a node
     pod_uids: frozenset[str] = frozenset()  # of one that exists
     keeps_ports: bool = False  # of one that exists: the plan has it too, and gives it no new port
     must_cover: tuple[str, ...] = ()
     registered_as: tuple[str, ...] = ()
+    listed_as: str = ""  # of a brought one: the name of its entry in the inventory
     edits: tuple[EditOutcome, ...] = ()
     surroundings: Surroundings = field(default_factory=Surroundings)
 

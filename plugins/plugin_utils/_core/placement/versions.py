@@ -12,7 +12,6 @@ from ..model.workload import Workload
 
 @dataclass(frozen=True, eq=False)
 class Running(Workload):
-    pods_placed: int = 0
     from_pods: bool = False  # its own object was not read, so its strategy and wanted replicas are unknown
     is_earlier_version: bool = False
     # Those of its claims that only pods of an earlier version hold, with their nodes.
@@ -30,8 +29,8 @@ def stays_put(workload: Workload) -> bool:
 
 def pods_waiting(workload: Workload) -> int:
     placed = workload.running_on.bit_count()
-    if isinstance(workload, Running) and workload.replicas is not None:
-        placed = workload.pods_placed
+    if workload.replicas is not None:
+        placed = max(placed, workload.pods_placed)
     return max(workload.wanted_pods - placed, 0)
 
 

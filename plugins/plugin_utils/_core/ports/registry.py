@@ -8,13 +8,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from ..model.existing import Existing
 from ..model.labels import equalities, matches, satisfiable
 from ..model.nodes import Fleet, NodeSet
 from ..model.plan import Reservation
 from ..model.release import Release, parse_release
+from ..model.services import core_services, service_ports
 from ..model.sockets import Socket
 from ..model.workload import Workload
-from .registry_entries import ALL, CONTROL_PLANE, ROUTER, WORKER, Entry, platform_entries, read_site_entries
+from .registry_entries import AGENT, ALL, CONTROL_PLANE, ROUTER, WORKER, Entry, read_site_entries
+from .registry_shipped import platform_entries
 
 __all__ = ["Entry", "Hold", "Registry", "is_platform_workload", "read_site_entries"]
 
@@ -45,13 +48,18 @@ class Registry:
         site_entries: Iterable[Entry],
         api_port: int = 8443,
         dns_port: int = 8053,
+        existing: Existing | None = None,
     ) -> None:
         self.fleet = fleet
         known = parse_release(release) if isinstance(release, str) else release
+        existing = existing or Existing()
         self._entries = [
             *site_entries,
-            *platform_entries(platform, known, {"api_port": api_port, "dns_port": dns_port}),
+            *platform_entries(platform, known, {"api_port": api_port, "dns_port": dns_port}, existing),
         ]
+        self._service_nodes: dict[tuple[int, str], NodeSet] = {}
+        for taken in service_ports(core_services(existing.all("Service")), fleet):
+            self._service_nodes[taken.socket[:2]] = self._service_nodes.get(taken.socket[:2], 0) | taken.nodes
         self._node_sets: dict[object, NodeSet] = {}
         self._index: dict[int, list[Entry]] = {}
         for entry in self._entries:
@@ -67,15 +75,21 @@ class Registry:
         )
 
     def reserves(self, workload: Workload, socket: Socket) -> bool:
-        """Whether assignment should pass the socket over. A doubtful entry is reason enough."""
+        """Whether assignment should pass the socket over. A doubtful entry is reason enough, and so is a Service."""
+        if self._service_nodes.get(socket[:2], 0) & workload.nodes:
+            return True
         return bool(self._entries_at(socket.port, socket.protocol) and self.holds(workload, socket))
 
     def holds(self, workload: Workload, socket: Socket) -> list[Hold]:
         entries = self._entries_at(socket.port, socket.protocol)
         own = [entry for entry in entries if _owns(workload, entry)]
-        rivals = (entry for entry in entries if entry not in own and socket.clashes(Socket(*socket[:2], entry.address)))
-        found = filter(None, (self._hold(workload, entry) for entry in rivals))
-        return [hold for hold in found if not self._gives_way(hold, own)]
+        clashing = (entry for entry in entries if socket.clashes(Socket(*socket[:2], entry.address)))
+        found = list(filter(None, (self._hold(workload, entry) for entry in clashing)))
+        holds = [hold for hold in found if hold.entry not in own and not self._gives_way(hold, own)]
+        if any(_is_proven_owner(workload, entry) for entry in own):
+            return holds
+        doubt = f"it has the owner's name, but the owner does not run in namespace {workload.namespace}"
+        return holds + [hold._replace(doubt=doubt) for hold in found if hold.entry in own]
 
     def registers(self, workload: Workload, socket: Socket) -> bool:
         return any(_owns(workload, entry) for entry in self._entries_at(socket.port, socket.protocol))
@@ -109,9 +123,9 @@ class Registry:
     def _nodes_of(self, entry: Entry) -> NodeSet:
         key = entry.nodes, entry.selector
         if key not in self._node_sets:
-            nodes = 0
-            for name in entry.nodes:
-                nodes |= self._with_role(name)
+            nodes = self.fleet.named(entry.nodes)
+            for role in set(entry.nodes) - (set(self.fleet.names(nodes)) - {ALL, *_ROLE_LABELS}):
+                nodes |= self._with_role(role)
             if entry.selector:
                 nodes &= self.fleet.partition(lambda node: matches(entry.selector, node.labels)).get(True, 0)
             self._node_sets[key] = nodes
@@ -133,7 +147,9 @@ class Registry:
             return self._labelled(role) or fleet.all & ~self._with_role(CONTROL_PLANE)
         if role == ROUTER:
             return self._labelled(role) or self._with_role(WORKER)
-        return self._labelled(role) | fleet.named([role])
+        if role == AGENT:
+            return self._labelled(role) or fleet.all & ~self._with_role(CONTROL_PLANE)
+        return self._labelled(role)
 
     def _doubt_of(self, entry: Entry) -> str:
         guessed = entry.nodes == (ROUTER,) and self.fleet and not self._labelled(ROUTER)
@@ -158,7 +174,18 @@ def _is_routers(entry: Entry) -> bool:
 def _owns(workload: Workload, entry: Entry) -> bool:
     if workload.is_router and _is_routers(entry):
         return True
-    return _answers_to((workload.name, workload.key, *workload.registered_as), entry.owner, entry.aliases)
+    names = workload.name, workload.key, workload.listed_as, *workload.registered_as
+    return _answers_to(names, entry.owner, entry.aliases)
+
+
+def _is_proven_owner(workload: Workload, entry: Entry) -> bool:
+    """A chart may have the name of a part of the platform, and still be a second copy of it."""
+    return (
+        not entry.namespaces
+        or (workload.is_router and _is_routers(entry))
+        or any(fnmatchcase(workload.namespace, pattern) for pattern in entry.namespaces)
+        or _answers_to(workload.registered_as, entry.owner, entry.aliases)
+    )
 
 
 @lru_cache(maxsize=8192)

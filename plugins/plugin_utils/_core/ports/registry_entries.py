@@ -1,22 +1,18 @@
-"""The registry's entries: those that ship in registry.json, and the site's own."""
+"""An entry of the port registry, and how the site's own are read."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model.labels import Selector
-from ..model.release import Release, parse_release
 from ..model.sockets import ANY_V4, LOOPBACK
 from ..model.wording import nearest
 from ..reading import values
 from ..reading.fields import Fields
 
 ALL, CONTROL_PLANE, WORKER, ROUTER = "all", "control-plane", "worker", "router"
+AGENT = "agent"  # any node outside the control plane
 _ROLES = {
     spelling: role
     for role, spellings in {
@@ -49,50 +45,11 @@ class Entry(NamedTuple):
     doubt: str = ""  # why it may not apply to this cluster
     reason: str = ""
     where: str = ""  # empty for one that ships
+    namespaces: tuple[str, ...] = ()  # where the owner runs; empty when its name is proof enough
 
 
-def platform_entries(platform: str, release: Release | None, named_ports: dict[str, int]) -> Iterator[Entry]:
-    data = _shipped()
-    generation = "openshift-3" if release and release < (4,) else "openshift-4"
-    sections = ["kubernetes"] if platform == "kubernetes" else [generation, "router"]
-    if platform != "kubernetes" and not release:
-        sections.append("openshift-3")
-    for section in sections:
-        for row in data[section]:
-            if release and not _spans(row, release):
-                continue
-            doubts = [_only_with(row.get("only_with")), "" if release else _releases(section, row)]
-            shared = (
-                row.get("protocol", "TCP"),
-                row.get("address", ANY_V4),
-                row["owner"],
-                tuple(data["aliases"].get(row["owner"], ())),
-                (row.get("nodes", ALL),),
-                (),
-                "; ".join(filter(None, doubts)),
-            )
-            for ports in row["ports"]:
-                first, last = ports if isinstance(ports, list) else [named_ports.get(ports, ports)] * 2
-                yield Entry(first, last, *shared)
-
-
-@cache
-def _shipped() -> Any:
-    return json.loads(Path(__file__).with_name("registry.json").read_bytes())
-
-
-def _spans(row: dict[str, Any], release: Release) -> bool:
-    return (parse_release(row.get("since")) or ()) <= release < (parse_release(row.get("removed")) or (99,))
-
-
-def _only_with(feature: str | None) -> str:
+def only_with(feature: str | None) -> str:
     return f"only some installations use it ({feature})" if feature else ""
-
-
-def _releases(section: str, row: dict[str, Any]) -> str:
-    span = [f"{word} {row[key]}" for word, key in (("from", "since"), ("before", "removed")) if key in row]
-    when = "in 3.x" if section == "openshift-3" else " and ".join(span)
-    return f"it is held only {when}, and the release is unknown" if when else ""
 
 
 def read_site_entries(fields: Fields, key: str) -> tuple[Entry, ...]:
@@ -126,7 +83,7 @@ def _site_entries(fields: Fields) -> list[Entry]:
         tuple(owners[1:]),
         nodes,
         selector + fields.get(fields.first(*_SELECTOR_KEYS), values.selector, ()),
-        _only_with(fields.get("only_with", values.text, "")),
+        only_with(fields.get("only_with", values.text, "")),
         fields.get(fields.first(*_REASON_KEYS), values.text, ""),
         fields.where,
     )

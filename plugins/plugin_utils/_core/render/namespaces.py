@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..admission.pod_security import least_level
 from ..model.findings import Finding
 from ..model.marks import is_marked, mark
+from ..model.namespaces import MADE_BY_KUBERNETES, may_be_platforms_own
 from ..model.objects import Obj, identity_of, name_of, new_object, pod_template
 from ..model.workload import Workload
 from .draft import Context, Draft
@@ -21,17 +22,18 @@ class Shared:
         wanted = {name: draft.where for draft in reversed(drafts) for name in draft.namespaces}
         names = sorted(name for name in wanted if ("Namespace", "", name) not in given and self._may_write(name))
         self._made = [self._namespace(name, wanted[name]) for name in names]
-        brought = [obj for (kind, _, name), obj in given.items() if kind == "Namespace" and self._may_write(name)]
+        vendors = [obj for obj in given.values() if obj["kind"] == "Namespace"]
+        brought = [obj for obj in vendors if self._may_write(name_of(obj), is_brought=True)]
         self.namespaces = sorted([*self._made, *brought], key=name_of)
         self._accounts = [given[identity] for identity in sorted(given) if identity[0] == "ServiceAccount"]
 
-    def _may_write(self, name: str) -> bool:
+    def _may_write(self, name: str, is_brought: bool = False) -> bool:
         existing = self._context.existing
-        if name == "default" or name.startswith("kube-"):
+        if name in MADE_BY_KUBERNETES:
             return False
         if current := existing.get("Namespace", "", name):
             return is_marked(current)
-        platforms_own = self._context.platform == "openshift" and name.partition("-")[0] == "openshift"
+        platforms_own = may_be_platforms_own(name, self._context.platform, is_brought)
         return not platforms_own or (existing.live and existing.knows("Namespace"))
 
     def _namespace(self, name: str, where: str) -> Obj:

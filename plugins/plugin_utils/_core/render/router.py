@@ -95,6 +95,9 @@ class RouterDraft:
         if self.shard.selector is not None:
             return self.shard.selector
         fleet = self.context.fleet
+        # Before 3.10 openshift-ansible went by this label. Nodes that have the role keep the pods that they run.
+        if (parse_release(self.context.release) or (4,)) < (3, 10) and not fleet.labelled(_INFRA):
+            return (Requirement("region", "In", ("infra",)),)
         # 3.x labels the role `true`, and 4.x leaves the value empty.
         modern = (parse_release(self.context.release) or ()) >= (4,)
         modern = modern or self.context.settings.router_kind == "IngressController"

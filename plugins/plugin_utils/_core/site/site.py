@@ -10,7 +10,9 @@ from ..hosts.crashes import crashes_by_node
 from ..hosts.matching import match_hosts
 from ..hosts.reports import HostReport, Unread
 from ..hosts.saved import saved_reports
+from ..inventory.installer_ports import installer_entries
 from ..inventory.wanted import Wanted
+from ..model.distribution import distribution_of
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
@@ -49,10 +51,11 @@ class Site:
             self.fleet = fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot")
         else:
             self.fleet = Fleet(wanted.nodes, "inventory")
-        self.platform = settings.platform or self.existing.platform or "openshift"
+        self.platform = settings.platform or self.existing.platform or _platform_of_nodes(self.existing)
         self.release = self.existing.release or settings.release
+        entries = [*settings.site_entries, *installer_entries(wanted.hosts, self.fleet, settings.api_port)]
         self.registry = Registry(
-            self.fleet, self.platform, self.release, settings.site_entries, settings.api_port, settings.dns_port
+            self.fleet, self.platform, self.release, entries, settings.api_port, settings.dns_port, self.existing
         )
 
     @cached_property
@@ -148,6 +151,10 @@ class Site:
         reason = (self._probes or {}).get(self.host_of[node]) or "the host was left out of this run"
         fix = "Make `ansible HOST -m raw -a true` work, and keep the host within --limit."
         return Unread(str(reason), f"{fix} {go_without}")
+
+
+def _platform_of_nodes(existing: Existing) -> str:
+    return "kubernetes" if distribution_of(existing.all("Node")).name else "openshift"
 
 
 def _completed(cluster: Existing, snapshot: Existing) -> Existing:

@@ -1,0 +1,88 @@
+"""What Node objects tell about the Kubernetes that runs on them: its distribution, its options and its version."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .objects import Obj, dig, mapping
+from .release import parse_release
+
+_VERSION = re.compile(r"v?(1)\.(\d{1,3})\.(\d{1,4})", re.ASCII)
+
+
+class Distribution(NamedTuple):
+    name: str = ""  # k3s, rke2 or talos; empty for any other
+    options: tuple[tuple[str, str], ...] | None = None  # of a k3s or RKE2 server; None when no server shows them
+
+    def values(self, option: str) -> set[str]:
+        """All values of an option that may be repeated or hold a list, such as `disable`."""
+        return {part.strip() for name, value in self.options or () if name == option for part in value.split(",")}
+
+    def is_on(self, option: str) -> bool:
+        return bool(self.values(option) - {"false", "0"})
+
+    @property
+    def runs_service_lb(self) -> bool:
+        """Whether each LoadBalancer Service gets a DaemonSet with host ports: on k3s by default, on RKE2 if asked."""
+        if self.name == "k3s":
+            return "servicelb" not in self.values("disable")
+        return self.name == "rke2" and self.is_on("enable-servicelb")
+
+
+def distribution_of(nodes: Sequence[Obj]) -> Distribution:
+    name = next(filter(None, map(_distribution_name, nodes[:20])), "")
+    if name in ("k3s", "rke2"):
+        for node in nodes:
+            annotations = mapping(node, "metadata", "annotations")
+            arguments = _parsed(annotations.get(f"{name}.io/node-args"))
+            if isinstance(arguments, list) and arguments[:1] == ["server"]:
+                environment = mapping(_parsed(annotations.get(f"{name}.io/node-env")))
+                return Distribution(name, (*_flags(list(map(str, arguments))), *_variables(environment)))
+    return Distribution(name)
+
+
+def kubernetes_version(nodes: Sequence[Obj], release: str | None) -> tuple[int, ...] | None:
+    """The control plane's version, which is at least that of the newest kubelet."""
+    texts = {str(dig(node, "status", "nodeInfo", "kubeletVersion")) for node in nodes}
+    if versions := [tuple(map(int, found.groups())) for found in map(_VERSION.match, texts) if found]:
+        return max(versions)
+    openshift = parse_release(release)
+    if not openshift or openshift >= (5,):
+        return None
+    # OpenShift 3.x is built on Kubernetes 1.x, and 4.x on 1.(x + 13).
+    return 1, openshift[1] + (13 if openshift[0] == 4 else 0), 0
+
+
+def _distribution_name(node: Obj) -> str:
+    info = mapping(node, "status", "nodeInfo")
+    for name in ("k3s", "rke2"):
+        if (
+            f"+{name}" in str(info.get("kubeletVersion"))
+            or dig(node, "metadata", "labels", "node.kubernetes.io/instance-type") == name
+            or dig(node, "metadata", "annotations", f"{name}.io/node-args")
+        ):
+            return name
+    return "talos" if str(info.get("osImage")).startswith("Talos") else ""
+
+
+def _parsed(text: Any) -> Any:
+    try:
+        return json.loads(text) if isinstance(text, str) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _flags(arguments: list[str]) -> Iterator[tuple[str, str]]:
+    for word, following in zip(arguments, [*arguments[1:], "-"], strict=True):
+        if word.startswith("-"):
+            name, equals, value = word.lstrip("-").partition("=")
+            yield name, value if equals else "true" if following.startswith("-") else following
+
+
+def _variables(environment: Obj) -> Iterator[tuple[str, str]]:
+    """RKE2_ENABLE_SERVICELB stands for --enable-servicelb."""
+    for name, value in environment.items():
+        yield name.partition("_")[2].lower().replace("_", "-").replace("cis-profile", "profile"), str(value)
