@@ -21,7 +21,7 @@ _WRITES = ["create", "update", "patch", "delete", "deletecollection"]
 
 
 def measure(folder: Path, rounds: int) -> Iterator[Row]:
-    variables = _SITE.variables() | {"berth_wait": False, "berth_check_hosts": False}
+    variables = _SITE.variables() | {"berth_wait": False, "berth_settle": 0, "berth_check_hosts": False}
     inventory = write_variables(variables, folder / "berth")
     manifest = folder / "objects.yml"
     with Lab.start(nodes=0) as lab:

@@ -54,7 +54,8 @@ class Run:
 
 
 def write_inventory(folder, variables, hosts=None, name="hosts.yml"):
-    """`hosts` maps each node to its variables."""
+    """`hosts` maps each node to its variables. Only the tests of settling wait for it."""
+    variables = {"berth_settle": 0, **variables}
     path = Path(folder, name)
     path.write_text(yaml.safe_dump({"OSEv3": {"vars": variables, "children": {"nodes": {"hosts": hosts or {}}}}}))
     return path

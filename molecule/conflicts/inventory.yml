@@ -1,6 +1,7 @@
 ---
 all:
   vars:
+    berth_settle: 0
     berth_timeout: 300
     berth_trusted_sources: [10.99.0.1]
     berth_reserved_ports: [{port: 49500, owner: config-server}, {port: 9090, owner: exporter}]

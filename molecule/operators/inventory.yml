@@ -1,6 +1,7 @@
 ---
 all:
   vars:
+    berth_settle: 0
     berth_check_hosts: false
     operator_ports: {health: auto}
     berth_operators:

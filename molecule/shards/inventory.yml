@@ -1,6 +1,7 @@
 ---
 all:
   vars:
+    berth_settle: 0
     openshift_hosted_router_selector: kubernetes.io/os=linux
     openshift_hosted_routers:
       - name: main

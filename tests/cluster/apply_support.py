@@ -14,6 +14,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.object
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Bundle, Plan, SecretSpec
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fleet import fleet_of
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.maintenance import set_aside
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of
@@ -86,7 +87,7 @@ class Site:
 
     def plan(self, *bundles):
         existing = observe(self.api)
-        placer = Placer(fleet_of(existing.all("Node"), "cluster"), existing, [], "kubernetes")
+        placer = Placer(set_aside(fleet_of(existing.all("Node"), "cluster")), existing, [], "kubernetes")
         plan = Plan(
             tuple(replace(each, workloads=tuple(map(placer.place, each.workloads))) for each in bundles),
             shared=(mark(new_object("v1", "Namespace", self.namespace)),),
@@ -104,7 +105,7 @@ class Site:
 
     def carry_out(self, action, plan, existing, **options):
         self.requests.clear()
-        defaults = {"wait": bool(self.lab.nodes), "timeout": 90}
+        defaults = {"wait": bool(self.lab.nodes), "timeout": 90, "settle": 0}
         return action(self.api, plan, existing, Options(**defaults | options), self.said.append)
 
     def get(self, kind, name):

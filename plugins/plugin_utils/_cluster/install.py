@@ -68,8 +68,7 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
         run.drive([sweep.task(retired)])
         return run.journal.outcome()
 
-    places = {bundle.name: bundle.where for bundle in plan.bundles}
-    rollouts = [Rollout(run, group, records, places) for group in groups]
+    rollouts = [Rollout(run, group, records, plan) for group in groups]
     shared = [change for change in changes if change.needed and not change.bundle]
     if not (shared or sweep.writes or any(rollout.writes for rollout in rollouts)):
         run.drive(rollout.task() for rollout in rollouts)
@@ -81,10 +80,10 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
             progress(f"applying {counted(count, 'object')}")
         run.drive([_lay_foundation(run, shared)])
         run.drive(rollout.task() for rollout in rollouts)
-        if not _failed(run):
+        if not (_failed(run) or (options.wait and run.journal.unfinished)):
             run.drive([sweep.task(retired)])
         elif options.prune and any(obj not in retired for obj in sweep.doomed):
-            cause, fix = "pruning was left out, because the run failed", "Correct the error, and run again."
+            cause, fix = "pruning was left out, because the run did not finish", "Correct the cause, and run again."
             run.journal.findings.append(Finding("ownership", "info", "", cause, fix))
     return run.journal.outcome()
 

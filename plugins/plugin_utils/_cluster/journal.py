@@ -19,6 +19,7 @@ class Journal:
 
     def __init__(self, options: Options, mask: Masker, progress: Progress) -> None:
         self.findings: list[Finding] = []
+        self.unfinished: set[str] = set()
         self._with_diff = options.diff
         self._mask = mask
         self._progress = progress
@@ -63,5 +64,6 @@ class Journal:
             findings=tuple(sorted(findings, key=lambda finding: finding.message)),
             changes=tuple(line for _, line, _ in entries),
             restarts=tuple(sorted(self._restarts)),
+            unfinished=frozenset(self.unfinished),
             diff=self._mask("".join(diff for _, _, diff in entries)),
         )

@@ -23,6 +23,7 @@ class Applied:
     findings: tuple[Finding, ...] = ()
     changes: tuple[str, ...] = ()  # such as "create Service default/router"
     restarts: tuple[str, ...] = ()  # namespace/name of the running workloads whose pods are replaced
+    unfinished: frozenset[str] = frozenset()  # namespace/name of those whose last version may still be what serves
     diff: str = ""  # masked; empty unless Options.diff
 
 

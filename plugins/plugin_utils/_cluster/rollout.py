@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, Identity, in_tiers, tier_of
+from .._core.lifecycle.diff import restarts_pods
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import is_stalled, progress_of
 from .._core.lifecycle.ownership import LONG_RUNNING
+from .._core.lifecycle.pace import paced
+from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding, Severity
 from .._core.model.marks import inventory_of
 from .._core.model.objects import Obj, describe, dig, identity_of, key_of
+from .._core.model.plan import Plan
+from .._core.placement.maintenance import closed_to
 from .client import ApiError
+from .jobs import jobs_reported
+from .maintenance import Awaited
 from .run import Run, Task
+from .settle import settled
 from .undo import Undo
-from .watch import Failure, at_rest, pods_gone, pods_of, rolled_out
+from .watch import Failure, Wait, at_rest, pods_gone, pods_of, rolled_out
 
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 # A short timeout is for the new version. The way back starts with the grace period of its pods.
@@ -24,22 +32,38 @@ _SHORT_GRACE = 2
 
 
 class Rollout:
-    def __init__(self, run: Run, group: Group, records: Sequence[Obj], places: Mapping[str, str]) -> None:
-        self._run, self._group, self._places = run, group, places
+    def __init__(self, run: Run, group: Group, records: Sequence[Obj], plan: Plan) -> None:
+        self._run, self._group, self._fleet = run, group, plan.fleet
+        bundles = [bundle for bundle in plan.bundles if bundle.name in group.bundles]
+        self._places = {bundle.name: bundle.where for bundle in bundles}
+        self._planned = {new.identity: new for bundle in bundles for new in bundle.workloads}
+        self._running = {old.identity: old for old in plan.running if old.identity in self._planned}
+        self._warned = {(key, f.nodes) for f in plan.findings if f.check == "placement" for key in f.workloads}
         self._undo = Undo(run, group, records)
         self._live: dict[Identity, Obj] = {change.identity: change.live for change in group.changes if change.live}
         self._touched = set(self._undo.resumed)
         self._stopped: set[Identity] = set()
+        self._waits: dict[Identity, Wait] = {}
+        self._paced: list[Change] = []
         self._changes_objects = bool(group.retired) or any(change.needed for change in group.changes)
+        self._with_new_pods = {change.identity for change in group.changes if _makes_new_pods(change)}
+        self._put_off = self._why_not_now()
 
     @property
     def writes(self) -> bool:
-        return self._changes_objects or bool(self._undo.records and self._run.options.wait)
+        return not self._put_off and (self._changes_objects or bool(self._undo.records and self._run.options.wait))
 
     def task(self) -> Task[None]:
         """Ends with the group installed, or with a finding."""
+        if self._put_off:
+            self._run.journal.findings.append(self._put_off)
+            self._run.journal.unfinished |= {new.key for new in self._planned.values()}
+            return
         try:
             failure = yield from self._forward()
+            if failure is None and self._run.options.wait:
+                jobs = {c: self._places[c.bundle] for c in self._group.changes if c.wanted["kind"] == "Job"}
+                yield from jobs_reported(self._run, jobs)
         except ApiError as error:
             where = self._places[min(self._group.bundles)]
             workloads = tuple(key_of(c.wanted) for c in self._group.changes if tier_of(c.wanted) == WORKLOADS)
@@ -51,6 +75,19 @@ class Rollout:
         self._run.journal.findings.append(finding)
         if ours and self._run.options.rollback:
             yield from self._undo_after(finding)
+
+    def _why_not_now(self) -> Finding | None:
+        """Pods that serve are not ended while every node is closed to their successors."""
+        before = [*self._group.retired, *(self._live[key] for key in self._with_new_pods if key in self._live)]
+        if not any(progress_of(obj).available for obj in before):
+            return None
+        for new in (new for key, new in self._planned.items() if key in self._with_new_pods and new.replicas):
+            if new.nodes and not new.nodes & ~closed_to(new.pod, self._fleet):
+                nodes = Awaited.of(new.nodes, self._fleet)
+                cause = f"{new.key} keeps its last version for now, because its new pods would wait for {nodes.text}"
+                fix = f"{nodes.fix}\nThen run `install` again."
+                return Finding("rollout", "warning", new.where, cause, fix, (new.key,), nodes.names)
+        return None
 
     def _forward(self) -> Task[Failure | None]:
         run, group = self._run, self._group
@@ -69,22 +106,59 @@ class Rollout:
             if failure := (yield from self._start(wave)):
                 return failure
             applied = [self._live[change.identity] for change in wave.apply]
-            if wave is not group.waves[-1] and (failure := (yield from rolled_out(run, applied, vacated=True))):
+            if wave is not group.waves[-1] and (failure := (yield from self._rolled_out(applied, vacated=True))):
                 return failure
+            if self._is_unfinished():  # the next wave needs ports that the old pods still hold
+                self._report_waits()
+                return None
         self._apply([change for change in group.changes if change.needed and tier_of(change.wanted) == WEBHOOKS])
+        workloads = {key: obj for key, obj in self._live.items() if obj["kind"] in LONG_RUNNING}
         if run.options.wait:
-            workloads = [obj for obj in self._live.values() if obj["kind"] in LONG_RUNNING]
-            if failure := (yield from rolled_out(run, [obj for obj in workloads if not progress_of(obj).complete])):
+            if failure := (yield from self._prove(workloads)):
                 return failure
+            self._report_waits()
+            if self._is_unfinished():
+                return None
+            self._apply(self._paced, noted=False)
+        else:
+            run.journal.unfinished |= {key_of(obj) for obj in workloads.values() if not progress_of(obj).complete}
         for old in group.retired:
             if identity_of(old) not in self._stopped:
                 run.delete(old)
         if run.options.wait:
             if self._undo.records and not self._changes_objects:
-                for obj in workloads:
+                for obj in workloads.values():
                     run.journal.note("finish the rollout of", obj)
             self._undo.discard()
         return None
+
+    def _prove(self, workloads: dict[Identity, Obj]) -> Task[Failure | None]:
+        """Waits until the workloads have rolled out, and those with new pods have stayed up."""
+        if failure := (yield from self._rolled_out([o for o in workloads.values() if not progress_of(o).complete])):
+            return failure
+        changed = self._with_new_pods | self._undo.resumed
+        idle = {key for key, wait in self._waits.items() if not wait.progress.available}
+        return (yield from settled(self._run, [obj for key, obj in workloads.items() if key in changed - idle]))
+
+    def _rolled_out(self, workloads: Sequence[Obj], vacated: bool = False) -> Task[Failure | None]:
+        return rolled_out(self._run, workloads, vacated, self._waits)
+
+    def _is_unfinished(self) -> bool:
+        """Whether what served before must stay, because a node under maintenance holds up the new version."""
+        return any(wait.old_pods_serve or not wait.progress.available for wait in self._waits.values())
+
+    def _report_waits(self) -> None:
+        journal = self._run.journal
+        if self._is_unfinished():
+            journal.unfinished |= {new.key for new in self._planned.values()}
+        for identity, (nodes, progress, old_pods_serve) in self._waits.items():
+            obj, fix = self._live[identity], nodes.fix
+            cause = f"{describe(obj)} has {progress}, and waits for {nodes.text}"
+            if old_pods_serve:
+                cause, fix = f"{cause}; its last version serves until then", f"{fix}\nThen run `install` again."
+            if old_pods_serve or (key_of(obj), nodes.names) not in self._warned:
+                where = self._place_of(obj)
+                journal.findings.append(Finding("rollout", "warning", where, cause, fix, (key_of(obj),), nodes.names))
 
     def _start(self, wave: Wave) -> Task[Failure | None]:
         for old in wave.stop:
@@ -94,15 +168,30 @@ class Rollout:
         if failure := (yield from pods_gone(self._run, wave.stop)):
             return failure
         self._align(wave.in_step)
-        self._apply(wave.apply)
+        for change in wave.apply if not wave.in_step else ():
+            self._mind_closed_nodes(change)
+        self._apply([self._at_a_safe_pace(change, wave) for change in wave.apply])
         return None
 
-    def _apply(self, changes: Sequence[Change]) -> None:
+    def _at_a_safe_pace(self, change: Change, wave: Wave) -> Change:
+        key = change.identity
+        new, old = self._planned.get(key), self._running.get(key)
+        # Only a run that waits can put the wanted settings back.
+        if not (new and old and self._run.options.wait) or key not in self._with_new_pods | self._undo.resumed:
+            return change
+        may_overlap = key not in self._stopped and not wave.in_step
+        if interim := paced(change.wanted, new, old, closed_to(new.pod, self._fleet), may_overlap):
+            self._paced.append(change)
+            return Change(interim, change.live, change.bundle)
+        return change
+
+    def _apply(self, changes: Sequence[Change], noted: bool = True) -> None:
         def apply(change: Change) -> None:
             result = self._run.writer.apply(change.wanted, self._live.get(change.identity))
             self._live[change.identity] = result
             self._touched.add(change.identity)
-            self._run.journal.written(change.live, result)
+            if noted:
+                self._run.journal.written(change.live, result)
 
         self._run.api.each(apply, changes)
 
@@ -127,7 +216,22 @@ class Rollout:
         pods = [pod for obj in workloads for pod in pods_of(self._run.api, obj) if dig(pod, "spec", "nodeName")]
         costs = {node: str(rank) for rank, node in enumerate(sorted({pod["spec"]["nodeName"] for pod in pods}), 1)}
         for pod in pods:
-            self._run.writer.patch(pod, {"metadata": {"annotations": {_DELETION_COST: costs[pod["spec"]["nodeName"]]}}})
+            self._set_deletion_cost(pod, costs[pod["spec"]["nodeName"]])
+
+    def _mind_closed_nodes(self, change: Change) -> None:
+        """A pod on a cordoned node is the last to be replaced, since its successor waits, and the first to be cut."""
+        new, old = self._planned.get(change.identity), self._running.get(change.identity)
+        if not (new and old and change.live and new.kind == "Deployment"):
+            return
+        closed = self._fleet.names(old.running_on & closed_to(new.pod, self._fleet))
+        cost = "1000" if change.identity in self._with_new_pods else "-1000"
+        for pod in pods_of(self._run.api, change.live) if closed else ():
+            if dig(pod, "spec", "nodeName") in closed:
+                with suppress(ApiError):  # only a preference, and the pod may be gone
+                    self._set_deletion_cost(pod, cost)
+
+    def _set_deletion_cost(self, pod: Obj, cost: str) -> None:
+        self._run.writer.patch(pod, {"metadata": {"annotations": {_DELETION_COST: cost}}})
 
     def _undo_after(self, finding: Finding) -> Task[None]:
         if not self._touched:
@@ -187,7 +291,7 @@ class Rollout:
 
     def _bring_back(self, workloads: Sequence[Obj], vacated: bool) -> Task[Failure | None]:
         restored = self._run.api.each(self._restore, workloads)
-        working = [new for new, old in zip(restored, workloads, strict=True) if progress_of(old).complete]
+        working = [new for new, old in zip(restored, workloads, strict=True) if progress_of(old).working]
         return rolled_out(self._run, working if self._run.options.wait else [], vacated)
 
     def _end_unready_pods(self, obj: Obj) -> None:
@@ -205,8 +309,17 @@ class Rollout:
 
     def _finding(self, failure: Failure) -> Finding:
         obj, trouble = failure
-        bundles = (change.bundle for change in self._group.changes if change.identity == identity_of(obj))
-        where = self._places[next(bundles, min(self._group.bundles))]
+        where = self._place_of(obj)
         node = dig(trouble.pod, "spec", "nodeName")
         cause = f"{describe(obj)} did not roll out: {trouble.cause}"
         return Finding("rollout", "error", where, cause, trouble.fix, (key_of(obj),), (node,) if node else ())
+
+    def _place_of(self, obj: Obj) -> str:
+        bundles = (change.bundle for change in self._group.changes if change.identity == identity_of(obj))
+        return self._places[next(bundles, min(self._group.bundles))]
+
+
+def _makes_new_pods(change: Change) -> bool:
+    if change.wanted["kind"] not in LONG_RUNNING or not change.needed:
+        return False
+    return not change.live or restarts_pods(change.live, replacement(change.wanted, change.live), defaulted=False)

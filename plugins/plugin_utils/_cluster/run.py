@@ -11,6 +11,7 @@ from typing import TypeVar
 from .._core.model.objects import Obj
 from .client import Api
 from .journal import Journal
+from .maintenance import Maintenance
 from .options import Options, Progress
 from .writer import Writer
 
@@ -26,6 +27,7 @@ class Run:
         self.inventory = inventory
         self.writer = Writer(api, dry_run=options.check_mode)
         self.journal = Journal(options, api.mask, progress)
+        self.maintenance = Maintenance(api)
 
     def patient(self, seconds: float) -> Run:
         """The same run, with waits that last at least this long."""

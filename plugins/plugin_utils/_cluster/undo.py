@@ -45,8 +45,10 @@ class Undo:
         self.records = [record for record in records if bundles_of(record) & group.bundles]
         self.entries: dict[Identity, Entry] = {}
         live = {change.identity: change.live for change in group.changes}
+        # A run that was killed after the rollout has not seen the new version settle.
+        unproven = run.options.settle and not any(change.needed for change in group.changes)
         for entries in map(_entries_of, self.records):
-            if not all(_has_landed(entry, live.get(identity_of(entry.before))) for entry in entries):
+            if unproven or not all(_has_landed(entry, live.get(identity_of(entry.before))) for entry in entries):
                 self.entries |= {identity_of(entry.before): entry for entry in entries}
         self.resumed = set(self.entries)
         touched = [(change.wanted, change.live) for change in group.changes if change.needed]

@@ -9,16 +9,30 @@ from functools import partial
 from typing import NamedTuple
 
 from .._core.lifecycle import health
+from .._core.lifecycle.changes import Identity
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
-from .._core.model.objects import Obj, describe, dig, entries, key_of, name_of, namespace_of, new_object, pod_template
+from .._core.model.objects import (
+    Obj,
+    describe,
+    dig,
+    entries,
+    identity_of,
+    key_of,
+    name_of,
+    namespace_of,
+    new_object,
+    pod_template,
+)
 from .client import Api, ApiError
+from .maintenance import Awaited
 from .run import Run, Task
 
 # A container without a readiness probe is Ready for a moment, even if it exits at once.
 _STEADY = 3.0
 _LINGER = 10.0  # old pods may drain for an hour, which only those that need their ports wait for
 _QUIET = 3.0  # seconds without progress after which events are read
+_AT_REST = 6.0  # seconds without progress after which a controller has done what it can
 _REMINDER = 20.0
 _OPERATOR_LAG = 10.0  # until the ingress operator has passed a change on, its Deployment shows the version before
 _LOG_LINES = "15"
@@ -29,6 +43,14 @@ class Failure(NamedTuple):
     trouble: Trouble
 
 
+class Wait(NamedTuple):
+    """A rollout that has gone as far as it can until a node is back."""
+
+    nodes: Awaited
+    progress: health.Progress
+    old_pods_serve: bool
+
+
 def pods_of(api: Api, obj: Obj) -> list[Obj]:
     pods = _listed(api, "v1", "Pod", health.pod_namespace(obj), labelSelector=health.pod_selector(obj))
     return [pod for pod in pods if health.is_pod_of(pod, obj)]
@@ -36,16 +58,21 @@ def pods_of(api: Api, obj: Obj) -> list[Obj]:
 
 def pods_gone(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
     for obj in workloads:
-        if obj["kind"] in LONG_RUNNING and pods_of(run.api, obj):
+        if obj["kind"] in LONG_RUNNING and not _has_no_pods(run, obj):
             run.journal.say(f"{key_of(obj)}: waiting for its pods to end")
-            if not (yield from run.until(partial(_has_no_pods, run.api, obj))):
+            if not (yield from run.until(partial(_has_no_pods, run, obj))):
                 return Failure(obj, Trouble("its old pods have not ended", "Check their nodes, and run again."))
     return None
 
 
-def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Task[Failure | None]:
-    """Ends at the first failure. `vacated`: the old pods must be gone too, because others need their ports."""
-    watches = [
+def rolled_out(
+    run: Run, workloads: Sequence[Obj], vacated: bool = False, waits: dict[Identity, Wait] | None = None
+) -> Task[Failure | None]:
+    """Ends at the first failure, and adds to `waits` the workloads that wait for a node under maintenance.
+
+    `vacated`: the old pods must be gone too, because others need their ports.
+    """
+    watches = every = [
         _Watch(run, obj, vacated) for obj in workloads if obj["kind"] in LONG_RUNNING and not dig(obj, "spec", "paused")
     ]
     patience = max((dig(obj, "spec", "minReadySeconds") or 0 for obj in workloads), default=0)
@@ -57,12 +84,27 @@ def rolled_out(run: Run, workloads: Sequence[Obj], vacated: bool = False) -> Tas
                 return watch.failure(trouble)
         # A large fleet takes as long as it needs, while it gets on.
         if time.monotonic() > max(watch.advanced_at for watch in watches) + run.options.timeout and (
-            late := [watch for watch in watches if watch.complete_since is None or vacated]
+            late := [watch for watch in watches if not watch.wait and (watch.complete_since is None or vacated)]
         ):
             watch = next((watch for watch in late if watch.trouble), late[0])
             return watch.failure(watch.timed_out())
         yield True
+    if waits is not None:
+        waits |= {watch.identity: watch.wait for watch in every if watch.wait}
     return None
+
+
+def explained(run: Run, obj: Obj, trouble: Trouble) -> Failure:
+    """Announces a failure, and adds the log that explains it."""
+    trouble = with_log(run.api, trouble)
+    run.journal.say(f"{describe(obj)} failed: {trouble.cause.splitlines()[0]}")
+    return Failure(obj, trouble)
+
+
+def with_log(api: Api, trouble: Trouble) -> Trouble:
+    if trouble.pod and trouble.container and (log := _log(api, trouble.pod, trouble.container)):
+        return trouble._replace(cause=f"{trouble.cause}. Its last log lines:\n{log}")
+    return trouble
 
 
 def at_rest(run: Run, workloads: Sequence[Obj]) -> Task[bool]:
@@ -74,6 +116,8 @@ def at_rest(run: Run, workloads: Sequence[Obj]) -> Task[bool]:
 class _Watch:
     def __init__(self, run: Run, obj: Obj, vacated: bool) -> None:
         self.trouble: Trouble | None = None
+        self.identity = identity_of(obj)
+        self.wait: Wait | None = None
         self.moving = False
         self.complete_since: float | None = None
         self._run, self._api, self._obj, self._vacated = run, run.api, obj, vacated
@@ -94,14 +138,20 @@ class _Watch:
             return False
         maker = self._pod_maker(live)
         progress = health.progress_of(maker if health.progress_of(live).complete else live)
-        self._pods = pods_of(self._api, maker)
+        pods = pods_of(self._api, maker)
+        self._pods = self._run.maintenance.on_ready_nodes(pods)
         self._report(str(progress), now)
         if progress.observed and progress.updated > self._most_updated:
             self._most_updated, self.advanced_at = progress.updated, now
+        self.wait = None if progress.complete else self._wait_for_nodes(maker, pods, progress)
+        if self.wait:
+            self.trouble, self.moving, self.complete_since = None, False, None
+            is_updated = progress.updated == progress.total == progress.wanted and progress.available
+            return now - self._progressed_at >= (self._steady if is_updated else _AT_REST)
         leaving = any(map(health.is_leaving, self._pods))
         unready = [pod for pod in self._pods if not health.is_ready(pod) and not health.is_leaving(pod)]
         troubles = self._troubles(live, maker, unready, now) if not progress.complete else []
-        self.moving = leaving or any(dig(pod, "spec", "nodeName") and not pod_trouble(pod) for pod in unready)
+        self.moving = leaving or any(_has_a_node(pod) and not pod_trouble(pod) for pod in unready)
         trouble = min(troubles, key=lambda found: found.patience, default=None)
         if not (trouble and self.trouble and trouble.fix == self.trouble.fix):
             self._troubled_at = now
@@ -144,10 +194,16 @@ class _Watch:
         return Trouble(cause, fix, 0, pod, next(unready, ""))
 
     def failure(self, trouble: Trouble) -> Failure:
-        if trouble.pod and trouble.container and (log := _log(self._api, trouble.pod, trouble.container)):
-            trouble = trouble._replace(cause=f"{trouble.cause}. Its last log lines:\n{log}")
-        self._run.journal.say(f"{describe(self._obj)} failed: {trouble.cause.splitlines()[0]}")
-        return Failure(self._obj, trouble)
+        return explained(self._run, self._obj, trouble)
+
+    def _wait_for_nodes(self, maker: Obj, pods: list[Obj], progress: health.Progress) -> Wait | None:
+        if not progress.observed or not self._run.maintenance.may_hinder(pods):
+            return None
+        sets = self._replica_sets(maker)
+        ready = [health.is_current(pod, maker, sets) for pod in self._pods if health.is_ready(pod)]
+        nodes = self._run.maintenance.awaited(pods, new_pod_is_ready=any(ready))
+        # A pod that is ready, but not yet for minReadySeconds, will let the rollout go on.
+        return Wait(nodes, progress, not all(ready)) if nodes and len(ready) <= progress.available else None
 
     def _report(self, text: str, now: float) -> None:
         if text != self._said:
@@ -197,8 +253,12 @@ class _Watch:
         return warnings
 
 
-def _has_no_pods(api: Api, obj: Obj) -> bool:
-    return not pods_of(api, obj)
+def _has_a_node(pod: Obj) -> bool:
+    return bool(dig(pod, "spec", "nodeName")) or health.is_preempting(pod)
+
+
+def _has_no_pods(run: Run, obj: Obj) -> bool:
+    return not run.maintenance.on_ready_nodes(pods_of(run.api, obj))
 
 
 def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: str) -> list[Obj]:

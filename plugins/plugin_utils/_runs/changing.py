@@ -51,7 +51,9 @@ def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: P
             with suppress(Refusal):
                 note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated & ~reached))
         plan = workspace.report(plan, snapshot_file(workspace, site))
-        preparation = preparation_of(planned, site, workspace.settings) if probes and not plan.failed else {}
+        preparation = {}
+        if probes and not plan.failed:
+            preparation = preparation_of(planned, site, workspace.settings, outcome.unfinished)
         return _result(workspace, plan, outcome, preparation)
 
     try:

@@ -4,10 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import watch
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.maintenance import Maintenance
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.options import Options
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
 NODES = 20
+
+
+def run_with(api, **options):
+    api.each, journal = lambda work, items: list(map(work, items)), SimpleNamespace(say=print)
+    return SimpleNamespace(api=api, options=Options(**options), journal=journal, maintenance=Maintenance(api))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +33,7 @@ def test_daemon_set_that_takes_a_minute_for_each_node(monkeypatch, updated, caus
     minute = 0
     monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: 60.0 * minute))
     api = SimpleNamespace(find=find, items=lambda *_, **__: [])
-    run = SimpleNamespace(api=api, options=Options(timeout=120), journal=SimpleNamespace(say=print))
+    run = run_with(api, timeout=120)
     daemons = new_object("apps/v1", "DaemonSet", "agent", "ns")
     daemons["metadata"]["uid"] = "1"
     task = watch.rolled_out(run, [daemons])
@@ -52,11 +58,13 @@ def test_controller_is_not_blamed_for_the_pods_of_its_last_version(monkeypatch, 
     pod["metadata"] |= {"labels": labels, "ownerReferences": [{"kind": "ReplicaSet", "name": "router-a-1"}]}
     stored = {"IngressController": controller, "Deployment": maker, "Pod": pod}
     stored["ReplicaSet"] = new_object("apps/v1", "ReplicaSet", "router-a-1", "ns")
-    api = SimpleNamespace(find=lambda obj: stored[obj["kind"]], items=lambda _, kind, *__, **___: [stored[kind]])
+    api = SimpleNamespace(
+        find=lambda obj: stored[obj["kind"]], items=lambda _, kind, *__, **___: [stored.get(kind, {})]
+    )
 
     now = 0
     monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: now))
-    watching = watch._Watch(SimpleNamespace(api=api, journal=SimpleNamespace(say=print)), controller, vacated=False)
+    watching = watch._Watch(run_with(api), controller, vacated=False)
     now = seconds
     assert not watching.look()
     assert ("crash loop" in str(watching.lasting_trouble(moving=False, patience=0))) == judged

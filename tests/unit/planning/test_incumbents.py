@@ -40,9 +40,27 @@ def test_maintenance_closes_no_port_and_takes_no_server_away(first_node, pod_on,
     assert ("server n1 " in haproxy_config(result.plan)) == stays_open
 
 
-def test_a_cordon_that_scales_a_shard_down_is_a_warning():
+@pytest.mark.parametrize(
+    ("first_node", "pods_on", "reason"),
+    [
+        (CORDONED, ["n1", "n2"], None),
+        (CORDONED, ["n2"], "cordoned"),
+        ({"taints": [{"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"}]}, ["n1", "n2"], "not ready"),
+        ({"taints": [{"key": "node.kubernetes.io/disk-pressure", "effect": "NoSchedule"}]}, [], "disk-pressure"),
+    ],
+)
+@pytest.mark.parametrize("keys", [{}, {"replicas": 2}])
+def test_maintenance_changes_no_manifest_and_blocks_nothing(first_node, pods_on, reason, keys):
+    shards = [{"name": "a", **keys}]
+    result = plan(shards, 2, berth_snapshot=cluster(shards, first_node, pods_on))
+    assert result.plan.objects == plan(shards, 2, berth_snapshot=cluster(shards)).plan.objects
+    waits = f"openshift_hosted_routers[0]: default/a goes without 1 of its 2 pods while it waits for n1 ({reason})"
+    assert result.problems == ([("placement", "warning", waits)] if reason else [])
+
+
+def test_a_taint_that_scales_a_shard_down_is_a_warning():
     shards = [{"name": "a"}]
-    (finding,) = plan(shards, 2, berth_snapshot=cluster(shards, CORDONED, ["n1", "n2"])).findings("placement")
+    (finding,) = plan(shards, 2, berth_snapshot=cluster(shards, TAINTED, ["n1", "n2"])).findings("placement")
     assert (finding.severity, finding.nodes) == ("warning", ("n1",))
     assert "from 2 to 1 pod" in finding.cause
 

@@ -130,6 +130,11 @@ def is_ready(pod: Obj) -> bool:
     return condition(pod, "Ready").get("status") == "True"
 
 
+def is_preempting(pod: Obj) -> bool:
+    """Whether the scheduler has made room for it, and it waits for the preempted pods to end."""
+    return bool(dig(pod, "status", "nominatedNodeName"))
+
+
 def is_stalled(pod: Obj) -> bool:
     """Every container runs, and none is ready."""
     statuses = entries(pod, "status", "containerStatuses")

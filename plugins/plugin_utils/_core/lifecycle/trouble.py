@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping, name_of
-from .health import condition, progress_of
+from .health import condition, is_preempting, progress_of
 
 UNSCHEDULABLE = "unschedulable"
 _IMAGE = "Correct the image's name, or give the nodes access to its registry."
@@ -36,7 +36,7 @@ class Trouble(NamedTuple):
 
 def pod_trouble(pod: Obj) -> Trouble | None:
     scheduled = condition(pod, "PodScheduled")
-    if scheduled.get("reason") == "Unschedulable":
+    if scheduled.get("reason") == "Unschedulable" and not is_preempting(pod):
         fix = "Free the ports or resources that the scheduler names, or change the selector, tolerations or replicas."
         return Trouble(
             f"{pod_text(pod)} cannot be scheduled: {scheduled.get('message')}", fix, 15, pod, "", UNSCHEDULABLE
@@ -51,13 +51,16 @@ def pod_trouble(pod: Obj) -> Trouble | None:
             finished = field == "initContainerStatuses" and ended.get("exitCode") == 0
             # One exit may be chance. This is at least the second.
             if status.get("restartCount") and not finished and (ended or waiting.get("reason") == "CrashLoopBackOff"):
-                last = ended or mapping(status, "lastState", "terminated")
-                how = ", ".join(str(last[key]) for key in ("reason", "message") if last.get(key))
-                cause = (
-                    f"{subject} is in a crash loop (CrashLoopBackOff), with exit code {last.get('exitCode')} ({how})"
-                )
-                return Trouble(cause, _CRASH, 0, pod, status["name"])
+                return exit_trouble(pod, status, "is in a crash loop (CrashLoopBackOff),")
     return None
+
+
+def exit_trouble(pod: Obj, status: Obj, what: str = "ended") -> Trouble:
+    """Describes the last exit of a container."""
+    last = mapping(status, "state", "terminated") or mapping(status, "lastState", "terminated")
+    how = ", ".join(str(last[key]) for key in ("reason", "message") if last.get(key))
+    cause = f"container {status['name']} of {pod_text(pod)} {what} with exit code {last.get('exitCode')} ({how})"
+    return Trouble(cause, _CRASH, 0, pod, status["name"])
 
 
 def workload_trouble(obj: Obj) -> Trouble | None:

@@ -30,6 +30,7 @@ class Node(NamedTuple):
     addresses: tuple[str, ...] = ()  # IP addresses and host names
     pod_networks: tuple[str, ...] = ()
     control_plane: bool = False
+    passing: tuple[Taint, ...] = ()  # taken out of `taints` for planning: see placement/maintenance.py
 
 
 class Fleet:
@@ -44,6 +45,7 @@ class Fleet:
         self._by_label: dict[str, dict[str, list[int]]] = {}
         self._label_sets: dict[tuple[str, str | None], NodeSet] = {}
         self.by_taints = self.partition(lambda node: node.taints)
+        self.by_passing = self.partition(lambda node: node.passing)
         self.control_plane = self.partition(lambda node: node.control_plane).get(True, 0)
 
     def __bool__(self) -> bool:

@@ -32,7 +32,7 @@ class Workload:
     claims: tuple[Claim, ...] = ()
     nodes: NodeSet = 0  # where its pods may land
     selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
-    standby: NodeSet = 0  # where no new pod can land for now, but one still runs or soon may again
+    standby: NodeSet = 0  # where a taint keeps new pods off, but one still runs
     running_on: NodeSet = 0  # of one that exists: where its pods are now
     pods_placed: int = 0  # of one that exists: how many of its pods have a node
     pod_uids: frozenset[str] = frozenset()  # of one that exists

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -30,11 +30,14 @@ def vacated_nodes(planned: Planned, site: Site, prepared: Iterable[str]) -> Node
     return (ran & site.fleet.named(site.host_of) | site.fleet.named(prepared)) & ~nodes_in_use(planned)
 
 
-def preparation_of(planned: Planned, site: Site, settings: Settings) -> dict[str, dict[str, Any]]:
-    """For each host, the variables of the role `prepare_nodes`."""
+def preparation_of(
+    planned: Planned, site: Site, settings: Settings, unfinished: Collection[str] = ()
+) -> dict[str, dict[str, Any]]:
+    """For each host, the variables of the role `prepare_nodes`. `unfinished` rollouts keep their old ports open."""
     plan, staying = planned.plan, set(planned.present.holders)
     # What has left the inventory but still runs, and shards that are not managed for now, keep their ports open.
-    kept = [w for w in planned.present.left if w in staying]
+    kept = [w for w in planned.present.left if w in staying or (unfinished and settings.wait)]
+    kept += [w for w in planned.present.outgoing if w.key in unfinished]
     if not plan.manages_routers:
         kept += [w for w in plan.holders if w.is_router and belongs_to(w.manifest, plan.inventory_id)]
     plan = replace(plan, bundles=(*plan.bundles, Bundle("", "", (), workloads=tuple(kept))))

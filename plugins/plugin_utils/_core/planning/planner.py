@@ -24,7 +24,7 @@ from ..site.site import Site
 from .checking import checked
 from .gate import with_findings
 from .incumbents import sort_running
-from .standby import scaled_down, with_standby
+from .standby import scaled_down, waiting_pods, with_standby
 
 
 class Planned(NamedTuple):
@@ -64,7 +64,7 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)
-        plan = with_findings(plan, scaled_down(plan, wanted), wanted)
+    plan = with_findings(plan, [*scaled_down(plan, wanted), *waiting_pods(plan, placer)], wanted)
     assigned = {
         berth.workload.key: {
             slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number

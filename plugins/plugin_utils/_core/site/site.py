@@ -19,6 +19,7 @@ from ..model.nodes import Fleet, NodeSet
 from ..model.objects import dig
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
+from ..placement.maintenance import set_aside
 from ..ports.registry import Registry
 from ..reading.ss_output import KIND as NODE_SOCKETS
 
@@ -48,7 +49,7 @@ class Site:
         self._by_pod = by_pod
         self.existing = _completed(cluster, wanted.snapshot) if cluster else wanted.snapshot
         if nodes := (cluster and cluster.all("Node")) or wanted.snapshot.all("Node"):
-            self.fleet = fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot")
+            self.fleet = set_aside(fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot"))
         else:
             self.fleet = Fleet(wanted.nodes, "inventory")
         self.platform = settings.platform or self.existing.platform or _platform_of_nodes(self.existing)
