@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import json
 import re
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -56,6 +57,7 @@ class Api:
         self.mask = mask
         self._transport = transport
         self._workers = workers
+        self._last_write = threading.local()
         self._resources: dict[str, dict[str, Resource]] = {}
         version = re.match(r"v1\.(\d+)", str(self.request("GET", "/version").get("gitVersion")))
         if not version:
@@ -83,7 +85,10 @@ class Api:
     def raw(
         self, method: str, path: str, body: Any, query: Mapping[str, str] | None, headers: Mapping[str, str]
     ) -> bytes:
-        status, data = self._transport.send(method, f"{path}?{urlencode(query)}" if query else path, body, headers)
+        target = f"{path}?{urlencode(query)}" if query else path
+        status, data, warnings = self._transport.send(method, target, body, headers)
+        if method != "GET":
+            self._last_write.warnings = warnings
         if status < 300:
             return data
         message = dig(_parsed(data), "message") or data[:2000].decode(errors="replace")
@@ -93,6 +98,10 @@ class Api:
         if status == 500 and "typed patch object" in detail:
             status = 422
         raise ApiError(status, f"{method} {path}", detail[:800])
+
+    def last_warnings(self) -> tuple[str, ...]:
+        """The server's Warning headers for this thread's last write."""
+        return getattr(self._last_write, "warnings", ())
 
     def get(self, path: str | None) -> Obj | None:
         try:

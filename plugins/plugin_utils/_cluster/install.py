@@ -158,7 +158,7 @@ def _loose_ends(left: Sequence[Obj]) -> Iterator[Finding]:
 
 
 def _preview(run: Run, changes: Sequence[Change], groups: Sequence[Group]) -> None:
-    run.api.each(lambda change: preview(run, change), [change for change in changes if change.needed])
+    preview(run, changes)
     for group in groups:
         for old in group.retired:
             run.delete(old)

@@ -25,8 +25,8 @@ class Run:
         self.api = api
         self.options = options
         self.inventory = inventory
-        self.writer = Writer(api, dry_run=options.check_mode)
         self.journal = Journal(options, api.mask, progress)
+        self.writer = Writer(api, self.journal.findings, dry_run=options.check_mode)
         self.maintenance = Maintenance(api)
 
     def patient(self, seconds: float) -> Run:

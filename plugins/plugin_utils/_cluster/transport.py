@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import json
+import re
 import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ _FINAL = b"failed to create typed patch object"
 class Answer(NamedTuple):
     status: int
     body: bytes
+    warnings: tuple[str, ...] = ()
 
 
 class Transport:
@@ -50,7 +52,7 @@ class Transport:
         self._pool.clear()
 
     def send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Answer:
-        data = None if body is None else json.dumps(body, separators=(",", ":"), default=str).encode()
+        data = None if body is None else _encoded(body)
         attempt, losses, hangs, renewed = 0, 0, 0, False
         while True:
             identity = self._credentials.headers
@@ -79,7 +81,7 @@ class Transport:
             attempt += 1
             busy = response.status == 429 or (response.status >= 500 and _FINAL not in response.data)
             if not busy or attempt >= _ATTEMPTS:
-                return Answer(response.status, response.data)
+                return Answer(response.status, response.data, _warnings(response.headers.get("Warning", "")))
             asked = response.headers.get("Retry-After", "")
             time.sleep(min(int(asked), 10) if asked.isdigit() else 0.1 * 2**attempt)
 
@@ -133,6 +135,18 @@ class Transport:
             login = unquote(f"{parts.username}:{parts.password or ''}")
             options["proxy_headers"] = urllib3.make_headers(proxy_basic_auth=login)
         return urllib3.ProxyManager(proxy, **options)
+
+
+def _encoded(body: Any) -> bytes:
+    """Writes JSON without surrogate pairs: the server reads an apply as YAML, which has none."""
+    text = json.dumps(body, separators=(",", ":"), default=str, ensure_ascii=False)
+    text = re.sub(r"[\ud800-\udfff]", "\ufffd", text)
+    return re.sub(r"[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def _warnings(header: str) -> tuple[str, ...]:
+    texts = re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', header.encode("latin-1", "replace").decode(errors="replace"))
+    return tuple(re.sub(r"\\(.)", r"\1", text) for text in texts)
 
 
 def _covers(entry: str, host: str) -> bool:

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .._core.lifecycle.changes import without_server_fields
+from .._core.lifecycle.changes import CRD, without_server_fields
 from .._core.lifecycle.drift import MANAGER, foreign_fields, taken_over
 from .._core.lifecycle.replacement import replacement
-from .._core.model.objects import Obj, describe, dig, name_of, namespace_of
+from .._core.model.findings import Finding
+from .._core.model.objects import Obj, describe, dig, key_of, name_of, namespace_of
 from .client import Api, ApiError
 from .kubeconfig import cluster_refusal
 
@@ -18,18 +19,24 @@ from .kubeconfig import cluster_refusal
 _REMADE = ("RoleBinding", "ClusterRoleBinding", "Secret", "ConfigMap", "Job", "Pod", "PriorityClass", "StorageClass")
 _IMMUTABLE = re.compile(r"immutable|cannot change|may not (be )?change|updates to .* are forbidden")
 _ATTEMPTS = 8
+_SCHEMA_LAG = 5.0  # seconds for which a server may go on using a CRD's last schema
 _FIRST_WITH_APPLY = 16
 
 
 class Writer:
-    def __init__(self, api: Api, dry_run: bool = False) -> None:
+    def __init__(self, api: Api, findings: list[Finding], dry_run: bool = False) -> None:
         self.guard: Callable[[], None] = lambda: None  # raises when this run may no longer write
         self._api = api
+        self._findings = findings
         self._dry_run = dry_run
+        self._redefined_at: dict[str, float] = {}  # by kind: when this run changed its CRD
         self._without_apply: set[str] = set()
 
     def apply(self, wanted: Obj, live: Obj | None) -> Obj:
-        return self._persist(wanted, live, lambda current: self._apply(wanted, current))
+        result = self._persist(wanted, live, lambda current: self._apply(wanted, current))
+        if live and wanted["kind"] == CRD and not self._dry_run:
+            self._redefined_at[dig(wanted, "spec", "names", "kind")] = time.monotonic()
+        return result
 
     def restore(self, old: Obj) -> Obj:
         """Puts an object back as it was, with the record of who owns which field."""
@@ -65,12 +72,16 @@ class Writer:
                     if self._dry_run:
                         return obj
                     self.delete(live)
-                elif error.status != 409:
+                elif error.status != 409 and not (error.status == 422 and self._may_lag(obj, attempt)):
                     raise
             time.sleep(0.02 * 2**attempt)
             live = self._api.find(obj)
         cause = f"{describe(obj)} cannot be written: something else keeps changing it, or it is still being deleted"
         raise cluster_refusal(cause, "Stop the other writer, and run again.")
+
+    def _may_lag(self, obj: Obj, attempt: int) -> bool:
+        since = self._redefined_at.get(obj["kind"])
+        return since is not None and time.monotonic() - since < _SCHEMA_LAG and attempt < _ATTEMPTS - 1
 
     def _apply(self, wanted: Obj, live: Obj | None) -> Obj:
         # An apply leaves fields in place whose owner is unknown, and a dry run cannot take fields over first.
@@ -113,6 +124,11 @@ class Writer:
         query |= {"dryRun": "All"} if self._dry_run else {}
         query |= {} if method == "DELETE" else {"fieldManager": MANAGER}
         try:
-            return self._api.request(method, path, body, query, content_type)
+            answer = self._api.request(method, path, body, query, content_type)
         except ApiError as error:
             raise ApiError(error.status, action, error.detail) from None
+        for text in self._api.last_warnings() if method != "DELETE" else ():
+            cause = f"the API server warns about {describe(obj)}: {text}"
+            fix = "Change what the message names, in the inventory or the manifest."
+            self._findings.append(Finding("cluster", "warning", "", cause, fix, (key_of(obj),)))
+        return answer

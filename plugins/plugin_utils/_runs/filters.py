@@ -123,7 +123,9 @@ def _documents(given: Any) -> list[Any]:
         return [] if given is None else [given]
     # Jinja prints data as a Python literal, which YAML would misread.
     is_literal = given.lstrip().startswith(("[", "{")) and "\n---" not in given
-    found = [values.structure(given)] if is_literal else [data for _, data in parse_documents(given, "the text", "")]
+    found = (
+        [values.structure(given)] if is_literal else [data for _, data in parse_documents(given, "the text", "", [])]
+    )
     return [item for data in found for item in (data if isinstance(data, list) else [data]) if item is not None]
 
 

@@ -68,3 +68,22 @@ def test_controller_is_not_blamed_for_the_pods_of_its_last_version(monkeypatch, 
     now = seconds
     assert not watching.look()
     assert ("crash loop" in str(watching.lasting_trouble(moving=False, patience=0))) == judged
+
+
+@pytest.mark.parametrize(("nominated", "fails"), [(None, True), ("n1", False)])
+def test_a_pod_that_waits_for_a_preempted_one_does_not_lack_room(monkeypatch, nominated, fails):
+    labels = {"app": "a"}
+    maker = new_object("apps/v1", "Deployment", "a", "ns", spec={"selector": {"matchLabels": labels}})
+    maker["status"] = {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1}
+    refused = {"type": "PodScheduled", "reason": "Unschedulable", "message": "no free ports"}
+    pod = new_object("v1", "Pod", "a-1-x", "ns", status={"conditions": [refused], "nominatedNodeName": nominated})
+    pod["metadata"] |= {"labels": labels, "ownerReferences": [{"kind": "ReplicaSet", "name": "a-1"}]}
+    stored = {"Pod": pod, "ReplicaSet": new_object("apps/v1", "ReplicaSet", "a-1", "ns")}
+    api = SimpleNamespace(find=lambda _: maker, items=lambda _, kind, *__, **___: [stored.get(kind, {})])
+
+    now = 0
+    monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: now))
+    task = watch.rolled_out(run_with(api), [maker])
+    next(task)
+    now = 120
+    assert (next(task, None) is None) == fails

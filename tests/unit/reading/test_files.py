@@ -45,14 +45,12 @@ def test_a_file_as_people_save_it(tmp_path, content, snapshot):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"a: 1\nb: 2\na: 3", "f, line 3: not usable as YAML: the key 'a' is a duplicate"),
         (
             b"a: 1\r\n<<<<<<< HEAD\r\nb: 2\r\n=======\r\n",
             "f, line 2: it holds the conflict markers of an unfinished merge",
         ),
         (b"a: {{ .Values.a }}", "f, line 1: not usable as YAML: a mapping or list stands where a key belongs"),
         (b"a: &a [*a]", "f, line 1: not usable as YAML: the alias *a names no finished anchor"),
-        (b"a: !python/name:os.system x", "f, line 1: not usable as YAML: the tag !python/name:os.system has no"),
         (b"a: 1\nb: \x07", "f, line 2: not usable as YAML: it holds a control character"),
         (b"a: 1\npassword: 'canary", "f, line "),
         (b"a: 1\nb: \xe9", "f is neither UTF-8 nor UTF-16 (line 2); save it as UTF-8"),
@@ -87,3 +85,21 @@ def test_a_vault_file_is_decrypted(tmp_path):
 def test_scalars_are_read_as_kubernetes_reads_them():
     [(_, document)] = load_documents("[22:22, 2024-01-01, 0644, 0x10, 1.5, 'yes', yes, ~, !!str 1, {80: a, on: b}]")
     assert document == ["22:22", "2024-01-01", 420, 16, 1.5, "yes", True, None, "1", {"80": "a", "on": "b"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "warnings"),
+    [
+        ("metadata:\n  name: a\n  name: 🚢\n", ["f, line 5: the key 'name' is a duplicate"]),
+        ("metadata:\n  name: !ship 🚢\n", ["f, line 4: the tag !ship has no meaning here"]),
+    ],
+)
+def test_what_kubectl_accepts_is_read_with_a_warning(tmp_path, text, warnings):
+    (tmp_path / "f").write_text(f"apiVersion: v1\nkind: Pod\n{text}", encoding="utf-8")
+    assert read(tmp_path, "f") == ([POD | {"metadata": {"name": "🚢"}}], warnings)
+
+
+def test_json_may_write_an_emoji_as_a_surrogate_pair(tmp_path):
+    pod = POD | {"metadata": {"name": "🚢 \\ud83d\\udea2 \\🚢"}}
+    (tmp_path / "f").write_text(json.dumps(pod))
+    assert read(tmp_path, "f") == ([pod], [])

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..model.findings import bad_input
+from ..model.findings import Finding, bad_input
 from .yaml_text import YamlError, load_documents
 
 _MARKS = (
@@ -18,6 +18,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_DOUBTS_SHOWN = 10
 _MERGE_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.M)
 
 
@@ -72,11 +73,13 @@ def decode(content: bytes) -> str:
         raise FileProblem(f"is neither UTF-8 nor UTF-16 (line {line}); save it as UTF-8") from None
 
 
-def parse_documents(text: str, name: str, where: str) -> list[tuple[int, Any]]:
+def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | None = None) -> list[tuple[int, Any]]:
+    """Given `warnings`, it accepts what kubectl accepts, and adds one for each such fault."""
+    doubts: list[YamlError] = []
     # A byte order mark also stands inside files that were joined, and DOS ends a file with Ctrl-Z.
     text = text.replace("\n\ufeff", "\n").rstrip("\x1a")
     try:
-        return load_documents(text)
+        documents = load_documents(text, None if warnings is None else doubts)
     except YamlError as error:
         marker = _MERGE_MARKER.search(text.replace("\r", ""))
         if marker:
@@ -85,3 +88,8 @@ def parse_documents(text: str, name: str, where: str) -> list[tuple[int, Any]]:
             raise bad_input(where, cause, "Finish the merge: keep the entries of both sides.") from None
         fix = f"Correct line {error.line} of {name}. A Helm chart must go through `helm template` first."
         raise bad_input(where, f"{name}, line {error.line}: not usable as YAML: {error.cause}", fix) from None
+    if warnings is not None:
+        fix = "Correct it. Until then berth does as kubectl does: the last of two keys counts, and a tag is ignored."
+        causes = (f"{name}, line {doubt.line}: {doubt.cause}" for doubt in doubts[:_DOUBTS_SHOWN])
+        warnings += [Finding("input", "warning", where, cause, fix) for cause in causes]
+    return documents

@@ -30,7 +30,7 @@ def read_documents(
     for path in paths:
         name = written if path == root else os.path.join(written, path.relative_to(root))
         try:
-            documents = _load(files, path, name, where, snapshot)
+            documents = _load(files, path, name, where, snapshot, findings)
         except Refusal as refusal:
             findings.append(refusal.finding)
             documents, count = [], count + 1
@@ -84,7 +84,9 @@ def _files_under(folder: Path) -> list[Path]:
     )
 
 
-def _load(files: Files, path: Path, name: str, where: str, snapshot: bool) -> list[tuple[int, Any]]:
+def _load(
+    files: Files, path: Path, name: str, where: str, snapshot: bool, findings: list[Finding]
+) -> list[tuple[int, Any]]:
     try:
         text = files.text(path, limits.SNAPSHOT_BYTES if snapshot else limits.MANIFEST_BYTES)
     except FileProblem as problem:
@@ -97,4 +99,4 @@ def _load(files: Files, path: Path, name: str, where: str, snapshot: bool) -> li
             pass  # The YAML parser reads it, or names the line.
     if snapshot and is_ss_output(text):
         return ss_documents(text, name, where)
-    return parse_documents(text, name, where)
+    return parse_documents(text, name, where, findings)

@@ -6,6 +6,7 @@ that is later copied, keeps the last of two equal keys in silence, and turns dat
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -24,6 +25,8 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?P<octal>0o?[0-7]{1,22})|(?P<whole>0x[0-9a-fA-F]{1,16}|[1-9][0-9]{0,19}|0)"
     r"|(?:[0-9]{1,20}\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)"
 )
+# JSON writes an emoji as a surrogate pair, which YAML does not have.
+_JSON_ESCAPE = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.I)
 TOO_DEEP = f"it nests deeper than the limit of {limits.NESTING} levels"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _NO_KEY = object()
@@ -49,10 +52,15 @@ class _Open:
         self.height = 1
 
 
-def load_documents(text: str) -> list[tuple[int, Any]]:
-    """Each document that is not empty, with the line that it starts on."""
+def load_documents(text: str, doubts: list[YamlError] | None = None) -> list[tuple[int, Any]]:
+    """Each document that is not empty, with the line that it starts on.
+
+    Given `doubts`, the faults that kubectl lets pass are put there, and read as it reads them.
+    """
+    if text.lstrip()[:1] in ("{", "["):
+        text = _JSON_ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"') if found[1] else found[0], text)
     try:
-        return list(_build(yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))))
+        return list(_build(yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)), doubts))
     except yaml.MarkedYAMLError as error:
         # Only the parser's words: its full message quotes the line, which may hold a secret.
         mark = error.problem_mark or error.context_mark
@@ -65,7 +73,7 @@ def load_documents(text: str) -> list[tuple[int, Any]]:
         raise YamlError(1, "it holds a character that is not Unicode") from None
 
 
-def _build(events: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+def _build(events: Iterator[Any], doubts: list[YamlError] | None) -> Iterator[tuple[int, Any]]:
     stack: list[_Open] = []
     anchors: dict[str, tuple[Any, int, int]] = {}
     values = aliased = first_line = 0
@@ -76,7 +84,7 @@ def _build(events: Iterator[Any]) -> Iterator[tuple[int, Any]]:
         if parent is None:
             first_line = line
         if kind is yaml.ScalarEvent:
-            value = _key(event) if wants_key else _scalar(event, line)
+            value = _key(event) if wants_key else _scalar(event, line, doubts)
             size = 1 + len(event.value) // 100
             values += size
             if event.anchor:
@@ -102,7 +110,7 @@ def _build(events: Iterator[Any]) -> Iterator[tuple[int, Any]]:
         else:
             continue
         if stack:
-            _add(stack[-1], value, height, line)
+            _add(stack[-1], value, height, line, doubts)
         elif value is not None:
             yield first_line, value
 
@@ -112,7 +120,13 @@ def _check_depth(depth: int, line: int) -> None:
         raise YamlError(line, TOO_DEEP)
 
 
-def _add(parent: _Open, value: Any, height: int, line: int) -> None:
+def _doubt(line: int, cause: str, doubts: list[YamlError] | None) -> None:
+    if doubts is None:
+        raise YamlError(line, cause)
+    doubts.append(YamlError(line, cause))
+
+
+def _add(parent: _Open, value: Any, height: int, line: int, doubts: list[YamlError] | None) -> None:
     if height >= parent.height:
         parent.height = height + 1
     if type(parent.value) is list:
@@ -125,9 +139,9 @@ def _add(parent: _Open, value: Any, height: int, line: int) -> None:
         parent.key = _NO_KEY
     elif isinstance(value, dict | list):
         raise YamlError(line, "a mapping or list stands where a key belongs, as an unquoted {{ ... }} does")
-    elif str(value) in parent.value:
-        raise YamlError(line, f"the key {value!r} is a duplicate")
     else:
+        if str(value) in parent.value:
+            _doubt(line, f"the key {value!r} is a duplicate", doubts)
         parent.key = value if value is _MERGE else str(value)
 
 
@@ -144,10 +158,11 @@ def _key(event: Any) -> Any:
     return _MERGE if event.value == "<<" and not event.style else event.value
 
 
-def _scalar(event: Any, line: int) -> Any:
+def _scalar(event: Any, line: int, doubts: list[YamlError] | None) -> Any:
     text, tag = event.value, event.tag
     if tag and not tag.startswith(_STANDARD_TAG):
-        raise YamlError(line, f"the tag {tag} has no meaning here")
+        _doubt(line, f"the tag {tag} has no meaning here", doubts)
+        return text
     if tag == _STANDARD_TAG + "str" or (event.style and not tag):
         return text
     if text in _WORDS:
