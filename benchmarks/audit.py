@@ -32,4 +32,4 @@ def measure(folder: Path, rounds: int) -> Iterator[Row]:
     work = f"audit of {(folder / 'snapshot.json').stat().st_size / 1e6:.0f} MB"
     for name, parse in costs.items():
         yield Row(f"{work}, beyond one task", audit.seconds - task.seconds, "s", name, parse.seconds, 3)
-    yield Row(work, audit.megabytes, "MB", "json.load", costs["json.load"].megabytes)
+    yield Row(work, audit.megabytes, "MB", goal=300)

@@ -6,14 +6,20 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findin
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.files import Files
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in, read_documents
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.yaml_text import load_documents
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.snapshots.reader import SnapshotReader
 
 TEXT = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: é\n"
 POD = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "é"}}
 
 
-def read(folder, written, decrypt=None, **options):
+def read(folder, written, decrypt=None, snapshot=False):
+    if snapshot:
+        found = []
+        reader = SnapshotReader(Files([folder], decrypt), "here", lambda document, place: None, found.append)
+        reader.read_path(written)
+        return found, [finding.cause for finding in reader.findings]
     findings = []
-    documents = read_documents(Files([folder], decrypt), written, "here", findings, **options)
+    documents = read_documents(Files([folder], decrypt), written, "here", findings)
     try:
         found = [obj for place, document in documents for obj in objects_in(document, place, "here")]
     except Refusal as refusal:

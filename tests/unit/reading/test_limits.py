@@ -9,6 +9,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findin
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading import limits
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.files import Files
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in, read_documents
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.snapshots.reader import SnapshotReader
 
 from tests.unit.edits.support import edit, errors, run
 
@@ -24,8 +25,12 @@ def file_of(text, size=None, snapshot=False):
             file.write(text)
             file.truncate(size)
         findings = []
+        if snapshot:
+            reader = SnapshotReader(Files([folder]), "", lambda document, place: None, lambda obj: None)
+            reader.read_path("f")
+            return [finding.cause for finding in reader.findings]
         try:
-            for place, document in read_documents(Files([folder]), "f", "", findings, snapshot=snapshot):
+            for place, document in read_documents(Files([folder]), "f", "", findings):
                 list(objects_in(document, place, ""))
         except Refusal as refusal:
             findings.append(refusal.finding)

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from sys import intern
 from typing import Any
 
 from ..model.existing import Existing
-from ..model.findings import Refusal, bad_input
+from ..model.findings import Finding, bad_input
 from ..model.objects import Obj, mapping
 from ..model.release import release_of_cluster
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.files import Files
-from ..reading.manifests import objects_in, read_documents
+from ..snapshots.reader import SnapshotReader
+from ..snapshots.slimming import Slimmer
 from .brought_types import retype
 
 FORMAT = 1
 _NAME = "berth_snapshot"
+# Other projects have kinds of these names too, such as Longhorn's Node and Knative's Service and Route.
+_GROUPS = {
+    **dict.fromkeys(("Node", "Pod", "Namespace", "Service", "ConfigMap"), ("",)),
+    "Route": ("route.openshift.io", ""),
+    "IngressController": ("operator.openshift.io",),
+    "Scheduler": ("config.openshift.io",),
+}
 
 
 def read_snapshot(variables: Fields, files: Files) -> Existing:
     if not variables.has(_NAME):
         return Existing()
-    by_kind: dict[str, dict[tuple[Any, Any], Obj]] = {}
-    header: Obj = {}
-    for where, place, document in _documents(variables, files):
-        try:
-            header |= _header(document, place, where)
-            for obj in objects_in(document, place, where):
-                retype(obj)
-                metadata = obj["metadata"]
-                # Files often overlap, as `get all` and `get pods` do.
-                by_kind.setdefault(obj["kind"], {})[str(metadata.get("namespace")), str(metadata["name"])] = obj
-        except Refusal as refusal:
-            variables.findings.append(refusal.finding)
+    found = _Collection()
+    for position, item in enumerate(variables.get(_NAME, values.items, [])):
+        variables.findings += found.read(item, files, f"{_NAME}[{position}]")
+    by_kind, header = found.by_kind, found.header
     if len(by_kind.get("Node", ())) > limits.NODES:
         variables.report(_NAME, f"it has more than the limit of {limits.NODES:,} nodes", "Split it up.")
         del by_kind["Node"]
@@ -44,14 +44,35 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     return Existing(objects, platform=platform, release=str(release) if release else None)
 
 
-def _documents(variables: Fields, files: Files) -> Iterator[tuple[str, str, Any]]:
-    for position, item in enumerate(variables.get(_NAME, values.items, [])):
-        where = f"{_NAME}[{position}]"
+class _Collection:
+    """The objects of all snapshots. Of one that is there twice, as in `get all` and `get pods`, the later counts."""
+
+    def __init__(self) -> None:
+        self.by_kind: dict[str, dict[tuple[str, str], Obj]] = {}
+        self.header: Obj = {}
+        self._slimmer = Slimmer(retype)
+
+    def read(self, item: Any, files: Files, where: str) -> list[Finding]:
+        by_kind: dict[str, dict[tuple[str, str], Obj]] = {}
+
+        def take_header(document: Any, place: str) -> None:
+            self.header |= _header(document, place, where)
+
+        def take(obj: Obj) -> None:
+            kind, metadata = obj["kind"], obj["metadata"]
+            if kind not in _GROUPS or obj["apiVersion"].rpartition("/")[0] in _GROUPS[kind]:
+                key = intern(str(metadata.get("namespace"))), str(metadata["name"])
+                by_kind.setdefault(kind, {})[key] = self._slimmer.slim(obj)
+
+        reader = SnapshotReader(files, where, take_header, take)
         if isinstance(item, dict | list):
-            yield where, "the value", item
+            reader.read_value(item)
         else:
-            for place, document in read_documents(files, values.text(item), where, variables.findings, snapshot=True):
-                yield where, place, document
+            reader.read_path(values.text(item))
+        for kind, objects in by_kind.items():
+            if kind not in reader.sampled_kinds:
+                self.by_kind.setdefault(kind, {}).update(objects)
+        return reader.findings
 
 
 def _header(document: Any, place: str, where: str) -> Obj:

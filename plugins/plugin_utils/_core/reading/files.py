@@ -31,6 +31,10 @@ class FileProblem(Exception):
     """Why a file cannot be read, as the end of a sentence that starts with its name."""
 
 
+def too_large(limit: int, when: str = "") -> FileProblem:
+    return FileProblem(f"is larger than the limit of {limit // 2**20} MiB {when}".rstrip())
+
+
 class Files:
     """Reads paths relative to the inventory, else to the playbook or the current folder."""
 
@@ -51,7 +55,7 @@ class Files:
             if path.exists() and not path.is_file():
                 raise FileProblem("is not a regular file")
             if path.stat().st_size > limit:
-                raise FileProblem(f"is larger than the limit of {limit // 2**20} MiB")
+                raise too_large(limit)
             content = path.read_bytes()
             return self._decrypt(content) if self._decrypt and content.startswith(b"$ANSIBLE_VAULT;") else content
         except FileNotFoundError:

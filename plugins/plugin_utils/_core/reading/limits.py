@@ -2,6 +2,8 @@
 
 MANIFEST_BYTES = 64 * 2**20
 SNAPSHOT_BYTES = 1024 * 2**20
+ARCHIVE_BYTES = 16 * 1024 * 2**20  # unpacked, with the logs that berth passes over
+ARCHIVE_FILES = 500_000
 CERTIFICATE_BYTES = 2**20
 TEXT_CHARACTERS = 8 * 2**20  # a list or dictionary that arrives as text
 KEY_CHARACTERS = 2_000  # the key of an edit

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,17 +11,15 @@ from ..model.findings import Finding, Refusal, bad_input
 from ..model.objects import Obj, dig
 from . import limits
 from .files import FileProblem, Files, parse_documents
-from .ss_output import is_ss_output, ss_documents
 from .yaml_text import TOO_DEEP
 
-_SUFFIXES = (".yaml", ".yml", ".json", ".ss")
+_SUFFIXES = (".yaml", ".yml", ".json")
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
+HOW_TO_NAME = "Name a readable file or folder. A relative path starts at the inventory, else at the current folder."
 _HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template` or `kustomize build` prints."
 
 
-def read_documents(
-    files: Files, written: str, where: str, findings: list[Finding], *, snapshot: bool = False
-) -> Iterator[tuple[str, Any]]:
+def read_documents(files: Files, written: str, where: str, findings: list[Finding]) -> Iterator[tuple[str, Any]]:
     """Each document of a file or folder, with its place. Files that cannot be used become findings."""
     root = files.find(written)
     paths = _files_under(root) if os.path.isdir(root) else [root]
@@ -30,7 +27,7 @@ def read_documents(
     for path in paths:
         name = written if path == root else os.path.join(written, path.relative_to(root))
         try:
-            documents = _load(files, path, name, where, snapshot, findings)
+            documents = _load(files, path, name, where, findings)
         except Refusal as refusal:
             findings.append(refusal.finding)
             documents, count = [], count + 1
@@ -38,7 +35,15 @@ def read_documents(
         yield from ((f"{name}, line {line}", document) for line, document in documents)
     if not count:
         place = written if os.path.isdir(root) else f"{written}, line 1"
-        findings.append(bad_input(where, f"{place}: it holds no Kubernetes object", _HOW_TO_MAKE).finding)
+        findings.append(no_objects(where, place))
+
+
+def no_objects(where: str, place: str) -> Finding:
+    return bad_input(where, f"{place}: it holds no Kubernetes object", _HOW_TO_MAKE).finding
+
+
+def is_manifest_name(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES) and not name.startswith(".") and name not in _KUSTOMIZATIONS
 
 
 def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:
@@ -77,26 +82,13 @@ def _missing_part(document: Any) -> str:
 
 def _files_under(folder: Path) -> list[Path]:
     return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.lower().endswith(_SUFFIXES) and not name.startswith(".") and name not in _KUSTOMIZATIONS
+        Path(parent, name) for parent, _, names in os.walk(folder) for name in names if is_manifest_name(name)
     )
 
 
-def _load(
-    files: Files, path: Path, name: str, where: str, snapshot: bool, findings: list[Finding]
-) -> list[tuple[int, Any]]:
+def _load(files: Files, path: Path, name: str, where: str, findings: list[Finding]) -> list[tuple[int, Any]]:
     try:
-        text = files.text(path, limits.SNAPSHOT_BYTES if snapshot else limits.MANIFEST_BYTES)
+        text = files.text(path, limits.MANIFEST_BYTES)
     except FileProblem as problem:
-        fix = "Name a readable file or folder. A relative path starts at the inventory, else at the current folder."
-        raise bad_input(where, f"{name} {problem}", fix) from None
-    if snapshot and text[:100].lstrip().startswith("{"):
-        try:
-            return [(1, json.loads(text))]
-        except (ValueError, RecursionError):
-            pass  # The YAML parser reads it, or names the line.
-    if snapshot and is_ss_output(text):
-        return ss_documents(text, name, where)
+        raise bad_input(where, f"{name} {problem}", HOW_TO_NAME) from None
     return parse_documents(text, name, where, findings)

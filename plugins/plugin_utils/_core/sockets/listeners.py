@@ -51,6 +51,8 @@ _ENDPOINT = re.compile(
 )
 # Traefik's entry points listen, whatever they are called.
 _ENTRY_POINT = re.compile(r"(?:-+|traefik_)entrypoints[._]([^._]+)[._]address", re.I)
+# What troubleshoot.sh and must-gather-clean leave of an IP address.
+_REDACTED = re.compile(r"\*\*\*HIDDEN\*\*\*|x-ipv[46]-\d+-x|x{3}(\.x{3}){3}")
 _REPEATABLE = ("web.listen-address", "listen", "bind")
 # Programs that listen without being told to: a pattern for image and command, and each flag's purpose and default.
 _PROGRAMS: dict[str, dict[str, tuple[str, int, str | None]]] = {
@@ -149,7 +151,7 @@ def purpose_of(port_name: str) -> str:
 @lru_cache(maxsize=1024)
 def local_address(host: str) -> str | None:
     """None for a host name, which is another machine's."""
-    if host.strip("[]") == NODE_ADDRESS:
+    if host.strip("[]") == NODE_ADDRESS or _REDACTED.fullmatch(host.strip("[]")):
         return NODE_ADDRESS
     try:
         return values.address(host)

@@ -1,0 +1,1 @@
+"""Reads the objects of a cluster from files: kubectl output, and the archives of support tools."""

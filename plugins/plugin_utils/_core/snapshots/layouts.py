@@ -1,0 +1,86 @@
+"""Where must-gather, Insights and troubleshoot.sh put a cluster's objects, and the kinds that their files leave out."""
+
+from __future__ import annotations
+
+import re
+
+from ..model.objects import Obj
+
+_CONFIG = "config.openshift.io/v1"
+_RESOURCES = {
+    "node": ("v1", "Node"),
+    "pod": ("v1", "Pod"),
+    "namespace": ("v1", "Namespace"),
+    "service": ("v1", "Service"),
+    "configmap": ("v1", "ConfigMap"),
+    "event": ("v1", "Event"),
+    "deployment": ("apps/v1", "Deployment"),
+    "daemonset": ("apps/v1", "DaemonSet"),
+    "statefulset": ("apps/v1", "StatefulSet"),
+    "replicaset": ("apps/v1", "ReplicaSet"),
+    "job": ("batch/v1", "Job"),
+    "cronjob": ("batch/v1", "CronJob"),
+    "ingresscontroller": ("operator.openshift.io/v1", "IngressController"),
+    "machineconfigpool": ("machineconfiguration.openshift.io/v1", "MachineConfigPool"),
+    "scheduler": (_CONFIG, "Scheduler"),
+    "version": (_CONFIG, "ClusterVersion"),
+    "infrastructure": (_CONFIG, "Infrastructure"),
+    "network": (_CONFIG, "Network"),
+    "ingres": (_CONFIG, "Ingress"),  # as with the others, less the last `s`
+}
+_KINDLESS = re.compile(
+    r"/config/(node|schedulers|machineconfigpools)/[^/]+$"
+    r"|/config/(pod)/[^/]+/[^/]+$"
+    r"|/config/(version|infrastructure|network|ingress)\.json$"
+    r"|/operator\.openshift\.io/(ingresscontroller)/"
+    r"|/conditional/namespaces/[^/]+/(pods)/[^/]+/[^/]+$"
+    r"|/cluster-resources/((?!ingress)\w+)(?:/[^/]+)?(?<!-errors)\.json$"
+)
+_INSIGHTS = re.compile(r"/config/(node/[^/]+|pod/[^/]+/[^/]+)\.json$|/insights-operator/gathers\.json$")
+_OTHER_TOOLS = re.compile(r"/cluster-(scoped-)?resources/|/namespaces/[^/]+/(core|apps)/\w+\.yaml$")
+# Large, and read by no check. Secrets are not even opened.
+_UNREAD = re.compile(
+    r"/(secrets|image-pull-secrets|endpoints|endpointslices|customresourcedefinitions|custom-resource-definitions"
+    r"|apirequestcounts|imagestreams|images|templates|machineconfigs|controllerconfigs|clusterserviceversions"
+    r"|installplans|packagemanifests|leases|auth-cani-list)(/[^/]+)?\.\w+$"
+)
+_MATTERS = re.compile(r"/(nodes?|pods?|deployments|daemonsets|statefulsets|ingresscontrollers?|services|routes)[/.]")
+_RBAC = {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
+
+
+def is_of_insights(path: str) -> bool:
+    return bool(_INSIGHTS.search(path))
+
+
+def is_of_a_support_tool(path: str) -> bool:
+    return is_of_insights(path) or bool(_OTHER_TOOLS.search(path))
+
+
+def sampled_kinds(path: str) -> set[str]:
+    """The kinds of which this file's tool keeps only a few. Taken for all there are, they would refuse sound pods."""
+    if is_of_insights(path):
+        return {*_RBAC, "SecurityContextConstraints"}
+    return _RBAC if is_of_a_support_tool(path) else set()
+
+
+def is_unread(path: str) -> bool:
+    return bool(_UNREAD.search(path)) and not _MATTERS.search(path)
+
+
+def matters_to_checks(path: str) -> bool:
+    """Whether the path says that the file holds nodes or workloads, so that losing it can hide a conflict."""
+    return bool(_MATTERS.search(path)) and "/logs/" not in path
+
+
+def type_at(path: str) -> Obj:
+    """The apiVersion and kind of the objects in the file at this path; empty when the path does not tell."""
+    match = _KINDLESS.search(path)
+    found = _RESOURCES.get(match[match.lastindex or 0].removesuffix("s")) if match else None
+    return {"apiVersion": found[0], "kind": found[1]} if found else {}
+
+
+def restore_metadata(document: object, path: str) -> None:
+    """Insights keeps an IngressController's name beside its spec, and its namespace in the path."""
+    match = re.search(r"/operator\.openshift\.io/ingresscontroller/([^/]+)/[^/]+$", path)
+    if match and isinstance(document, dict) and "metadata" not in document and "name" in document:
+        document["metadata"] = {"name": document.pop("name"), "namespace": match[1]}

@@ -1,0 +1,186 @@
+"""The objects of one snapshot: a file, a folder or an archive."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ..model.findings import Finding, Refusal, bad_input
+from ..model.objects import Obj, dig
+from ..model.wording import counted, listed
+from ..reading import limits
+from ..reading.files import FileProblem, Files, decode, parse_documents
+from ..reading.manifests import HOW_TO_NAME, is_manifest_name, no_objects, objects_in
+from ..reading.ss_output import is_ss_output, ss_documents
+from . import layouts, streaming
+from .members import Member, archive_members, folder_members, is_archive
+
+
+class SnapshotReader:
+    """Hands each whole document to `on_document`, and then each of its objects to `on_object`."""
+
+    def __init__(
+        self,
+        files: Files,
+        where: str,
+        on_document: Callable[[Any, str], None],
+        on_object: Callable[[Obj], None],
+    ) -> None:
+        self._files, self._where, self._on_document, self._on_object = files, where, on_document, on_object
+        self.findings: list[Finding] = []
+        self.sampled_kinds: set[str] = set()
+        self._is_insights = False
+        self._documents = 0
+
+    def read_value(self, value: Any) -> None:
+        self._strictly([("the value", value)])
+
+    def read_path(self, written: str) -> None:
+        root = self._files.find(written)
+        try:
+            if os.path.isdir(root):
+                self._read_folder(root, written)
+            elif is_archive(root):
+                self._read_collected(archive_members(root), written, "/")
+            elif not self._stream(root, written):
+                self._read_own(Member("", lambda: self._files.content(root, limits.SNAPSHOT_BYTES)), written)
+        except FileProblem as problem:
+            self.findings.append(bad_input(self._where, f"{written} {problem}", "Fetch or pack it again.").finding)
+        except Refusal as refusal:
+            self.findings.append(refusal.finding)
+        if not self._documents and not any(finding.severity == "error" for finding in self.findings):
+            self.findings.append(no_objects(self._where, written if os.path.isdir(root) else f"{written}, line 1"))
+
+    def _read_folder(self, root: Path, written: str) -> None:
+        members = folder_members(root, self._files)
+        # Someone may name a part of an archive, such as config/pod, so the folders above it count too.
+        above = "/" + "".join(f"{part}/" for part in Path(os.path.abspath(root)).parts[1:][-2:])
+        if any(layouts.is_of_a_support_tool(above + member.path) for member in members):
+            self._read_collected(members, written, above)
+            return
+        for member in members:
+            if _is_readable(member.path):
+                self._read_own(member, os.path.join(written, member.path))
+
+    def _read_own(self, member: Member, name: str) -> None:
+        """A file that the user made. Whatever is wrong with it is an error."""
+        try:
+            self._strictly(self._parsed(member.read(), name, self.findings))
+        except FileProblem as problem:
+            self.findings.append(bad_input(self._where, f"{name} {problem}", HOW_TO_NAME).finding)
+        except Refusal as refusal:
+            self.findings.append(refusal.finding)
+
+    def _strictly(self, documents: Iterable[tuple[str, Any]]) -> None:
+        for place, document in documents:
+            try:
+                self._take(document, place)
+            except Refusal as refusal:
+                self.findings.append(refusal.finding)
+
+    def _read_collected(self, members: Iterable[Member], written: str, above: str) -> None:
+        """The files that a support tool collected. Most are logs and other things that are no objects."""
+        skipped, lost = 0, []
+        for member in members:
+            if not member.path:
+                self._read_own(member, written)
+                continue
+            path, name = above + member.path, f"{written}/{member.path}"
+            self._is_insights |= layouts.is_of_insights(path)
+            self.sampled_kinds |= layouts.sampled_kinds(path)
+            if not member.is_inside or not _is_readable(path) or layouts.is_unread(path):
+                skipped += 1
+                continue
+            try:
+                content = member.read()
+            except FileProblem as problem:
+                raise FileProblem(f"{problem}, at {member.path}") from None
+            try:
+                documents = self._parsed(content, name, [])
+            except (FileProblem, Refusal):
+                skipped += 1
+                lost += [member.path] if layouts.matters_to_checks(path) else []
+                continue
+            skipped += not sum(self._take_objects(document, place, path) for place, document in documents)
+        self._report_skipped(written, skipped, lost)
+
+    def _take_objects(self, document: Any, place: str, path: str) -> bool:
+        """Takes the objects that a collected document holds, and says whether it is a list or an object at all."""
+        layouts.restore_metadata(document, path)
+        items = document if isinstance(document, list) else dig(document, "items")
+        if implied := layouts.type_at(path):
+            for obj in items if isinstance(items, list) else [document]:
+                if dig(obj, "metadata", "name"):
+                    obj.update({key: value for key, value in implied.items() if not obj.get(key)})
+        is_list = isinstance(items, list) and not str(dig(document, "kind")).endswith("List")
+        self._on_document(document, place)
+        found = bool(implied) and items == []
+        for part in items if is_list and isinstance(items, list) else [document]:
+            try:
+                self._take(part, place, announce=False)
+                found = True
+            except Refusal:
+                continue
+        return found
+
+    def _report_skipped(self, written: str, skipped: int, lost: list[str]) -> None:
+        def say(cause: str, fix: str, *, lacks: bool = False, warns: bool = False) -> None:
+            finding = Finding("input", "warning" if warns else "info", self._where, cause, fix, unchecked=lacks)
+            self.findings.append(finding)
+
+        if skipped:
+            cause = f"skipped {counted(skipped, 'file')} of {written}: logs, links, and others with no object to check"
+            say(cause, "Objects that the archive lacks can be given as a further snapshot.")
+        if lost:
+            cause = f"the objects in {listed(sorted(lost))} of {written} were not checked: not valid YAML or JSON"
+            say(
+                cause, "Collect the archive again, or give those objects as a further snapshot.", lacks=True, warns=True
+            )
+        if self._is_insights:
+            cause = f"{written} is an Insights archive, which holds only some of a cluster's pods"
+            say(cause, "For all of them, audit the cluster itself or a must-gather.", lacks=True)
+
+    def _stream(self, path: Path, name: str) -> bool:
+        """False when the file has to be parsed whole. The objects that were taken by then are simply taken again."""
+        if not streaming.is_worth_streaming(path, limits.SNAPSHOT_BYTES):
+            return False
+        try:
+            header = streaming.list_header(path)
+            self._on_document(header, f"{name}, line 1")
+            count = 0
+            for item in streaming.list_items(path):
+                count += 1
+                is_whole = isinstance(item, dict) and "kind" in item
+                for obj in objects_in(item if is_whole else {**header, "items": [item]}, name, self._where):
+                    self._on_object(obj)
+        except (streaming.NotStreamable, Refusal, RecursionError):
+            return False
+        self._documents += count
+        return count > 0
+
+    def _take(self, document: Any, place: str, *, announce: bool = True) -> None:
+        if announce:
+            self._on_document(document, place)
+        for obj in objects_in(document, place, self._where):
+            self._on_object(obj)
+        self._documents += 1
+
+    def _parsed(self, content: bytes, name: str, warnings: list[Finding]) -> list[tuple[str, Any]]:
+        text = decode(content)
+        if text[:100].lstrip().startswith(("{", "[")):
+            try:
+                return [(f"{name}, line 1", json.loads(text))]
+            except (ValueError, RecursionError):
+                pass  # The YAML parser reads it, or names the line.
+        if is_ss_output(text):
+            documents = ss_documents(text, name, self._where)
+        else:
+            documents = parse_documents(text, name, self._where, warnings)
+        return [(f"{name}, line {line}", document) for line, document in documents]
+
+
+def _is_readable(path: str) -> bool:
+    return is_manifest_name(PurePosixPath(path).name) or path.endswith(".ss")
