@@ -66,12 +66,20 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
         platform="openshift" if openshift else "kubernetes",
         release=_release(api) if openshift else None,
         read_secret=cache(partial(_secret, api)),
+        read_config_map=cache(partial(_config_map, api)),
     )
 
 
 def _secret(api: Api, namespace: str, name: str) -> Obj | str:
     try:
         return api.get(api.path("v1", "Secret", namespace, name)) or "does not exist yet"
+    except ApiError as error:
+        return f"could not be read: {error.detail}"
+
+
+def _config_map(api: Api, namespace: str, name: str) -> Obj | str | None:
+    try:
+        return api.get(api.path("v1", "ConfigMap", namespace, name))
     except ApiError as error:
         return f"could not be read: {error.detail}"
 

@@ -44,7 +44,7 @@ def read_site(workspace: Workspace, probes: Probes | None = None, *, every_node:
 
 def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
     """The snapshot or else the cluster, with the sockets of every node that can be read. Raises Refusal."""
-    if _audits_snapshot(workspace):
+    if audits_snapshot(workspace):
         return Site(workspace.wanted, None, probes or None)
     return read_site(workspace, probes or None, every_node=True)
 
@@ -104,7 +104,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     if wanted.settings.probe == "pod" and not (purpose in ("install", "uninstall") and wanted.settings.prepares_nodes):
         return found
     try:
-        if purpose == "audit" and _audits_snapshot(workspace):
+        if purpose == "audit" and audits_snapshot(workspace):
             site = Site(wanted, None, probes)
         elif purpose == "install" and probes:
             # The ports to open must be those that the install will assign.
@@ -130,7 +130,7 @@ def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:
     return {"snapshot.json": json.dumps(snapshot_with_sockets(site), separators=(",", ":")) + "\n"}
 
 
-def _audits_snapshot(workspace: Workspace) -> bool:
+def audits_snapshot(workspace: Workspace) -> bool:
     """A snapshot is audited alone, unless the inventory names a cluster too."""
     settings = workspace.settings
     has_snapshot = workspace.wanted.snapshot.by_kind or any(

@@ -91,7 +91,9 @@ LONG = ".".join(["a" * 60] * 4)
     ],
 )
 def test_domains_and_names(planned, there, cause):
-    controllers = [(controller(name, domain=domain), f"shards[{at}]") for at, (name, domain) in enumerate(planned)]
+    controllers = [
+        (controller(name, domain=domain, **published()), f"shards[{at}]") for at, (name, domain) in enumerate(planned)
+    ]
     found = [
         (one.severity, one.where, cause in one.cause) for one in check_controllers(controllers, existing(*there), None)
     ]
@@ -100,5 +102,5 @@ def test_domains_and_names(planned, there, cause):
 
 @pytest.mark.parametrize(("release", "findings"), [("3.11", 1), ("4.10.67", 1), ("4.11", 0), ("5.0", 0), (None, 0)])
 def test_an_old_release_is_one_finding(release, findings):
-    controllers = [(controller(name, domain=f"{name}.test"), name) for name in "ab"]
+    controllers = [(controller(name, domain=f"{name}.test", **published()), name) for name in "ab"]
     assert len(list(check_controllers(controllers, existing(), release))) == findings

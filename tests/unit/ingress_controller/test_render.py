@@ -153,10 +153,9 @@ def test_a_field_needs_its_release(release, severities, written):
 def test_client_certificates_stay_required_and_the_ca_needs_a_config_map(source, name):
     edits = env(MUTUAL_TLS | {"ROUTER_MUTUAL_TLS_AUTH_CA": "/etc/ca/ca.pem"})
     edits += [put(f"{POD}.volumes", {"name": "ca", **source}, "append")]
-    controller, [found] = render(
+    controller, findings = render(
         [*edits, put(f"{CONTAINER}.volumeMounts", {"name": "ca", "mountPath": "/etc/ca"}, "append")]
     )
     expected = {"clientCertificatePolicy": "Required", "allowedSubjectPatterns": ["^/CN=shop"]}
     assert controller["spec"]["clientTLS"] == expected | {"clientCA": {"name": name}}
-    assert (found.severity, found.where) == ("warning", "edits[2]")
-    assert f"oc create configmap {name} -n openshift-config" in found.fix
+    assert findings == []

@@ -62,6 +62,10 @@ def _data() -> Obj:
     data: Obj = json.loads(FilePath(__file__).with_name("kinds.json").read_bytes())
     data["types"] |= _DEPLOYMENT_CONFIG
     data["kinds"]["DeploymentConfig"] = "apps.openshift.io/v1"
+    controller = json.loads(FilePath(__file__).with_name("ingress_controller.json").read_bytes())
+    data["types"] |= controller["types"]
+    data["kinds"]["IngressController"] = "operator.openshift.io/v1"
+    data["choices"] = controller["choices"]
     return data
 
 
@@ -164,6 +168,8 @@ def conform(value: Any, kind: str, path: Path) -> Any:
 def narrow(value: Any, holder: str, path: Path) -> Any:
     """Holds a conformed value to what its field takes."""
     try:
+        if value and (choices := _data()["choices"].get(holder, {}).get(path[-1])):
+            return values.one_of(*choices)(value)
         return narrowed(holder, str(path[-1]), value) if fields_of(holder) else value
     except Unusable as fault:
         raise Unusable(f"{format_path(path)}: {fault.cause}", fault.fix) from None

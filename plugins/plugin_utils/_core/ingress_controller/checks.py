@@ -2,38 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.objects import Obj, dig, key_of, name_of, namespace_of
+from ..model.objects import Obj, dig, key_of, mapping, name_of, namespace_of
 from ..model.release import parse_release
 from ..reading import values
 from ..reading.values import Unusable
 from .pods import KIND, OPERATOR_NAMESPACE, cluster_config
+from .refusals import edit_lines, missing_config_maps, refusals
+from .stored import publishing_of
 
 _LONGEST_NAME = 63 - len("router-internal-")  # the operator names a Service so
 _LONGEST_DOMAIN = 244
 _LONGEST_HOST = 253
+_ANEW = "add a shard with another name, and move the routes to it"
 
 
 def check_controllers(
-    controllers_with_where: Sequence[tuple[Obj, str]], existing: Existing, release: str | None
+    controllers_with_where: Sequence[tuple[Obj, str]],
+    existing: Existing,
+    release: str | None,
+    subdomain: str = "",
+    planned: Collection[tuple[str, str, str]] = (),
 ) -> Iterator[Finding]:
-    if controllers_with_where and (parse_release(release) or (4, 11)) < (4, 11):
+    """`subdomain` stands in for the cluster's own domain. `planned` are the identities of the plan's objects."""
+    on_host = [controller for controller, _ in controllers_with_where if "hostNetwork" in publishing_of(controller)]
+    if on_host and (parse_release(release) or (4, 11)) < (4, 11):
         cause = f"an IngressController can choose its ports from OpenShift 4.11, and the release is {release}"
         fix = "Set openshift_release to the 4.x release that you are moving to, or use berth_router_kind: Deployment."
-        keys = tuple(key_of(controller) for controller, _ in controllers_with_where)
+        keys = tuple(key_of(controller) for controller in on_host)
         yield Finding("input", "error", "berth_router_kind", cause, fix, keys)
     current = {name_of(one): one for one in existing.all(KIND) if namespace_of(one) in ("", OPERATOR_NAMESPACE)}
     default = str(dig(cluster_config(existing, "Ingress"), "spec", "domain") or "")
     # The operator makes `default` on the cluster's domain, and makes it again when it is deleted.
     taken = {name: _domain(one) or default for name, one in {"default": {}, **current}.items()}
     owners = {domain: name for name, domain in taken.items() if domain}
+    if subdomain and not taken["default"]:
+        owners.setdefault(subdomain, "default")
     names = set()
     for controller, where in controllers_with_where:
         name, domain = name_of(controller), _domain(controller) or default
-        faults = [*_limits(name, domain), *_fixed_fields(name, domain, taken.get(name), current.get(name))]
+        faults = [*_limits(name, domain), *_fixed_domain(name, domain, taken.get(name))]
+        faults += [*_fixed_publishing(controller, current.get(name)), *refusals(mapping(controller, "spec"))]
         keys = (key_of(controller),)
         if name in names:
             cause = f"two shards are named {name}, and all IngressControllers share one namespace"
@@ -44,6 +56,8 @@ def check_controllers(
             keys += (f"{OPERATOR_NAMESPACE}/{owner}",)
         names.add(name)
         yield from (Finding("input", "error", where, cause, fix, keys) for cause, fix in faults)
+        for severity, (cause, fix) in missing_config_maps(mapping(controller, "spec"), existing, planned):
+            yield Finding("input" if severity == "error" else "edit", severity, where, cause, fix, keys[:1])
 
 
 def _domain(controller: Obj) -> str:
@@ -68,15 +82,21 @@ def _limits(name: str, domain: str) -> Iterator[tuple[str, str]]:
             yield f"the domain {fault.cause}", fault.fix
 
 
-def _fixed_fields(name: str, domain: str, old_domain: str | None, current: Obj | None) -> Iterator[tuple[str, str]]:
-    """The operator keeps the domain and the kind of publishing that a controller was created with."""
-    anew = "add a shard with another name, and move the routes to it"
+def _fixed_domain(name: str, domain: str, old_domain: str | None) -> Iterator[tuple[str, str]]:
+    """The operator keeps the domain that a controller was created with."""
     if old_domain and domain and domain != old_domain:
         cause = f"IngressController {name} has the domain {old_domain}, which cannot change to {domain}"
-        yield cause, f"Write `domain: {old_domain}` in the shard, or {anew}."
-    kinds = (dig(current, part, "endpointPublishingStrategy", "type") for part in ("status", "spec"))
-    if (kind := next(filter(None, kinds), "HostNetwork")) != "HostNetwork":
-        yield (
-            f"IngressController {name} is published as {kind}, which cannot change to HostNetwork",
-            f"Instead, {anew}.",
-        )
+        yield cause, f"Write `domain: {old_domain}` in the shard, or {_ANEW}."
+
+
+def _fixed_publishing(controller: Obj, current: Obj | None) -> Iterator[tuple[str, str]]:
+    """The operator keeps the kind of publishing that a controller was created with."""
+    field, name = "endpointPublishingStrategy", name_of(controller)
+    old = mapping(current, "status", field) or mapping(current, "spec", field)
+    kind = publishing_of(controller).get("type")
+    if not kind and not old:
+        cause = f"IngressController {name} has no spec.{field}.type, so berth cannot tell whether it takes host ports"
+        yield cause, "State it:" + edit_lines(f"spec.{field}", {"type": "LoadBalancerService"})
+    elif kind and old.get("type") not in (None, kind):
+        cause = f"IngressController {name} is published as {old['type']}, which cannot change to {kind}"
+        yield cause, f"Either {_ANEW}, or keep it so:" + edit_lines(f"spec.{field}", publishing_of(current))

@@ -11,11 +11,10 @@ from ..model import labels
 from ..model.objects import Obj
 from ..reading import values
 from ..reading.values import Unusable
+from .durations import go_text, nanoseconds
 
 Convert = Callable[[str], Any]  # None: leave the field out
 
-_MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-_SPAN = r"([0-9]{1,12}(?:\.[0-9]{1,6})?)(us|ms|s|m|h|d)"
 _TOKEN = r"""[!#-'*+\-0-9A-Z^-~]+"""
 _MIME = rf"(?i)(x-{_TOKEN}|application|audio|image|message|multipart|text|video)/{_TOKEN}(;{_TOKEN}={_TOKEN})*"
 _TLS_1_3 = re.compile(r"TLS_(AES|CHACHA20)_\w+")
@@ -50,21 +49,12 @@ def duration(shortest: str = "1ms", longest: str = "2147483647ms") -> Convert:
 
     def convert(text: str) -> str:
         text = f"{text}ms" if text.isdecimal() else text
-        if not (re.fullmatch(f"({_SPAN}){{1,3}}", text) and _length(shortest) <= _length(text) <= _length(longest)):
+        length = nanoseconds(text)
+        if not length or not (nanoseconds(shortest) or 0) <= length <= (nanoseconds(longest) or 0):
             raise Unusable(f"it takes {shortest} to {longest}", f"Write a duration from {shortest} to {longest}.")
-        if re.fullmatch(r"[0-9]+d", text):
-            return f"{int(text[:-1]) * 24}h"
-        return (
-            text
-            if re.fullmatch(r"[0-9]+h|([0-9]+(ms|s|m))+", text) and len(text) <= 16
-            else f"{round(_length(text))}ms"
-        )
+        return go_text(length)
 
     return convert
-
-
-def _length(text: str) -> float:
-    return sum(float(amount) * _MILLISECONDS[unit] for amount, unit in re.findall(_SPAN, text))
 
 
 def selector(text: str) -> Obj | None:

@@ -35,6 +35,9 @@ _DEFAULT_EDITS = {
     for field in ("rollingParams.intervalSeconds", "rollingParams.updatePeriodSeconds", "activeDeadlineSeconds")
 }
 _LISTEN, _CLIENT_CA, _VALIDATION = "ROUTER_LISTEN_ADDR", "ROUTER_MUTUAL_TLS_AUTH_CA", "EXTENDED_VALIDATION"
+_PUBLISH_OTHERWISE = (
+    "To publish it another way, edit spec.endpointPublishingStrategy with the target `kind=='IngressController'`."
+)
 
 
 class _Loss(NamedTuple):
@@ -87,7 +90,7 @@ class _Translation:
         for variable, field in variables.FIELDS.items():
             if variable in self._env and (not field.needs or dig(self.controller, *field.needs)):
                 yield from self._variable(variable, field)
-        yield from self._client_ca()
+        self._client_ca()
         yield from self._other_variables()
         yield from self._other_fields()
 
@@ -117,7 +120,7 @@ class _Translation:
         if dig(self._pod, "affinity", "nodeAffinity") and self._author(*affinity) is None:
             yield _Loss(None, format_path(affinity), fix="A controller selects nodes by key=value alone.")
         if self._pod.get("hostNetwork") is not True and self._author(*_POD, "hostNetwork") is None:
-            yield _Loss(None, "hostNetwork: false", fix="berth publishes controllers on the host network only.")
+            yield _Loss(None, "hostNetwork: false", fix=_PUBLISH_OTHERWISE)
 
     def _ports(self) -> Iterator[_Loss]:
         numbers, known = {}, set()
@@ -172,7 +175,7 @@ class _Translation:
             holder = holder.setdefault(str(name), {})
         holder[field.path[-1]] = value
 
-    def _client_ca(self) -> Iterator[_Loss]:
+    def _client_ca(self) -> None:
         """The router read the CA from a file. The operator reads it from a ConfigMap that berth cannot make."""
         if "clientTLS" not in self.controller["spec"]:
             return
@@ -184,9 +187,6 @@ class _Translation:
                 volumes = (one for one in entries(self._pod, "volumes") if one.get("name") == mount.get("name"))
                 name = dig(next(volumes, None), "configMap", "name") or name
         self.controller["spec"]["clientTLS"]["clientCA"] = {"name": name}
-        cause = f"becomes spec.clientTLS.clientCA, so ConfigMap openshift-config/{name} must hold the clients' CA"
-        fix = f"Run `oc create configmap {name} -n openshift-config --from-file=ca-bundle.pem=CA_FILE`."
-        yield _Loss(self._setter(_CLIENT_CA if file else "ROUTER_MUTUAL_TLS_AUTH"), _CLIENT_CA, cause, fix, "warning")
 
     def _other_variables(self) -> Iterator[_Loss]:
         handled = {

@@ -93,7 +93,7 @@ ALREADY_SO = {
 # The operator sets these, so even taking one away has no equivalent.
 OPERATORS_OWN = ("STATS_USERNAME", "STATS_PASSWORD", "ROUTER_METRICS_T", "DEFAULT_CERTIFICATE")
 
-_BY_HAND = "berth does not write it; set spec.{} on the controller yourself."
+_BY_HAND = "Set spec.{} instead, in an edit with the target `kind=='IngressController'`."
 # By the start of the variable's name.
 _ADVICE = {
     ("ROUTER_SERVICE_SNI_", "ROUTER_SERVICE_NO_SNI_"): "Routers of 4.10 and later use unix sockets, not these ports.",
@@ -109,6 +109,7 @@ _ADVICE = {
     ("ROUTER_UNIQUE_ID_", "ROUTER_H1_", "ROUTER_HTTP_RE"): _BY_HAND.format("httpHeaders"),
     ("ROUTER_CAPTURE_", "ROUTER_LOG_MAX_"): _BY_HAND.format("logging.access"),
     ("ROUTER_ERRORFILE_",): _BY_HAND.format("httpErrorCodePages"),
+    ("ROUTER_HAPROXY_CONFIG_", "ROUTER_HAPROXY_CONTSTATS"): _BY_HAND.format("unsupportedConfigOverrides"),
     ("ROUTER_CIPHERSUITES", "SSL_MIN_"): _BY_HAND.format("tlsSecurityProfile"),
 }
 

@@ -12,6 +12,7 @@ from ..reading import limits, values
 from ..reading.fields import Fields
 from .certificates import Certificate, CertificateReader
 from .pod_keys import CONTAINER, POD, env_edit, key_edit, key_edits, with_aliases
+from .settings import ROUTER_KINDS
 from .shard_ports import PORT_KEYS, ShardPorts, read_ports
 from .variables import ROUTER, ROUTER_VARIABLES
 
@@ -23,6 +24,7 @@ SHARD_ALIASES = {"router_stats_port": "metrics_port", "image": "images", "servic
 SHARD_KEYS = (
     *("name", "namespace", "replicas", "serviceaccount", "selector", "images", "ports", "certificate", "certificates"),
     *("edits", "extended_validation", "labels", "host_network", "stats_user", "stats_password", "domain", "env", "scc"),
+    "kind",
     *PORT_KEYS,
     *_FILTERS,
     *_POD_KEYS,
@@ -46,6 +48,7 @@ _CONFIG_EDITS = (
 
 class Shard(NamedTuple):
     where: str
+    kind: str
     name: str
     namespace: str
     account: str
@@ -112,9 +115,7 @@ class _Reader:
         self.certificate: list[Certificate | None] = []
         self.create_certificate = variables.get(f"{ROUTER}_create_certificate", values.flag, True)
         self.edits = read_edits(variables, f"{ROUTER}_edits")
-        if kind == "DeploymentConfig" and not variables.has(f"{ROUTER}_edits"):
-            where = f"the default of {ROUTER}_edits"
-            self.edits = tuple(key_edit(where, "put", ("spec", "strategy", *at), value) for at, value in _CONFIG_EDITS)
+        self.kind = kind
 
     def shard(self, entry: Fields) -> Shard:
         entry.reject_unknown(SHARD_KEYS)
@@ -127,6 +128,7 @@ class _Reader:
                 faulty.add(key)
             return value
 
+        kind = entry.get("kind", values.one_of(*ROUTER_KINDS), self.kind)
         host_network = entry.get("host_network", values.flag, True)
         keys = key_edits(entry, _POD_KEYS) + [
             env_edit(entry.place(key), {"name": variable, "value": text})
@@ -135,6 +137,7 @@ class _Reader:
         ]
         return Shard(
             where=entry.where or f"{ROUTER}_*",
+            kind=kind,
             name=entry.require("name", values.service_name, "unnamed", "side"),
             namespace=get("namespace", values.dns_label, "default"),
             account=entry.get("serviceaccount", values.dns_name, "router"),
@@ -151,10 +154,16 @@ class _Reader:
             scc=entry.get("scc", values.dns_name, "hostnetwork"),
             stats_user=entry.get("stats_user", values.text, "admin"),
             stats_password=entry.get("stats_password", values.verbatim, ""),
-            edits=(*self.edits, *keys, *read_edits(entry, "edits")),
+            edits=(*self._global_edits(kind), *keys, *read_edits(entry, "edits")),
             keys=frozenset(edit.where for edit in keys),
             placeable=not (faulty | entry.faulty) & {"name", "namespace", "selector"},
         )
+
+    def _global_edits(self, kind: str) -> tuple[Edit, ...]:
+        if kind != "DeploymentConfig" or self.variables.has(f"{ROUTER}_edits"):
+            return self.edits
+        where = f"the default of {ROUTER}_edits"
+        return tuple(key_edit(where, "put", ("spec", "strategy", *at), value) for at, value in _CONFIG_EDITS)
 
     def _shared_certificate(self) -> Certificate | None:
         # Read only when a shard uses it: a stale path that nothing needs is no fault.

@@ -14,7 +14,8 @@ from ..model.existing import Existing
 from ..model.objects import Obj, identity_of, mapping, namespace_of
 from ..model.plan import Plan
 from .drift import has_drifted
-from .ownership import LONG_RUNNING, POD_MAKERS, is_shared, may_take
+from .ownership import LONG_RUNNING, POD_MAKERS, is_router, is_shared, may_take
+from .same_pods import with_running_template
 from .secrets import secret_for, version_of
 
 Identity = tuple[str, str, str]
@@ -63,6 +64,7 @@ def digest(value: Any) -> str:
 def changes_of(plan: Plan, live: Existing, inventory: str) -> list[Change]:
     pairs = [(obj, "") for obj in plan.shared]
     versions: dict[tuple[str, str], str] = {}
+    contents: dict[tuple[str, str], tuple[Obj | None, Obj | None]] = {}
     for bundle in plan.bundles:
         for spec in bundle.secrets:
             secret = live.get("Secret", spec.namespace, spec.name)
@@ -70,12 +72,17 @@ def changes_of(plan: Plan, live: Existing, inventory: str) -> list[Change]:
                 secret = secret_for(spec, bundle, live)
                 pairs.append((secret, bundle.name))
             versions[spec.namespace, spec.name] = version_of(secret)
+            contents[spec.namespace, spec.name] = live.get("Secret", spec.namespace, spec.name), secret
         pairs += [(obj, bundle.name) for obj in bundle.objects]
     changes: dict[Identity, Change] = {}
     for obj, owner in pairs:
         found = live.get(*identity_of(obj))
         if not (found and is_shared(obj) and not may_take(found, inventory)):
-            wanted = stamped(_tied_to_secrets(_plain(obj), versions), inventory)
+            tied = _tied_to_secrets(_plain(obj), versions)
+            wanted = stamped(tied, inventory)
+            if found and is_router(obj) and applied_digest(found) != applied_digest(wanted):
+                neighbours = [other for other, bundle_name in pairs if bundle_name == owner]
+                wanted = stamped(with_running_template(tied, found, contents, neighbours), inventory)
             shared = is_shared(obj) or tier_of(obj) == FOUNDATION
             changes.setdefault(identity_of(obj), Change(wanted, found, "" if shared else owner))
     return list(changes.values())

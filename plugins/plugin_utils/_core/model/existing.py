@@ -20,6 +20,7 @@ class Existing:
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
     # Fetches one Secret by namespace and name. Secrets are never listed, so that none reaches a snapshot.
     read_secret: Callable[[str, str], Obj | str] | None = field(default=None, repr=False)
+    read_config_map: Callable[[str, str], Obj | str | None] | None = field(default=None, repr=False)
 
     def knows(self, kind: str) -> bool:
         return kind in self.by_kind
@@ -40,6 +41,12 @@ class Existing:
         if self.read_secret:
             return self.read_secret(namespace, name)
         return self.get("Secret", namespace, name) or "was not read; `preflight` and a live `audit` read it"
+
+    def config_map(self, namespace: str, name: str) -> Obj | str | None:
+        """The ConfigMap, None when it does not exist, or why it could not be read."""
+        if self.read_config_map:
+            return self.read_config_map(namespace, name)
+        return self.get("ConfigMap", namespace, name) or "only `preflight` and `install` can look for"
 
     @cached_property
     def _indexes(self) -> dict[str, dict[tuple[str, str], Obj]]:

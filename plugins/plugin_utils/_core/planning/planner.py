@@ -91,11 +91,7 @@ def empty_plan(wanted: Wanted, site: Site) -> Plan:
 def _drafts(wanted: Wanted, context: Context) -> Iterator[Draft]:
     """An entry whose name or nodes are unknown is still rendered, for the faults of its edits, and then left out."""
     for shard in wanted.shards:
-        draft: Draft
-        if wanted.settings.router_kind == "IngressController":
-            draft = ControllerDraft(shard, context)
-        else:
-            draft = RouterDraft(shard, context)
+        draft: Draft = (ControllerDraft if shard.kind == "IngressController" else RouterDraft)(shard, context)
         if shard.placeable:
             yield draft
     for operator in wanted.operators:

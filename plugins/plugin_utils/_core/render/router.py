@@ -60,7 +60,7 @@ class RouterDraft:
 
     def _render(self, image: str) -> None:
         shard, context = self.shard, self.context
-        is_config = context.settings.router_kind == "DeploymentConfig"
+        is_config = shard.kind == "DeploymentConfig"
         release = self._release(image)
         early_build = bool(re.search("alpha|beta", image.rpartition(":")[2] + (context.release or "")))
         parts = RouterObjects(shard, first_slots(shard, release, early_build), is_config)
@@ -100,7 +100,7 @@ class RouterDraft:
             return (Requirement("region", "In", ("infra",)),)
         # 3.x labels the role `true`, and 4.x leaves the value empty.
         modern = (parse_release(self.context.release) or ()) >= (4,)
-        modern = modern or self.context.settings.router_kind == "IngressController"
+        modern = modern or self.shard.kind == "IngressController"
         empty = not fleet.labelled(_INFRA, "true") and (fleet.labelled(_INFRA, "") or modern)
         return (Requirement(_INFRA, "In", ("" if empty else "true",)),)
 

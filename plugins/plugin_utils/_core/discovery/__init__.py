@@ -1,0 +1,1 @@
+"""An inventory made from what runs."""

@@ -1,0 +1,61 @@
+"""An IngressController, as a shard."""
+
+from __future__ import annotations
+
+from ..ingress_controller.pods import KIND, PORTS, SELECTORS
+from ..ingress_controller.stored import publishing_of, stated_spec
+from ..model import labels
+from ..model.marks import bundle_of
+from ..model.objects import Obj, clone, dig, mapping, name_of
+from ..model.plan import Bundle
+from .differences import edits_between
+
+_OPERATORS_ANNOTATIONS = ("ingress.operator.openshift.io/", "unsupported.do-not-use.openshift.io/")
+
+
+class ControllerShard:
+    def __init__(self, live: Obj, cluster_domain: str) -> None:
+        self.live = live
+        self._domain = dig(live, "status", "domain") or dig(live, "spec", "domain") or cluster_domain
+
+    def keys(self) -> Obj:
+        """The keys that say most of it. Every port is among them."""
+        spec = self._compared(self.live)["spec"]
+        certificate = dig(spec, "defaultCertificate", "name")
+        keys = {
+            "name": name_of(self.live),
+            "kind": KIND,
+            # A shard that berth made keeps its bundle's name.
+            "namespace": next(iter(bundle_of(self.live).split("/")[1:2]), "default"),
+            "domain": self._domain or None,
+            "replicas": spec.get("replicas"),
+            "selector": dig(spec, "nodePlacement", "nodeSelector", "matchLabels"),
+            "tolerations": dig(spec, "nodePlacement", "tolerations"),
+            "certificate": {"secret": certificate} if certificate else None,
+        }
+        if ports := dig(spec, "endpointPublishingStrategy", "hostNetwork"):
+            keys |= {"ports": [ports["httpPort"], ports["httpsPort"]], "stats_port": ports["statsPort"]}
+        keys |= {name.lower(): labels.as_text(labels.from_object(spec.get(f))) or None for name, f in SELECTORS.items()}
+        return {key: value for key, value in keys.items() if value is not None}
+
+    def rest(self, rendered: Bundle) -> Obj:
+        """The `edits` that a shard rendered so still needs."""
+        edits = edits_between(self._compared(rendered.objects[0]), self._compared(self.live))
+        return {"edits": [{"target": f"kind=='{KIND}'"} | edit for edit in edits]} if edits else {}
+
+    def _compared(self, controller: Obj) -> Obj:
+        """The spec, with the domain and the host ports that the operator settled on where it names none."""
+        spec = stated_spec(controller) | {"domain": dig(controller, "spec", "domain") or self._domain}
+        strategy = clone(publishing_of(controller))
+        if strategy.get("type") == "HostNetwork":
+            stated = mapping(strategy, "hostNetwork")
+            if stated.get("protocol") in ("", "TCP"):
+                del stated["protocol"]
+            ports = {field: stated.get(field) or default for field, _, default in PORTS.values()}
+            spec["endpointPublishingStrategy"] = strategy | {"hostNetwork": stated | ports}
+        for field in SELECTORS.values():
+            if selector := labels.from_object(spec.get(field)):
+                spec[field] = labels.as_object(tuple(sorted(selector)))
+        annotations = mapping(controller, "metadata", "annotations")
+        own = {key: value for key, value in annotations.items() if key.startswith(_OPERATORS_ANNOTATIONS)}
+        return {"metadata": {"annotations": own}, "spec": spec}

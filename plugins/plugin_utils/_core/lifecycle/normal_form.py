@@ -1,0 +1,118 @@
+"""Pod templates in a form that can be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.objects import Obj, clone, entries, mapping
+from ..model.quantity import quantity
+
+_PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+_CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
+# What the API server fills in, by the name of the field that holds it.
+_DEFAULTS: dict[str, Obj] = {
+    "spec": {"dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler"}
+    | {"terminationGracePeriodSeconds": 30, "hostNetwork": False},
+    **dict.fromkeys(("containers", "initContainers"), _CONTAINER),
+    **dict.fromkeys(("livenessProbe", "readinessProbe", "startupProbe"), _PROBE),
+    **{source: {"defaultMode": 420} for source in ("secret", "configMap", "projected", "downwardAPI")},
+    "httpGet": {"scheme": "HTTP"},
+    "ports": {"protocol": "TCP"},
+    "env": {"value": ""},
+    "volumeMounts": {"readOnly": False},
+    "fieldRef": {"apiVersion": "v1"},
+}
+_EMPTY_IS_UNSET = ("securityContext", "resources", "annotations", "nodeSelector", "affinity")
+# What a router does without the variable.
+_ROUTER_DEFAULTS = {
+    "EXTENDED_VALIDATION": "true",
+    "ROUTER_EXTERNAL_HOST_INSECURE": "false",
+    "ROUTER_EXTERNAL_HOST_PRIVKEY": "/etc/secret-volume/router.pem",
+    "ROUTER_SERVICE_HTTP_PORT": "80",
+    "ROUTER_SERVICE_HTTPS_PORT": "443",
+    "ROUTER_SERVICE_SNI_PORT": "10444",
+    "ROUTER_SERVICE_NO_SNI_PORT": "10443",
+    "ROUTER_THREADS": "0",
+    "STATS_PORT": "1936",
+}
+# berth's names for the ports that `oc adm router` left unnamed.
+_PORT_NAMES = ("http", "https", "stats", "router-stats")
+_RESTARTED = "kubectl.kubernetes.io/restartedAt"
+
+
+def without_defaults(value: Any, defaults: Mapping[str, Obj], under: str = "") -> Any:
+    """A copy without unset fields, and without those that have their default."""
+    if isinstance(value, list):
+        return [without_defaults(item, defaults, under) for item in value]
+    if not isinstance(value, dict):
+        return value
+    parts = ((key, without_defaults(item, defaults, key)) for key, item in value.items())
+    return {
+        key: item
+        for key, item in parts
+        if item not in (None, [], defaults.get(under, {}).get(key)) and (item or key not in _EMPTY_IS_UNSET)
+    }
+
+
+def as_written(template: Obj) -> Obj:
+    """A template without what the API server added. Two that are equal so make the same pods."""
+    result: Obj = without_defaults(template, _DEFAULTS)
+    pod = mapping(result, "spec")
+    if account := pod.pop("serviceAccount", None):
+        pod.setdefault("serviceAccountName", account)
+    for container in containers_of(result):
+        for port in entries(container, "ports"):
+            if pod.get("hostNetwork") and port.get("hostPort") == port.get("containerPort"):
+                port.pop("hostPort", None)
+    return result
+
+
+def behaviour_of(template: Obj) -> Obj:
+    """A router's template without all that has no effect on what its pods do."""
+    result: Obj = clone(as_written(template))
+    metadata = mapping(result, "metadata")
+    mapping(metadata, "annotations").pop(_RESTARTED, None)
+    _sort(mapping(result, "spec"), "volumes", "name")
+    for container in containers_of(result):
+        env = entries(container, "env")
+        if "$(" not in str([env, container.get("command"), container.get("args")]):
+            container["env"] = [variable for variable in env if not _is_idle(variable)]
+            _sort(container, "env", "name")
+        for port in entries(container, "ports"):
+            if port.get("name") in _PORT_NAMES:
+                del port["name"]
+        _sort(container, "ports", "containerPort")
+        _sort(container, "volumeMounts", "mountPath")
+        for probe in (mapping(container, name, "httpGet") for name in container):
+            if "path" in probe:
+                probe["path"] = "/" + str(probe["path"]).removeprefix("/")
+    behaviour: Obj = without_defaults(result, {})
+    return behaviour
+
+
+def same_values(one: Any, other: Any, under: str = "") -> bool:
+    """Equality, for which 0.5 CPUs are 500m."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        if under in ("requests", "limits"):
+            return {k: quantity(v) for k, v in one.items()} == {k: quantity(v) for k, v in other.items()}
+        return one.keys() == other.keys() and all(same_values(one[key], other[key], key) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same_values, one, other))
+    return bool(one == other)
+
+
+def containers_of(template: Obj) -> list[Obj]:
+    return entries(template, "spec", "containers") + entries(template, "spec", "initContainers")
+
+
+def _is_idle(variable: Obj) -> bool:
+    """The router takes an empty variable for an unset one."""
+    return "valueFrom" not in variable and variable.get("value") in (
+        None,
+        _ROUTER_DEFAULTS.get(variable.get("name", "")),
+    )
+
+
+def _sort(holder: Obj, field: str, key: str) -> None:
+    holder[field] = sorted(entries(holder, field), key=lambda entry: str(entry.get(key)))
