@@ -121,7 +121,7 @@ def test_the_report_compares_with_the_stored_plan(site):
     previous = site.keep(LOCK).keep(PLAN).workspace().previous
     plan = site.plan([site.shards[0] | {"stats_port": 1999}, site.shards[1]])
     changed = [change for change in changes_since(plan, previous) if change.kind in ("added", "removed", "changed")]
-    assert [(change.subject, change.ports) for change in changed] == [("default/main", (1936, 1999))]
+    assert [(change.subject, change.ports) for change in changed] == [("default/main", ("1936/TCP", "1999/TCP"))]
 
 
 def test_a_plan_of_the_same_format_has_lost_no_field(site):

@@ -13,9 +13,8 @@ from ansible.utils.display import Display
 from .._core.inventory.certificates import RemoteFiles
 from .._core.inventory.variables import as_variables
 from .._core.inventory.wanted import Given
-from .._core.model.findings import SEVERITIES
 from .._core.output.plan_json import plan_data
-from .._core.output.table import findings_text, port_table, printable, verdict
+from .._core.output.terminal import paragraphs, printable, verdict
 from .._core.planning.gate import redact, with_findings
 from .._core.planning.planner import empty_plan
 from .._core.reading import values
@@ -101,9 +100,5 @@ class BerthAction(ActionBase):
     def _show(self, result: Result) -> None:
         if result.notes:
             self.say("\n".join(result.notes) + "\n\n")
-        # The worst come last, where the eye lands.
-        for severity in reversed(SEVERITIES):
-            if findings := [finding for finding in result.plan.findings if finding.severity == severity]:
-                self.say(findings_text(findings) + "\n", getattr(constants, _COLOURS[severity]))
-        if self.shows_table:
-            self.say(port_table(result.plan))
+        for text, severity in paragraphs(result.plan, verbose=Display().verbosity > 0, table=self.shows_table):
+            self.say(f"{text}\n\n", getattr(constants, _COLOURS[severity]) if severity else None)

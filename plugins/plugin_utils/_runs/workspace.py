@@ -15,9 +15,9 @@ from .._core.model.plan import Plan
 from .._core.output.folder import Folder
 from .._core.output.junit import findings_xml
 from .._core.output.manifests import manifest_files
-from .._core.output.plan_json import plan_data, plan_json, read_plan_json
+from .._core.output.plan_json import plan_json, read_plan_json, stored_data
 from .._core.output.ports_csv import ports_csv
-from .._core.output.report import report_html
+from .._core.output.report import origin_of, report_html
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
@@ -38,6 +38,7 @@ class Workspace:
         self._lock_path = given.files.find(named) if named else self.folder.path / "ports.lock.yml"
         # Inventories that share an output folder must not take each other's workloads for their own.
         self._inventory = ",".join(sorted(os.path.relpath(path, self._lock_path.parent) for path in sources)) or "."
+        self._sources = sources
         self._lock = Lock()
         self.previous: Obj | None = None
         self._may_report = False
@@ -78,9 +79,10 @@ class Workspace:
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
         if self.check_mode or not self._may_report:
             return plan
+        stored = plan_json(stored_data(plan))
         files = {
-            "plan.json": plan_json(plan_data(plan)),
-            "report.html": report_html(plan, self.previous),
+            "plan.json": stored,
+            "report.html": report_html(plan, self.previous, origin_of(self._sources, plan, stored)),
             "ports.csv": ports_csv(plan),
             "findings.xml": findings_xml(plan),
         }

@@ -77,7 +77,7 @@ def test_a_reservation_is_shown_beside_a_port_only_where_a_finding_says_so():
 
 
 def test_neighbours_differ_in_colour():
-    cards = re.findall(r'card (c\d)"[^>]*data-words="default/(.*?)"', report_html(fleet_plan(20, 10, 30), None))
+    cards = re.findall(r'card (c\d)"[^>]*data-words="default/([\w-]+)', report_html(fleet_plan(20, 10, 30), None))
     assert len({colour for colour, name in cards if name in ("shard-0", "shard-10", "shard-20")}) == 3
 
 

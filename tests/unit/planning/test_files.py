@@ -5,7 +5,7 @@ import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.folder import Folder
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.manifests import manifest_files
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.table import findings_text
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.terminal import findings_text
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.yaml_writer import dump_documents
 
 from tests.unit.planning.support import plan

@@ -9,6 +9,7 @@ from ..model.existing import Existing
 from ..model.findings import Finding, bad_input
 from ..model.objects import Obj, mapping
 from ..model.release import release_of_cluster
+from ..model.wording import listed
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.files import Files
@@ -30,8 +31,8 @@ _GROUPS = {
 def read_snapshot(variables: Fields, files: Files) -> Existing:
     if not variables.has(_NAME):
         return Existing()
-    found = _Collection()
-    for position, item in enumerate(variables.get(_NAME, values.items, [])):
+    found, given = _Collection(), variables.get(_NAME, values.items, [])
+    for position, item in enumerate(given):
         variables.findings += found.read(item, files, f"{_NAME}[{position}]")
     by_kind, header = found.by_kind, found.header
     if len(by_kind.get("Node", ())) > limits.NODES:
@@ -41,7 +42,8 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     objects = empty | {kind: list(found.values()) for kind, found in by_kind.items()}
     platform = header.get("platform") if header.get("platform") in ("openshift", "kubernetes") else None
     release = header.get("release") or release_of_cluster(next(iter(objects.get("ClusterVersion", ())), None))
-    return Existing(objects, platform=platform, release=str(release) if release else None)
+    source = f"snapshot {listed([item if isinstance(item, str) else 'in the inventory' for item in given], 3)}"
+    return Existing(objects, source=source, platform=platform, release=str(release) if release else None)
 
 
 class _Collection:

@@ -15,6 +15,7 @@ class Existing:
     # one that is absent is unknown.
     by_kind: Mapping[str, list[Obj]] = field(default_factory=dict)
     live: bool = False
+    source: str = ""  # for people: the API server, or the snapshot's files
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
     platform: str | None = None  # openshift or kubernetes
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11

@@ -64,6 +64,7 @@ class Plan:
     ran: tuple[str, ...] = ()  # the checks that ran, in full or in part; only these can have passed
     skipped: tuple[Skipped, ...] = ()
     fleet: Fleet = field(default_factory=lambda: Fleet(()))
+    cluster: str = ""  # for people: where the objects that exist were read
     platform: str = "openshift"
     release: str | None = None
     # What exists now and takes host ports, or is berth's. It includes the current versions of the planned workloads.

@@ -15,8 +15,17 @@ class CheckResult(NamedTuple):
     reasons: list[str]  # why it did not run
 
     @property
+    def gaps(self) -> list[str]:
+        """Why it did not run, or which parts it did not see."""
+        return [*self.reasons, *(finding.cause for finding in self.findings if finding.unchecked)]
+
+    @property
     def is_complete(self) -> bool:
-        return not self.reasons and not any(finding.unchecked for finding in self.findings)
+        return not self.gaps
+
+    @property
+    def has_passed(self) -> bool:
+        return self.is_complete and all(one.severity == "info" and not one.waiver for one in self.findings)
 
 
 def check_outcomes(plan: Plan) -> list[CheckResult]:

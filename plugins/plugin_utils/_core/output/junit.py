@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..model.findings import Finding
 from ..model.plan import Plan
 from ..model.wording import listed
 from .check_outcomes import CheckResult, check_outcomes
-from .markup import escaped
+from .markup import printable
 
 
 class _Case(NamedTuple):
@@ -24,19 +25,19 @@ class _Case(NamedTuple):
 def findings_xml(plan: Plan) -> str:
     cases = [case for outcome in check_outcomes(plan) for case in _cases(outcome)]
     ends = Counter(case.element for case in cases)
-    totals = f'name="berth" tests="{len(cases)}" failures="{ends["failure"]}" errors="0"'
-    lines = ['<?xml version="1.0" encoding="UTF-8"?>', f"<testsuites {totals}>"]
-    lines.append(f'  <testsuite {totals} skipped="{ends["skipped"]}">')
+    totals = {"name": "berth", "tests": str(len(cases)), "failures": str(ends["failure"]), "errors": "0"}
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals, skipped=str(ends["skipped"]))
     seen: Counter[tuple[str, str]] = Counter()
     for check, name, element, message, details in cases:
         # CI systems merge cases of one name.
         seen[check, name] += 1
         unique = name if seen[check, name] == 1 else f"{name} ({seen[check, name]})"
-        start = f'    <testcase classname="berth.{escaped(check)}" name="{escaped(unique)}"'
-        attribute = f' message="{escaped(message)}"' if message else ""
-        inside = f"<{element}{attribute}>{escaped(details)}</{element}>"
-        lines.append(f"{start}>{inside}</testcase>" if element else f"{start}/>")
-    return "\n".join([*lines, "  </testsuite>", "</testsuites>", ""])
+        case = SubElement(suite, "testcase", classname=f"berth.{check}", name=unique)
+        if element:
+            SubElement(case, element, {"message": message} if message else {}).text = details
+    indent(root)
+    return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
 def _cases(outcome: CheckResult) -> Iterator[_Case]:

@@ -10,9 +10,3 @@ _UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\ud
 
 def printable(text: str) -> str:
     return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def escaped(value: object) -> str:
-    """For the content of an HTML or XML element, or an attribute in double quotes."""
-    text = printable(str(value))
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")

@@ -10,6 +10,7 @@ from ..model.findings import bad_input
 from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.sockets import Claim
+from .fingerprints import fingerprints
 from .port_map import reach, subjects
 
 FORMAT = 1
@@ -48,6 +49,11 @@ def plan_data(plan: Plan) -> Obj:
     }
 
 
+def stored_data(plan: Plan) -> Obj:
+    """plan.json holds, beside the plan, what the next report needs to tell what has changed."""
+    return plan_data(plan) | {"fingerprints": fingerprints(plan)}
+
+
 def claim_data(claim: Claim) -> Obj:
     port, protocol, address = claim.socket
     where = {"declared": claim.declared is not None, "source": claim.source}
@@ -65,6 +71,8 @@ def plan_json(data: Obj) -> str:
     """One line for each workload, Secret and finding: it diffs well, and the C encoder writes it."""
 
     def written(value: Any) -> str:
+        if isinstance(value, dict) and value:
+            return "{\n  " + ",\n  ".join(json.dumps({key: item})[1:-1] for key, item in value.items()) + "\n }"
         if not isinstance(value, list) or not value:
             return json.dumps(value)
         return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"

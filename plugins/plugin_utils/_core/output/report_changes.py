@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..model.objects import Obj, entries
+from ..model.nodes import NodeSet
+from ..model.objects import Obj, entries, mapping
 from ..model.plan import Plan
 from ..model.sockets import ANY_V6, Socket
 from ..model.wording import listed
-from .port_map import subjects
+from .check_outcomes import check_outcomes
+from .fingerprints import DIGEST, fingerprints
+from .port_map import reach, shown_workloads, subjects
 
 
 class Difference(NamedTuple):
-    kind: str  # added, removed, changed, new or resolved
+    kind: str  # added, removed, changed, new, resolved, waived or not checked
     subject: str
     details: str
     ports: tuple[Any, ...] = ()
+    nodes: NodeSet = 0
 
 
 def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:
@@ -26,26 +30,58 @@ def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:
     return [*_workload_changes(plan, previous), *_finding_changes(plan, previous)]
 
 
+def _is_partial(findings: Iterable[tuple[Any, Any]]) -> bool:
+    """Whether a plan with findings of these checks and severities may lack workloads that it was meant to have."""
+    return any(finding in (("input", "error"), ("cluster", "error")) for finding in findings)
+
+
 def _workload_changes(plan: Plan, previous: Obj) -> Iterator[Difference]:
     earlier: dict[str, list[Obj]] = {}
     for old in entries(previous, "workloads"):
         earlier.setdefault(f"{old.get('namespace')}/{old.get('name')}", []).append(old)
+    was_partial = _is_partial((old.get("check"), old.get("severity")) for old in entries(previous, "findings"))
+    is_partial = _is_partial((finding.check, finding.severity) for finding in plan.findings)
     names = cache(lambda nodes: list(plan.fleet.names(nodes)))
+    parts = fingerprints(plan)
     for workload in subjects(plan):
-        now = [(claim.name, claim.socket) for claim in workload.claims]
+        now, nodes = [(claim.name, claim.socket) for claim in workload.claims], reach(workload)
         if not earlier.get(workload.key):
-            yield Difference("added", workload.key, _described(now), _numbers(now))
+            if was_partial:
+                yield Difference(
+                    "not checked", workload.key, "the last plan could not read all of its input", (), nodes
+                )
+            else:
+                yield Difference("added", workload.key, _described(now), _numbers(now), nodes)
             continue
         old = earlier[workload.key].pop(0)
         before = _ports(old)
         gone, come = [port for port in before if port not in now], [port for port in now if port not in before]
-        details = [*_port_changes(gone, come), *_node_changes(old.get("nodes"), names(workload.nodes))]
-        if old.get("kind") != workload.kind:
-            details.insert(0, f"{old.get('kind')} → {workload.kind}")
+        details = [f"{old.get('kind')} → {workload.kind}"] if old.get("kind") != workload.kind else []
+        if isinstance(old.get("replicas"), int) and old["replicas"] != workload.wanted_pods:
+            details.append(f"replicas {old['replicas']} → {workload.wanted_pods}")
+        details += [*_port_changes(gone, come), *_node_changes(old.get("nodes"), names(nodes))]
+        details += _part_changes(mapping(previous, "fingerprints", workload.key), parts.get(workload.key, {}))
         if details:
-            yield Difference("changed", workload.key, "; ".join(details), _numbers(gone + come))
+            yield Difference("changed", workload.key, "; ".join(details), _numbers(gone + come), nodes)
     for key, left in earlier.items():
-        yield from (Difference("removed", key, _described(_ports(old)), _numbers(_ports(old))) for old in left)
+        for old in left:
+            details_if_gone = "this run could not read all of its input" if is_partial else _described(_ports(old))
+            yield Difference("not checked" if is_partial else "removed", key, details_if_gone, _numbers(_ports(old)))
+
+
+def _part_changes(before: Obj, now: dict[str, str]) -> Iterator[str]:
+    if not (before and now) or before == now:
+        return
+    named: dict[str, list[str]] = {"sets": [], "changes": [], "drops": []}
+    for name in sorted(before.keys() | now.keys()):
+        old, new = (str(parts.get(name, "(none)")) for parts in (before, now))
+        if old == new:
+            continue
+        if old.startswith(DIGEST) or new.startswith(DIGEST):
+            named["sets" if name not in before else "changes" if name in now else "drops"].append(name)
+        else:
+            yield f"{name} {old} → {new}"
+    yield from (f"{verb} {listed(names, 12)}" for verb, names in named.items() if names)
 
 
 def _ports(workload: Obj) -> list[tuple[str, Socket]]:
@@ -56,8 +92,8 @@ def _ports(workload: Obj) -> list[tuple[str, Socket]]:
     ]
 
 
-def _numbers(ports: list[tuple[str, Socket]]) -> tuple[int, ...]:
-    return tuple(socket.port for _, socket in ports)
+def _numbers(ports: list[tuple[str, Socket]]) -> tuple[str, ...]:
+    return tuple(f"{socket.port}/{socket.protocol}" for _, socket in ports)
 
 
 def _text(socket: Socket) -> str:
@@ -91,10 +127,26 @@ def _node_changes(before: Any, now: list[str]) -> Iterator[str]:
 def _finding_changes(plan: Plan, previous: Obj) -> Iterator[Difference]:
     serious = ("error", "warning")
     before = {
-        (str(old.get("check")), str(old.get("message"))): old.get("port")
+        (str(old.get("check")), str(old.get("message"))): old
         for old in entries(previous, "findings")
         if old.get("severity") in serious
     }
-    now = {(found.check, found.message): found.port for found in plan.findings if found.severity in serious}
-    for kind, these, others in (("new", now, before), ("resolved", before, now)):
-        yield from (Difference(kind, *key, (port,) if port else ()) for key, port in these.items() if key not in others)
+    now = {(found.check, found.message): found for found in plan.findings if found.severity in serious}
+    for key, found in now.items():
+        if key not in before:
+            yield Difference("new", *key, (found.port,) if found.port else (), plan.fleet.named(found.nodes))
+    # A finding that is gone is resolved only if its check has looked at its subject again.
+    complete = {result.check for result in check_outcomes(plan) if result.is_complete}
+    present = {workload.key for workload in shown_workloads(plan)}
+    is_partial = _is_partial((finding.check, finding.severity) for finding in plan.findings)
+    waived = {(found.check, found.message) for found in plan.findings if found.waiver}
+    skipped = {(skip.check, skip.reason) for skip in plan.skipped}
+    skipped -= {(str(old.get("check")), str(old.get("reason"))) for old in entries(previous, "not_checked")}
+    for key, old in before.items():
+        if key not in now:
+            keys = set(map(str, old["workloads"])) if isinstance(old.get("workloads"), list) else set()
+            # A check that misses the same part as last time has seen again whatever it found then.
+            has_run = key[0] in complete or (key[0] in plan.ran and all(check != key[0] for check, _ in skipped))
+            is_seen = has_run and (not is_partial or (bool(keys) and keys <= present))
+            kind = "waived" if key in waived else "resolved" if is_seen else "not checked"
+            yield Difference(kind, *key, (old["port"],) if old.get("port") else ())

@@ -79,6 +79,7 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
 def empty_plan(wanted: Wanted, site: Site) -> Plan:
     return Plan(
         fleet=site.fleet,
+        cluster=site.existing.source,
         platform=site.platform,
         release=site.release,
         reservations=site.registry.reservations,

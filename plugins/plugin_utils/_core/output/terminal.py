@@ -1,0 +1,101 @@
+"""A plan as text for the terminal. What matters most comes last, where the eye lands."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..model.findings import SEVERITIES, Finding, Severity
+from ..model.plan import Plan
+from ..model.wording import counted, listed
+from .port_table import WIDTH, port_table
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_FINDINGS = 100  # of each severity
+_SCREEN = 16  # the lines that are left for errors, above the verdict and Ansible's recap
+
+
+class Paragraph(NamedTuple):
+    text: str
+    severity: Severity | None = None  # for its colour
+
+
+def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list[Paragraph]:
+    """All but the verdict. Unless `verbose`, notes are left out, and the warnings of one check fold into one."""
+    errors, warnings, notes = ([one for one in plan.findings if one.severity == level] for level in SEVERITIES)
+    found = [
+        Paragraph(port_table(plan) if table else ""),
+        Paragraph("\n".join(_not_checked(plan, verbose)) if table else ""),
+        Paragraph(findings_text(notes) if verbose else "", "info"),
+        Paragraph(findings_text(warnings) if verbose else _folded(warnings), "warning"),
+        Paragraph(findings_text(errors), "error"),
+        Paragraph(_one_screen(errors), "error"),
+    ]
+    return [Paragraph(printable(text), severity) for text, severity in found if text]
+
+
+def verdict(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(counted(counts[severity], severity) for severity in SEVERITIES[:2])
+
+
+def printable(text: str) -> str:
+    """Escapes the characters by which users' text could steer the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def findings_text(findings: Sequence[Finding]) -> str:
+    parts = [_whole(finding) for finding in findings[:_MOST_FINDINGS]]
+    if more := len(findings[_MOST_FINDINGS:]):
+        parts.append(f"... and {more} more, in report.html and plan.json")
+    return printable("\n\n".join(parts))
+
+
+def _whole(finding: Finding) -> str:
+    label = "waived" if finding.waiver else finding.severity
+    note = f"reason: {finding.waiver}" if finding.waiver else f"fix: {finding.fix}"
+    return f"{label.upper()} [{finding.check}] {finding.message}\n{note}".replace("\n", "\n    ")
+
+
+def _folded(warnings: Sequence[Finding]) -> str:
+    by_check: dict[str, list[Finding]] = {}
+    for warning in warnings:
+        by_check.setdefault(warning.check, []).append(warning)
+    parts = []
+    for check, (first, *others) in by_check.items():
+        subjects = list(dict.fromkeys(filter(None, (next(iter(one.workloads), one.where) for one in others))))
+        about = f", for {listed(subjects, 3)}" if subjects else ""
+        rest = f"\n    ... and {counted(len(others), f'more {check} warning')}{about}; -v shows all" if others else ""
+        parts.append(_whole(first) + rest)
+    return "\n\n".join(parts)
+
+
+def _one_screen(errors: Sequence[Finding]) -> str:
+    """A line for each error, when their full texts have scrolled off the screen."""
+    if len(errors) < 2 or sum(len(line) // WIDTH + 1 for line in findings_text(errors).split("\n")) <= _SCREEN:
+        return ""
+    lines = [_cut(f"  [{error.check}] {error.message}") for error in errors[: _SCREEN - 2]]
+    more = [f"  ... and {len(errors) - len(lines)} more"] if len(errors) > len(lines) else []
+    return "\n".join([f"The {len(errors)} errors in short; their fixes are above:", *lines, *more])
+
+
+def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
+    """A check's reasons share one line. A note that says what was not seen stands here unless notes are shown."""
+    reasons: dict[str, list[str]] = {}
+    for skipped in plan.skipped:
+        reasons.setdefault(skipped.check, []).append(skipped.reason)
+    for note in () if verbose else plan.findings:
+        if note.unchecked and note.severity == "info" and not note.waiver:
+            reasons.setdefault(note.check, []).append(note.cause)
+    checks: dict[str, list[str]] = {}
+    for check, (first, *others) in reasons.items():
+        rest = "".join(f"; {one}" for one in others) if verbose else f"; and {len(others)} more" if others else ""
+        checks.setdefault(first + rest, []).append(check)
+    return (f"Not checked: {', '.join(names)} ({reason})" for reason, names in checks.items())
+
+
+def _cut(text: str) -> str:
+    line = printable(text.replace("\n", " "))
+    return line if len(line) <= WIDTH else f"{line[: WIDTH - 3]}..."
