@@ -63,6 +63,7 @@ def test_a_vaulted_value_in_an_argument_is_masked(play, tmp_path, place):
 
 def test_every_module_of_the_action_group_takes_the_shared_options(play, tmp_path):
     shared = dict.fromkeys((*OPTIONS, "variables")) | {"details": True, "kubeconfig": "absent", "output_dir": "shared"}
+    shared["routers"] = [{"name": "main"}]
     tasks = [{f"berth.openshift.{name}": None, "register": name, "ignore_errors": True} for name in GROUP]
     needs_a_cluster = [f"'absent' in {name}.findings[0].message" for name in GROUP if name not in ("plan", "survey")]
     that = ["plan.output_dir == 'shared'", "plan is succeeded", "survey is succeeded", *needs_a_cluster]

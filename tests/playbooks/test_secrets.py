@@ -1,6 +1,8 @@
 """Canaries in keys, passwords and vaulted values reach no log and no file."""
 
 import base64
+import json
+import re
 import textwrap
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
 from tests.certificates import write_certificate
+from tests.playbook import run_playbook
 
 CANARIES = {name: f"canary-{name}-7f3a" for name in ("inline", "file", "plain", "brought", "argument", "environment")}
 
@@ -75,3 +78,61 @@ def test_a_vaulted_value_without_its_password_is_a_finding(plan, tmp_path):
     (finding,) = plan(tmp_path / "hosts.yml").failed().findings("input", "error")
     assert finding["where"] == "openshift_release"
     assert "vault" in finding["fix"]
+
+
+DERIVED = {
+    "basic": "Basic {{ ('admin:' ~ hidden) | b64encode }}",
+    "indirect": "{{ header }}",
+    "upper": "{{ hidden | upper }}",
+    "salted": "{{ salted }}",
+    "nested": "{{ settings.login | reverse }}",
+    "block": "{% set both = 'x' ~ hidden %}{{ both | b64encode }}",
+    "lookup": "{{ lookup('unvault', 'password.vault') }}",
+}
+OPEN = {
+    "sibling": "{{ settings.domain | upper }}",
+    "condition": "{{ 'enabled' if hidden else 'disabled' }}",
+    "computed": "{{ settings.domain | replace('.', '-') }}",
+}
+
+
+def test_what_templates_make_of_a_secret_is_secret_and_nothing_else_is(tmp_path):
+    (tmp_path / "password").write_text("password")
+    (tmp_path / "password.vault").write_text(encrypted(CANARIES["file"]))
+    hidden = f"!vault |\n{textwrap.indent(encrypted(CANARIES['inline']), ' ' * 8)}"
+    operators = [
+        {"name": "env", "image": "a", "env": DERIVED | OPEN},
+        {"name": "args", "image": "a", "args": [f"--{name}={value}" for name, value in (DERIVED | OPEN).items()]},
+        {"name": "built", "image": "a", "env": "{{ others | combine({'built': ('b:' ~ hidden) | b64encode}) }}"},
+        {"name": "written", "image": "a", "args": [f"--db-password={CANARIES['plain']}", "--token=/run/token"]},
+    ]
+    (tmp_path / "hosts.yml").write_text(f"""\
+all:
+  vars:
+    hidden: {hidden}
+    settings:
+      domain: apps.example.com
+      login: {hidden}
+    others: {json.dumps(OPEN)}
+    header: "Digest {{{{ ('user:' ~ hidden) | b64encode }}}}"
+    salted: "{{{{ (hidden ~ 1000000000 | random) | hash('sha1') }}}}"
+    berth_operators: {json.dumps(operators)}
+""")
+    arguments = "--vault-password-file", "password", "-e", "berth_platform=kubernetes", "-vvv"
+    (tmp_path / "site.yml").write_text("- {hosts: localhost, gather_facts: false, roles: [berth.openshift.plan]}")
+    run = run_playbook(tmp_path / "site.yml", tmp_path / "hosts.yml", tmp_path, *arguments).succeeded()
+    containers = {
+        obj["metadata"]["name"]: obj["spec"]["template"]["spec"]["containers"][0]
+        for obj in run.objects
+        if obj["kind"] == "Deployment"
+    }
+    clear = {"sibling": "APPS.EXAMPLE.COM", "condition": "enabled", "computed": "apps-example-com"}
+    for name in ("env", "built"):
+        assert {entry["name"]: entry["value"] for entry in containers[name]["env"] if "value" in entry} == clear
+    assert [re.sub(r"(\$\(BERTH_VALUE_\d+\))+", "X", word) for word in containers["args"]["args"]] == [
+        *("--basic=Basic X", "--indirect=Digest X", "--upper=X", "--salted=X", "--nested=X", "--block=X", "--lookup=X"),
+        *(f"--{name}={value}" for name, value in clear.items()),
+    ]
+    assert containers["written"]["args"] == ["--db-password=$(BERTH_VALUE_1)", "--token=/run/token"]
+    basic = base64.b64encode(f"admin:{CANARIES['inline']}".encode()).decode()
+    assert leaks(run, [basic, *CANARIES.values()]) == []

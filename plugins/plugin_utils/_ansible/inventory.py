@@ -25,6 +25,7 @@ from . import internals
 from .disagreement import Comparison, shared_prune, undecided
 from .groups import SOURCE_GROUPS, Groups, own_groups, regrouped
 from .plain import is_template, plain
+from .secrets import SecretFinder
 from .sources import check_sources, source_paths
 from .variables import Evaluator
 
@@ -58,8 +59,9 @@ class Inventory:
         evaluator = Evaluator(self._templar, raw)
         names = [name for name in raw if isinstance(name, str) and is_relevant(name) and name not in overrides]
         variables = {plain(name): evaluator.value_of(name) for name in names} | dict(overrides)
+        secrets = SecretFinder(evaluator)
         for value in (*(raw[name] for name in names), *self._raw_arguments()):
-            evaluator.learn_secrets(value)
+            secrets.visit(value)
         comparison = Comparison(self.source, self._raw_variables, evaluator, self._groups, overrides)
         self.refusals = [*comparison.ties(), *map(undecided, islice(comparison.differences(self._peers), 1))]
         left_out = [d for d in comparison.differences(self._left_out()) if any(map(describes_workloads, d.names))]
@@ -72,7 +74,7 @@ class Inventory:
             variables,
             list(self._hosts()),
             Files([*folders, Path(), *self._playbook_folders()], self._decrypt),
-            frozenset(evaluator.secrets),
+            frozenset(secrets.found),
             remote_files,
             [*self._findings, *(self.refusals or self._out_of_reach(variables))],
             name=self._name(),

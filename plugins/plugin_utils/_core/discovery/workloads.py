@@ -23,7 +23,7 @@ from ..model.sockets import port_number
 from ..render.places import named
 from ..render.router_objects import LISTEN, SERVING_CERTIFICATE, VARIABLES
 from ..render.router_secrets import default_certificate_secret
-from ..render.secrets import secret_reference
+from ..render.secrets import restore_arguments, secret_reference
 from .differences import edits_between
 
 _KEY_OF_VARIABLE = {"ROUTE_LABELS": "route_labels", "NAMESPACE_LABELS": "namespace_labels"}
@@ -122,6 +122,8 @@ class WorkloadShard:
             if value := lifted.get(source.get("name", ""), {}).get(source.get("key", "")):
                 del variable["valueFrom"]
                 variable["value"] = value.decode()
+        for container in containers_of(pod_template(written)):
+            restore_arguments(container)
         return written
 
     def _with_password_in_secret(self) -> Obj:

@@ -7,10 +7,17 @@ import binascii
 import re
 
 from ..model.objects import Obj, entries, mapping, pod_template
-from ..model.wording import MASK
+from ..model.wording import MASK, passwords_in
 
 SENSITIVE_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(?<![a-z])(api_?key|key|pass|pin)$", re.I)
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|\Z)", re.S)
+# What a program may print of a secret that berth has never seen, such as one that it got through `valueFrom`.
+_CREDENTIAL = re.compile(
+    r"""((?:password|passwd|passphrase|token|api[-_]?key|client[-_]secret)(?:=|["']\s*:\s*)["']?"""
+    r"""|--[\w-]*(?:password|token) (?!-)|Authorization["']?[:=] *["']?(?:Basic|Bearer) )(?![$/])[^\s"']+"""
+    r"""|(://[^/:@\s]*:)[^/@\s]+(?=@)""",
+    re.I,
+)
 # Masking anything shorter would garble ordinary words and numbers.
 _SHORTEST = 4
 
@@ -23,7 +30,7 @@ class Masker:
         self._values.update(part for line in value.splitlines() if len(part := line.strip()) >= _SHORTEST)
 
     def learn(self, obj: Obj) -> None:
-        """Remembers a Secret's values, or the passwords written into a workload's env."""
+        """Remembers a Secret's values, or the passwords written into a workload's env and arguments."""
         if obj.get("kind") == "Secret":
             for key, encoded in mapping(obj, "data").items():
                 if key not in ("username", "namespace") and encoded:
@@ -31,6 +38,8 @@ class Masker:
                     self.add(decoded(encoded).decode(errors="replace"))
         pod = mapping(pod_template(obj), "spec")
         for container in entries(pod, "initContainers") + entries(pod, "containers"):
+            for password in passwords_in([*(container.get("command") or ()), *(container.get("args") or ())]):
+                self.add(password)
             for variable in entries(container, "env"):
                 value = str(variable.get("value") or "")
                 if SENSITIVE_NAME.search(str(variable.get("name"))) and not _is_setting(value):
@@ -40,7 +49,7 @@ class Masker:
         text = _PRIVATE_KEY.sub(MASK, text)
         for value in sorted(self._values.copy(), key=len, reverse=True):
             text = text.replace(value, MASK)
-        return text
+        return _CREDENTIAL.sub(lambda found: (found[1] or found[2]) + MASK, text)
 
 
 def decoded(encoded: str) -> bytes:

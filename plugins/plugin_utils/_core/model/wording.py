@@ -11,6 +11,22 @@ from typing import Any
 MASK = "********"
 _SECRET_NAME = re.compile(r"(^|[_.-])(password|passwd|passphrase|token|secret|(api|access|private|secret)_?key)$", re.I)
 _SECRET_SETTING = re.compile(r"((?:password|passwd|passphrase|token|secret)=)\S+", re.I)
+_OPTION = r"--?(?:[\w.-]*[._-])?(?:password|passwd|passphrase|token|api[-_]?key|client[-_]secret)"
+_WHOLE_OPTION = re.compile(rf"{_OPTION}(?:=(.*))?", re.I | re.S)
+_OPTION_IN_A_SCRIPT = re.compile(rf"""(?<!\S){_OPTION}=(?:'([^']+)'|"([^"]+)"|([^\s;&|]+))""", re.I)
+
+
+def passwords_in(words: Sequence[Any]) -> list[str]:
+    """The values of options such as `--password=X` or `--api-token X` on a command line."""
+    found = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        text = str(word)
+        if whole := _WHOLE_OPTION.fullmatch(text):
+            found.append(whole[1] if whole[1] is not None else "" if str(following).startswith("-") else str(following))
+        else:
+            found += ("".join(parts) for parts in _OPTION_IN_A_SCRIPT.findall(text))
+    # A path, a switch or a reference holds no password.
+    return [value for value in found if not re.match(r"$|/|\$[({A-Za-z_]|.*\$\(|(true|false)$", value, re.I)]
 
 
 def is_secret(name: str, value: Any) -> bool:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from ..model.findings import Finding
 from ..model.marks import PREFIX
 from ..model.objects import WORKLOAD_KINDS, Obj, describe, entries, identity_of, mapping, pod_template
 from ..model.plan import SecretSpec
-from ..model.wording import is_secret
+from ..model.wording import is_secret, passwords_in
 
-# berth has to read these, and they say nothing that the rest of the manifest does not.
+# berth has to read these. Unless an address has a login, they say nothing that the rest of the manifest does not.
 _NEVER_SECRET = ("_PORT", "_ADDR", "_LABELS")
 # Shorter texts turn up inside others by chance.
 SHORTEST_SECRET = 6
+_ARGUMENT = "BERTH_VALUE_"
 _HOOKS = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle")
 _KNOWN_KINDS = WORKLOAD_KINDS | {"IngressController", "Service", "ServiceMonitor"}
 
@@ -27,13 +30,16 @@ def lift_secrets(manifest: Obj, vaulted: Collection[str], as_written: Obj | None
     _, namespace, name = identity_of(manifest)
     secret, data = f"{name}-env", {}
     authored = [entry for container in _containers(as_written or {}) for entry in entries(container, "env")]
+    authors = {found for container in _containers(as_written or {}) for found in _passwords(container)}
     for position, container in enumerate(_containers(manifest)):
-        _arguments_to_env(container, vaulted)
+        moved = _arguments_to_env(container, vaulted, authors)
         for entry in entries(container, "env"):
             variable, value = str(entry.get("name")), entry.get("value")
-            if not value or not isinstance(value, str) or variable.endswith(_NEVER_SECRET) or entry in authored:
+            if not value or not isinstance(value, str) or entry in authored:
                 continue
-            if _holds(value, vaulted) or (is_secret(variable, value) and "$(" not in value):
+            if variable.endswith(_NEVER_SECRET) and "@" not in value:
+                continue
+            if variable in moved or _holds(value, vaulted) or (is_secret(variable, value) and "$(" not in value):
                 key = f"{container.get('name')}.{variable}" if position else variable
                 data[key] = entry.pop("value").encode()
                 entry["valueFrom"] = secret_reference(secret, key)
@@ -49,15 +55,39 @@ def _holds(text: str, vaulted: Collection[str]) -> bool:
     return text in vaulted or any(len(secret) >= SHORTEST_SECRET and secret in text for secret in vaulted)
 
 
-def _arguments_to_env(container: Obj, vaulted: Collection[str]) -> None:
-    """The kubelet puts `$(NAME)` back when it starts the container."""
-    words = [found for field in ("command", "args") if isinstance(found := container.get(field), list)]
-    used = [s for s in vaulted if len(s) >= SHORTEST_SECRET and any(s in str(word) for part in words for word in part)]
-    for number, secret in enumerate(sorted(used, key=lambda text: (-len(text), text)), 1):
-        variable = f"BERTH_VALUE_{number}"
-        container["env"] = [*entries(container, "env"), {"name": variable, "value": secret}]
-        for part in words:
-            part[:] = [word.replace(secret, f"$({variable})") if isinstance(word, str) else word for word in part]
+def _command_line(container: Obj) -> list[list[Any]]:
+    return [found for field in ("command", "args") if isinstance(found := container.get(field), list)]
+
+
+def _passwords(container: Obj) -> list[str]:
+    return passwords_in([word for part in _command_line(container) for word in part])
+
+
+def _arguments_to_env(container: Obj, vaulted: Collection[str], authors: Collection[str]) -> list[str]:
+    """Returns the variables that it adds. The kubelet puts `$(NAME)` back when it starts the container."""
+    words = _command_line(container)
+    moved: list[str] = []
+
+    def move(secrets: Collection[str]) -> None:
+        used = [s for s in secrets if len(s) >= SHORTEST_SECRET and any(s in str(w) for part in words for w in part)]
+        for secret in sorted(used, key=lambda text: (-len(text), text)):
+            moved.append(variable := f"{_ARGUMENT}{len(moved) + 1}")
+            container["env"] = [*entries(container, "env"), {"name": variable, "value": secret}]
+            for part in words:
+                part[:] = [word.replace(secret, f"$({variable})") if isinstance(word, str) else word for word in part]
+
+    move(vaulted)
+    move(set(_passwords(container)).difference(authors))
+    return moved
+
+
+def restore_arguments(container: Obj) -> None:
+    """Puts the values that were moved out of the arguments back, where the container's env holds them in the clear."""
+    for entry in list(entries(container, "env")):
+        if str(entry.get("name")).startswith(_ARGUMENT) and "value" in entry:
+            container["env"].remove(entry)
+            for part in _command_line(container):
+                part[:] = [str(word).replace(f"$({entry['name']})", entry["value"]) for word in part]
 
 
 def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str) -> Iterator[Finding]:
@@ -67,7 +97,10 @@ def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str
         annotations = (mapping(part, "metadata", "annotations") for part in (obj, pod_template(obj)))
         places = {
             "annotations": [
-                value for found in annotations for key, value in found.items() if not key.startswith(PREFIX)
+                value
+                for found in annotations
+                for key, value in found.items()
+                if not (key.startswith(PREFIX) or _is_checksum(key, value))
             ],
             "data": obj.get("data"),
             "probes or hooks": [container.get(field) for container in _containers(obj) for field in _HOOKS],
@@ -77,6 +110,11 @@ def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str
             if any(_holds(text, long) for text in _texts(value)):
                 cause = f"a secret value would stand in the clear in the {field} of {describe(obj)}"
                 yield Finding("input", "error", where, cause, "Pass it as an env value, which berth keeps in a Secret.")
+
+
+def _is_checksum(key: str, value: object) -> bool:
+    """A digest of a secret in an annotation is the usual way to restart pods when it changes."""
+    return bool(re.search("sum|hash|digest|sha", key, re.I) and re.fullmatch("[0-9a-f]{32,}", str(value)))
 
 
 def _texts(value: object) -> Iterator[str]:
