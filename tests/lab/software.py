@@ -62,6 +62,7 @@ CURRENT = Prefix(
     "kubernetes-1.34", ("kubernetes-server=1.34", "kubernetes-node=1.34", "kubernetes-client=1.34", "etcd")
 )
 LEGACY = Prefix("kubernetes-1.17", ("kubernetes-server=1.17.5",))
+RENDERERS = Prefix("renderers", ("kubernetes-helm", "kustomize"))
 # The stock Pythons of RHEL 7 and RHEL 8.
 OLD_PYTHONS = {version: Prefix(f"python-{version}", (f"python={version}",)) for version in ("2.7", "3.6")}
 
@@ -101,6 +102,17 @@ def install() -> list[str]:
     return packages + [prefix.name for prefix in prefixes]
 
 
+def install_renderers() -> Path | None:
+    """The folder with helm and kustomize, which need no root. None where there is no conda client to fetch them."""
+    if not RENDERERS.installed and _conda_client():
+        cache().mkdir(parents=True, exist_ok=True)
+        with (cache() / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not RENDERERS.installed:
+                _install_prefix(RENDERERS)
+    return RENDERERS.bin if RENDERERS.installed else None
+
+
 def _conda_client() -> str | None:
     return next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
 
@@ -110,7 +122,7 @@ def _missing_packages() -> list[str]:
 
 
 def _missing_prefixes() -> list[Prefix]:
-    return [prefix for prefix in (CURRENT, LEGACY, *OLD_PYTHONS.values()) if not prefix.installed]
+    return [prefix for prefix in (CURRENT, LEGACY, RENDERERS, *OLD_PYTHONS.values()) if not prefix.installed]
 
 
 def _install_prefix(prefix: Prefix) -> None:

@@ -58,7 +58,7 @@ PROBES = [
 OPEN_TYPES = ("selector", "files", "dictionary", "dictionaries", "env")
 OPEN_KEYS = (
     *("certificate.certfile", "certificate.keyfile", "certificate.cafile", "edit.key", "edit.target"),
-    *("operator.name", "operator.ports", "variables.openshift_disable_check"),
+    *("operator.name", "operator.ports", "operator.chart", "operator.managed", "variables.openshift_disable_check"),
 )
 
 
@@ -109,7 +109,10 @@ def test_every_definition_with_keys_is_tested_and_described():
         ("shard", (*shards.SHARD_KEYS, *shards.SHARD_ALIASES)),
         ("certificate", CERTIFICATE_KEYS),
         ("edit", EDIT_KEYS),
-        ("operator", (*operators.COMMON_KEYS, *operators.GENERATED_KEYS, *operators.OPERATOR_ALIASES, "manifests")),
+        (
+            "operator",
+            (*operators.COMMON_KEYS, *operators.GENERATED_KEYS, *operators.OPERATOR_ALIASES, *operators.BROUGHT_KEYS),
+        ),
         ("operatorPort", operators.OPERATOR_PORT_KEYS),
         ("waiver", WAIVER_KEYS),
         ("reservation", SITE_KEYS),

@@ -59,7 +59,8 @@ class Api:
         self._workers = workers
         self._last_write = threading.local()
         self._resources: dict[str, dict[str, Resource]] = {}
-        version = re.match(r"v1\.(\d+)", str(self.request("GET", "/version").get("gitVersion")))
+        self.version = str(self.request("GET", "/version").get("gitVersion"))
+        version = re.match(r"v1\.(\d+)", self.version)
         if not version:
             raise cluster_refusal(f"{self.server} is not a Kubernetes API server", "Check the kubeconfig's server.")
         self.minor = int(version[1])

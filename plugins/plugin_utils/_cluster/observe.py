@@ -66,6 +66,7 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
         unreadable={kind: result for kind, result in found.items() if isinstance(result, str)},
         platform="openshift" if openshift else "kubernetes",
         release=_release(api) if openshift else None,
+        kubernetes_version=api.version,
         read_secret=cache(partial(_secret, api)),
         read_config_map=cache(partial(_config_map, api)),
     )

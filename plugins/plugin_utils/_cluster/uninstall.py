@@ -26,7 +26,11 @@ def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progre
         replace(bundle, objects=(), secrets=tuple(spec for spec in bundle.secrets if spec.source == "external"))
         for bundle in plan.bundles
     ]
-    sweep = Sweep(run, strays(Plan(tuple(kept), manages_routers=plan.manages_routers), found.own), existing)
+    sweep = Sweep(
+        run,
+        strays(Plan(tuple(kept), unmanaged=plan.unmanaged, manages_routers=plan.manages_routers), found.own),
+        existing,
+    )
     run.journal.findings += namesakes(plan.objects, existing, run.inventory)
     if found.unlisted:
         cause = f"this account may not list {listed(found.unlisted)}, so berth's objects of those kinds stay"

@@ -17,7 +17,7 @@ from .._core.output.listeners_csv import listeners_csv
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.audit import make_audit
 from .._core.planning.gate import with_findings
-from .._core.planning.node_work import nodes_in_use, preparation_of, unprepared, vacated_nodes
+from .._core.planning.node_work import nodes_to_read, preparation_of, unprepared, vacated_nodes
 from .._core.planning.planner import Planned, empty_plan
 from .._core.site.site import Probes, Site
 from .prepared import prepared_nodes
@@ -117,7 +117,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     if purpose in ("preflight", "install"):
         installing = purpose == "install"
         planned = plan_live(workspace, site, installing=installing)
-        nodes = nodes_in_use(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
+        nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
         if probes and not planned.plan.failed:
             found["preparation"] = preparation_of(planned, site, wanted.settings)
     found["hosts"] = [site.host_of[name] for name in site.fleet.names(nodes) if name in site.host_of]

@@ -11,7 +11,7 @@ from .._core.checks.pod_spec import check_pod_spec
 from .._core.checks.table import WAIVABLE
 from .._core.edits.edit import read_edits
 from .._core.edits.sequence import apply_edits as run_edits
-from .._core.inventory.operators import GENERATED_KEYS
+from .._core.inventory.operators import BROUGHT_KEYS, GENERATED_KEYS
 from .._core.inventory.shard_ports import DEFAULTS
 from .._core.inventory.shards import SHARD_ALIASES, SHARD_KEYS
 from .._core.inventory.variables import as_variables
@@ -30,7 +30,10 @@ from .._core.reading.manifests import objects_in
 from .._core.reading.values import Unusable
 from .._core.site.site import Site
 
-_OPERATOR_KEYS = {*GENERATED_KEYS, "manifests", "binds", "must_cover", "registered_as"} - {*SHARD_KEYS, *SHARD_ALIASES}
+_OPERATOR_KEYS = {*GENERATED_KEYS, *BROUGHT_KEYS, "binds", "must_cover", "registered_as"} - {
+    *SHARD_KEYS,
+    *SHARD_ALIASES,
+}
 
 
 class Faults(Exception):

@@ -14,7 +14,7 @@ from .._core.inventory.settings import Settings
 from .._core.lifecycle.snapshot import snapshot_of
 from .._core.model.existing import Existing
 from .._core.model.objects import Obj
-from .._core.planning.node_work import nodes_in_use
+from .._core.planning.node_work import nodes_to_read
 from .._core.site.site import Probes, Site
 from .workspace import Workspace
 
@@ -32,7 +32,7 @@ def live_site(
     site = Site(wanted, cluster, probes)
     if wanted.settings.probe != "pod":
         return site
-    nodes = site.fleet.all if every_node else nodes_in_use(workspace.plan(site))
+    nodes = site.fleet.all if every_node else nodes_to_read(workspace.plan(site))
     unread = [name for name in site.fleet.names(nodes) if not site.is_read_as_root(name)]
     return Site(wanted, cluster, probes, probe_nodes(api, cluster, unread, wanted.settings))
 

@@ -3,8 +3,9 @@ import os
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.brought_files import read_manifests
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.files import Files
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in, read_documents
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.yaml_text import load_documents
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.snapshots.reader import SnapshotReader
 
@@ -19,9 +20,9 @@ def read(folder, written, decrypt=None, snapshot=False):
         reader.read_path(written)
         return found, [finding.cause for finding in reader.findings]
     findings = []
-    documents = read_documents(Files([folder], decrypt), written, "here", findings)
+    documents = read_manifests(Files([folder], decrypt), written, "here", findings)
     try:
-        found = [obj for place, document in documents for obj in objects_in(document, place, "here")]
+        found = [obj for place, document, _ in documents for obj in objects_in(document, place, "here")]
     except Refusal as refusal:
         return [], [refusal.finding.cause]
     return found, [finding.cause for finding in findings]
@@ -74,7 +75,7 @@ def test_a_fault_names_its_place(tmp_path, content, cause):
 def test_paths(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "vendor/deep").mkdir(parents=True)
-    for name in ("deep/a.yml", "b.YAML", "kustomization.yaml", "README.md"):
+    for name in ("deep/a.yml", "b.YAML", ".hidden.yaml", "README.md"):
         (tmp_path / "vendor" / name).write_bytes(TEXT.encode())
     os.mkfifo(tmp_path / "pipe")
     assert read(tmp_path / "elsewhere", "~/vendor") == ([POD, POD], [])

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading import limits
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.brought_files import read_manifests
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.files import Files
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in, read_documents
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.manifests import objects_in
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.snapshots.reader import SnapshotReader
 
 from tests.unit.edits.support import edit, errors, run
@@ -30,7 +31,7 @@ def file_of(text, size=None, snapshot=False):
             reader.read_path("f")
             return [finding.cause for finding in reader.findings]
         try:
-            for place, document in read_documents(Files([folder]), "f", "", findings):
+            for place, document, _ in read_manifests(Files([folder]), "f", "", findings):
                 list(objects_in(document, place, ""))
         except Refusal as refusal:
             findings.append(refusal.finding)

@@ -8,7 +8,7 @@ from .check_input import CheckInput, Results
 
 
 def run(given: CheckInput) -> Results:
-    plan, existing = given.plan, given.site.existing
+    plan, existing = given.plan.with_unmanaged_apart(), given.site.existing
     if existing.by_kind:
         yield from check_mark_format(plan.objects, existing, plan.inventory_id)
     if existing.live:

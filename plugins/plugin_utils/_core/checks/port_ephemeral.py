@@ -49,7 +49,8 @@ def check_port_ephemeral(
         for claim in workload.claims:
             port = claim.socket.port
             for reserved in (False, True) if claim.bound else ():
-                scope = workload.nodes & (will_reserve if reserved else ~will_reserve)
+                covered = will_reserve if workload.managed else 0
+                scope = workload.nodes & (covered if reserved else ~covered)
                 found = [(report, nodes & scope) for report, nodes in exposed(port) if nodes & scope]
                 if not fleet and reserved == bool(will_reserve) and assumed.is_ephemeral(port):
                     found = [(assumed, 0)]

@@ -11,6 +11,7 @@ from ..model.workload import Workload
 from ..ports.brought_workload import BroughtWorkload
 from ..ports.port_fixes import declaring_edit
 from ..ports.registry import is_platform_workload
+from ..ports.source_fixes import how_to_declare_in_source
 from ..sockets.claims import is_vouched_for, label_of
 from ..sockets.pod_ports import PodPorts
 from .check_input import CheckInput, Results
@@ -52,6 +53,8 @@ def check_port_undeclared(workloads: Sequence[Workload]) -> Iterator[Finding]:
 
 def how_to_declare(workload: Workload, claim: Claim) -> str:
     port, protocol, _ = claim.socket
+    if not workload.managed:
+        return how_to_declare_in_source(workload, claim)
     if not workload.where:
         container = f"container {claim.container}" if claim.container else "its container"
         return (

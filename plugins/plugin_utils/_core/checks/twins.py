@@ -12,7 +12,7 @@ from ..model.plan import Bundle
 def check_twins(bundles: Sequence[Bundle]) -> Iterator[Finding]:
     owners: dict[tuple[str, str, str], Bundle] = {}
     for bundle in bundles:
-        identities = map(identity_of, bundle.objects)
+        identities = [identity_of(obj) for obj in bundle.objects if obj["kind"] != "Namespace"]
         written = (secret for secret in bundle.secrets if secret.source != "external")
         for identity in (*identities, *(("Secret", secret.namespace, secret.name) for secret in written)):
             first = owners.setdefault(identity, bundle)

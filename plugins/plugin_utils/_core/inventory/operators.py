@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..edits.edit import Edit, read_edits
 from ..model import labels
-from ..model.findings import Refusal
+from ..model.findings import Finding, Refusal
 from ..model.labels import Selector
 from ..model.objects import Obj, clone
 from ..model.sockets import Socket
+from ..model.source import Source
 from ..model.wording import show
 from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from ..reading import limits, values
+from ..reading.brought_files import Document, read_manifests
 from ..reading.fields import Fields
 from ..reading.files import Files
-from ..reading.manifests import objects_in, read_documents
+from ..reading.helm import Chart
+from ..reading.manifests import objects_in
 from ..reading.values import Unusable
+from .charts import read_chart
 from .pod_keys import CONTAINER, POD, key_edits, with_aliases
 
 _POD_KEYS = {
@@ -39,6 +44,7 @@ _POD_KEYS = {
     "annotations": ("spec", "template", "metadata", "annotations"),
 }
 COMMON_KEYS = ("name", "namespace", "ports", "binds", "edits", "must_cover", "registered_as", "scc")
+BROUGHT_KEYS = ("manifests", "chart", "values", "managed")
 GENERATED_KEYS = (
     *("kind", "image", "replicas", "selector", "host_network", "serviceaccount", "labels", "env", "rules"),
     *("cluster_rules", "service_monitor", *_POD_KEYS),
@@ -82,12 +88,18 @@ class Generated(NamedTuple):
     service_monitor: bool
 
 
+class BroughtObject(NamedTuple):
+    place: str  # its file and line, for messages
+    obj: Obj
+    source: Source | None
+
+
 class Operator(NamedTuple):
     where: str
     name: str
     namespace: str  # empty for a brought entry that leaves it to its manifests
     generated: Generated | None
-    brought: list[tuple[str, Obj]]  # each object, with its file and line
+    brought: list[BroughtObject]
     ports: list[Port]
     binds: list[Bind]
     must_cover: tuple[str, ...]
@@ -96,6 +108,8 @@ class Operator(NamedTuple):
     edits: tuple[Edit, ...]
     keys: frozenset[str]  # the places of the keys that stand for edits
     placeable: bool
+    chart: Chart | None = None  # rendered once the cluster's version is known
+    managed: bool = True
 
     def __repr__(self) -> str:
         return f"Operator({self.name})"
@@ -112,20 +126,34 @@ def read_operators(variables: Fields, files: Files) -> tuple[Operator, ...]:
     return tuple(operators.values())
 
 
+def unmanaged_operator(where: str, name: str, namespace: str, source: list[BroughtObject] | Chart) -> Operator:
+    """An entry with `managed: false` and no other key."""
+    brought, chart = ([], source) if isinstance(source, Chart) else (source, None)
+    return Operator(where, name, namespace, None, brought, [], [], (), (), "", (), frozenset(), True, chart, False)
+
+
 def _operator(entry: Fields, files: Files) -> Operator:
-    entry.reject_unknown((*COMMON_KEYS, *GENERATED_KEYS, "manifests"))
-    is_brought = entry.has("manifests")
+    entry.reject_unknown((*COMMON_KEYS, *GENERATED_KEYS, *BROUGHT_KEYS))
+    is_brought = entry.has("manifests") or entry.has("chart")
     name = entry.require("name", values.dns_label if is_brought else values.service_name, "unnamed", "my-operator")
     for key in filter(entry.has, GENERATED_KEYS if is_brought else ()):
         entry.report(key, "it is for a generated workload, but this entry brings manifests", "Change them with edits.")
     generated = None if is_brought else _generated(entry, name)
     keys = [] if is_brought else key_edits(entry, _POD_KEYS)
-    return Operator(
+    namespace = entry.get("namespace", values.dns_label, "" if is_brought else name)
+    managed = _is_managed(entry, is_brought)
+    if entry.has("chart"):
+        namespace = namespace or "default"
+        if entry.has("manifests"):
+            entry.report("manifests", "this entry has a chart too", "Give the manifests an entry of their own.")
+    elif entry.has("values"):
+        entry.report("values", "only a chart takes values", "Remove it, or name the chart with `chart`.")
+    operator = Operator(
         where=entry.where,
         name=name,
-        namespace=entry.get("namespace", values.dns_label, "" if is_brought else name),
+        namespace=namespace,
         generated=generated,
-        brought=_brought(entry, files) if is_brought else [],
+        brought=_brought(entry, files) if entry.has("manifests") else [],
         ports=_ports(entry, generated),
         binds=[
             Bind(*bind, entry.place(f"binds[{position}]"))
@@ -137,7 +165,22 @@ def _operator(entry: Fields, files: Files) -> Operator:
         edits=(*keys, *read_edits(entry, "edits")),
         keys=frozenset(edit.where for edit in keys),
         placeable=not entry.faulty & {"name", "namespace", "selector", "kind"},
+        chart=read_chart(entry, files, name, namespace) if entry.has("chart") else None,
+        managed=managed,
     )
+    return operator if managed else operator._replace(ports=[], edits=(), scc="")
+
+
+def _is_managed(entry: Fields, is_brought: bool) -> bool:
+    if entry.get("managed", values.flag, True):
+        return True
+    if not is_brought:
+        cause = "berth generates this workload, so nobody else has a source to deploy it from"
+        entry.report("managed", cause, "Remove it, or name the source with `manifests` or `chart`.")
+    for key in filter(entry.has, ("ports", "edits", "scc") if is_brought else ()):
+        cause = "with `managed: false` it would change what berth checks, and not what is deployed"
+        entry.report(key, cause, "Remove it, and make the change in the chart's values or in the manifests.")
+    return not is_brought
 
 
 def _generated(entry: Fields, name: str) -> Generated:
@@ -230,18 +273,26 @@ def _wanted_socket(value: Any) -> Socket:
     return Socket(values.port_or_auto(number) or 0, protocol, address)
 
 
-def _brought(entry: Fields, files: Files) -> list[tuple[str, Obj]]:
-    objects: list[tuple[str, Obj]] = []
+def _brought(entry: Fields, files: Files) -> list[BroughtObject]:
+    objects: list[BroughtObject] = []
     items = entry.get("manifests", values.items, [])
     if not items and "manifests" not in entry.faulty:
         entry.report("manifests", "it is empty", "Name a file or folder of YAML.")
     for position, item in enumerate(items):
         where = entry.place(f"manifests[{position}]")
-        inline = isinstance(item, dict | list)
-        documents = [(where, item)] if inline else read_documents(files, values.text(item), where, entry.findings)
-        for place, document in documents:
-            try:
-                objects += [(place, clone(obj)) for obj in objects_in(document, place, where)]
-            except Refusal as refusal:
-                entry.findings.append(refusal.finding)
+        if isinstance(item, dict | list):
+            documents = [Document(where, item, None)]
+        else:
+            documents = read_manifests(files, values.text(item), where, entry.findings)
+        objects += objects_of(documents, where, entry.findings)
+    return objects
+
+
+def objects_of(documents: Iterable[Document], where: str, findings: list[Finding]) -> list[BroughtObject]:
+    objects = []
+    for place, data, source in documents:
+        try:
+            objects += [BroughtObject(place, clone(obj), source) for obj in objects_in(data, place, where)]
+        except Refusal as refusal:
+            findings.append(refusal.finding)
     return objects

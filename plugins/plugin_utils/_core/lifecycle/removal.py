@@ -20,7 +20,7 @@ from ..model.objects import (
     namespace_of,
     pod_template,
 )
-from ..model.plan import Plan
+from ..model.plan import Bundle, Plan
 from .health import is_leaving, is_pod_of
 from .ownership import POD_MAKERS, is_router, is_shared
 
@@ -37,12 +37,23 @@ def strays(plan: Plan, own: Sequence[Obj]) -> list[Obj]:
     planned = {identity_of(obj) for obj in plan.objects}
     planned |= {("Secret", spec.namespace, spec.name) for bundle in plan.bundles for spec in bundle.secrets}
     left = [obj for obj in own if identity_of(obj) not in planned and not is_leaving(obj)]
+    left = without_handed_over(left, plan.unmanaged)
     if not plan.manages_routers:
         homes = {namespace_of(obj) for obj in left if is_router(obj)}
         left = [obj for obj in left if not is_router(obj) and not (is_shared(obj) and _home(obj) in homes)]
     # A planned namespace is left out of the plan once it exists, but what lives in it still needs it.
     used = {namespace for _, namespace, _ in planned}
     return [obj for obj in left if obj["kind"] != "Namespace" or name_of(obj) not in used]
+
+
+def without_handed_over(own: Sequence[Obj], unmanaged: Sequence[Bundle]) -> list[Obj]:
+    """Leaves out what berth installed for an entry that now says `managed: false`, and the namespaces of that."""
+    names = {bundle.name for bundle in unmanaged}
+    theirs = {identity_of(obj) for bundle in unmanaged for obj in bundle.objects}
+    theirs |= {("Secret", spec.namespace, spec.name) for bundle in unmanaged for spec in bundle.secrets}
+    theirs |= {identity_of(obj) for obj in own if bundle_of(obj) in names}
+    homes = {identity[1] for identity in theirs}
+    return [obj for obj in own if identity_of(obj) not in theirs and not (is_shared(obj) and _home(obj) in homes)]
 
 
 def spare_parts(plan: Plan, left: Sequence[Obj]) -> list[Obj]:

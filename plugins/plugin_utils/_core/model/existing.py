@@ -19,6 +19,7 @@ class Existing:
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
     platform: str | None = None  # openshift or kubernetes
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
+    kubernetes_version: str | None = None  # the API server's, such as v1.34.1
     # Fetches one Secret by namespace and name. Secrets are never listed, so that none reaches a snapshot.
     read_secret: Callable[[str, str], Obj | str] | None = field(default=None, repr=False)
     read_config_map: Callable[[str, str], Obj | str | None] | None = field(default=None, repr=False)

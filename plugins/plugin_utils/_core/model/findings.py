@@ -22,6 +22,8 @@ class Finding:
     waiver: str = ""  # the user's reason; a waived finding has severity info
     unchecked: bool = False  # says that the check, or a part of it, could not run
     from_run: bool = False  # tells what a run did or could not do, and not what a check foresees
+    file: str = ""  # where the offending value is written, for someone else's manifests
+    line: int = 0
 
     @property
     def message(self) -> str:
@@ -37,6 +39,7 @@ class Finding:
             "where": self.where,
             "message": self.message,
             "fix": self.fix,
+            **({"file": self.file, "line": self.line} if self.file else {}),
             **({"waived": True, "reason": self.waiver} if self.waiver else {}),
         }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from .findings import Finding, Skipped
@@ -41,6 +41,7 @@ class Bundle:
     objects: tuple[Obj, ...]  # marked, with namespaces filled in; never a Secret
     secrets: tuple[SecretSpec, ...] = ()
     workloads: tuple[Workload, ...] = ()
+    managed: bool = True  # false: someone else deploys it, and its objects bear no marks
 
 
 class Reservation(NamedTuple):
@@ -60,6 +61,8 @@ class Plan:
     bundles: tuple[Bundle, ...] = ()
     # Namespaces and ServiceAccounts that bundles may share. One that exists and is not berth's is used as it is.
     shared: tuple[Obj, ...] = ()
+    # Entries with `managed: false`. The checks find them among `bundles`; all that comes after finds them here.
+    unmanaged: tuple[Bundle, ...] = ()
     findings: tuple[Finding, ...] = ()
     ran: tuple[str, ...] = ()  # the checks that ran, in full or in part; only these can have passed
     skipped: tuple[Skipped, ...] = ()
@@ -83,6 +86,16 @@ class Plan:
     @property
     def objects(self) -> list[Obj]:
         return [*self.shared, *(obj for bundle in self.bundles for obj in bundle.objects)]
+
+    @property
+    def unmanaged_workloads(self) -> list[Workload]:
+        return [workload for bundle in self.unmanaged for workload in bundle.workloads]
+
+    def with_unmanaged_apart(self) -> Plan:
+        """Leaves in `bundles`, `workloads` and `objects` only what berth may write."""
+        apart = tuple(bundle for bundle in self.bundles if not bundle.managed)
+        own = tuple(bundle for bundle in self.bundles if bundle.managed)
+        return replace(self, bundles=own, unmanaged=(*self.unmanaged, *apart))
 
     @property
     def failed(self) -> bool:

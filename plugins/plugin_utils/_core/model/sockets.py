@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Literal, NamedTuple
 
 ANY_V4 = "0.0.0.0"
@@ -60,3 +61,17 @@ class Claim(NamedTuple):
 def port_number(value: Any) -> int | None:
     text = str(value).strip() if isinstance(value, int | str) else ""
     return int(text) if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536 else None
+
+
+def as_port(number: int) -> str:
+    """A pattern for the number where it is no part of a word or an address."""
+    return rf"(?<![\w.]){number}(?![\w.:\]])"
+
+
+def with_port(value: Any, old: int, new: int) -> Any:
+    """A copy of a number, text, list or mapping, with one port number in place of another."""
+    if isinstance(value, dict):
+        return {key: with_port(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_port(item, old, new) for item in value]
+    return re.sub(as_port(old), str(new), value) if isinstance(value, str) else new if value == old else value

@@ -11,6 +11,7 @@ from .nodes import NodeSet
 from .objects import Obj, mapping, pod_template
 from .programs import Surroundings
 from .sockets import Claim
+from .source import Written
 
 
 class EditOutcome(NamedTuple):
@@ -41,6 +42,8 @@ class Workload:
     registered_as: tuple[str, ...] = ()
     listed_as: str = ""  # of a brought one: the name of its entry in the inventory
     edits: tuple[EditOutcome, ...] = ()
+    managed: bool = True  # false: someone else deploys it, so a fix has to change its source
+    written: Written | None = field(default=None, repr=False)  # of one that is brought
     surroundings: Surroundings = field(default_factory=Surroundings)
 
     @cached_property

@@ -34,7 +34,7 @@ def check_outcomes(plan: Plan) -> list[CheckResult]:
         findings[finding.check].append(finding)
     for skipped in plan.skipped:
         reasons[skipped.check].append(skipped.reason)
-    if plan.failed and not plan.workloads and not plan.running:
+    if plan.failed and not plan.workloads and not plan.unmanaged_workloads and not plan.running:
         for check in plan.ran:
             if check not in findings and check not in reasons:
                 reasons[check].append("the errors left no workload to check")

@@ -31,7 +31,7 @@ class PortMap(NamedTuple):
 
 def subjects(plan: Plan) -> list[Workload]:
     """What the plan is about. An audit plans nothing, so it is about what runs."""
-    return plan.workloads if plan.bundles else list(plan.running)
+    return [*plan.workloads, *plan.unmanaged_workloads] if plan.bundles or plan.unmanaged else list(plan.running)
 
 
 def shown_workloads(plan: Plan) -> list[Workload]:

@@ -13,6 +13,7 @@ from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
 from .contention import Contention
 from .room import Shortage
+from .source_advice import how_to_set_in_source
 
 _SHOWN = 6
 _MOVES_SHOWN = 3
@@ -21,6 +22,8 @@ _MOVES_SHOWN = 3
 def how_to_set(workload: Workload, path: str, value: Any) -> str:
     """The edit that merges a value into a planned workload, or the command for one that only runs."""
     kind, namespace, name = identity_of(workload.manifest)
+    if not workload.managed:
+        return how_to_set_in_source(workload, tuple(path.split(".")), value)
     if workload.where:
         target = "" if workload.is_router else f''', target: "kind=='{kind}' && metadata.name=='{name}'"'''
         return f"add to its edits:\n  - {{action: update, key: {path}, value: {json.dumps(value)}{target}}}"

@@ -23,6 +23,11 @@ def nodes_in_use(planned: Planned) -> NodeSet:
     return union(workload.served_on for workload in planned.plan.workloads if workload.claims)
 
 
+def nodes_to_read(planned: Planned) -> NodeSet:
+    """Where the sockets matter: the nodes in use, and those of workloads that someone else deploys."""
+    return nodes_in_use(planned) | union(w.nodes for w in planned.plan.unmanaged_workloads if w.claims)
+
+
 def vacated_nodes(planned: Planned, site: Site, prepared: Iterable[str]) -> NodeSet:
     """Where the plan has no workload, but an earlier install may have opened or reserved ports."""
     earlier = [*planned.present.outgoing, *planned.present.left]
@@ -38,6 +43,8 @@ def preparation_of(
     # What has left the inventory but still runs, and shards that are not managed for now, keep their ports open.
     kept = [w for w in planned.present.left if w in staying or (unfinished and settings.wait)]
     kept += [w for w in planned.present.outgoing if w.key in unfinished]
+    handed_over = {workload.identity for workload in plan.unmanaged_workloads}
+    kept += [w for w in plan.running if w.identity in handed_over and belongs_to(w.manifest, plan.inventory_id)]
     if not plan.manages_routers:
         kept += [w for w in plan.holders if w.is_router and belongs_to(w.manifest, plan.inventory_id)]
     plan = replace(plan, bundles=(*plan.bundles, Bundle("", "", (), workloads=tuple(kept))))

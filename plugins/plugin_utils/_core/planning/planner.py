@@ -24,6 +24,7 @@ from ..site.site import Site
 from .checking import checked
 from .gate import with_findings
 from .incumbents import sort_running
+from .locations import with_locations
 from .standby import scaled_down, waiting_pods, with_standby
 
 
@@ -38,9 +39,11 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
     release = settings.release or site.release
     context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
     drafts = sorted(_drafts(wanted, context), key=lambda draft: draft.bundle)
-    shared = Shared(drafts, context)
+    unmanaged = [draft for draft in drafts if isinstance(draft, BroughtDraft) and not draft.operator.managed]
+    shared = Shared([draft for draft in drafts if draft not in unmanaged], context)
 
-    placer = Placer(site.fleet, site.existing, shared.namespaces, site.platform, settings.default_selector)
+    namespaces = [*(obj for draft in unmanaged for obj in draft.shared), *shared.namespaces]
+    placer = Placer(site.fleet, site.existing, namespaces, site.platform, settings.default_selector)
     for draft in drafts:
         draft.berths = [berth._replace(workload=placer.place(berth.workload)) for berth in draft.berths]
     present = RunningWorkloads(inventory_id=settings.inventory_id)
@@ -65,6 +68,7 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
     if running:
         plan = with_standby(plan, placer)
     plan = with_findings(plan, [*scaled_down(plan, wanted), *waiting_pods(plan, placer)], wanted)
+    plan = with_locations(plan).with_unmanaged_apart()
     assigned = {
         berth.workload.key: {
             slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number

@@ -14,6 +14,7 @@ from .obstacles import Obstacles
 from .port_fixes import how_to_hand_over
 from .renumber import is_movable, port_named
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot, variable_of
+from .source_fixes import how_to_move_in_source
 
 _FIRST_UNPRIVILEGED = 1024
 
@@ -36,6 +37,8 @@ class MoveAdvice:
             self._offered[key] = self._offer(workload, claim.socket, slot.pool if slot else _pool_for(workload, claim))
         if (new := self._offered[key]) is None:
             return f"No port is free to move {old} to: give {workload.key} other nodes."
+        if not workload.managed:
+            return how_to_move_in_source(workload, claim, new)
         if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
             return fix
         if berth and slot:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..model.sockets import Claim
+from ..model.sockets import Claim, as_port
 from ..sockets.claims import sockets_in
 from ..sockets.container_settings import Text
 from ..sockets.listeners import Listener
@@ -38,11 +38,6 @@ class PortPlaces:
 def is_forwarded(claim: Claim) -> bool:
     """A hostPort without hostNetwork: the node forwards it, and the process keeps its own number."""
     return claim.source.startswith("hostPort")
-
-
-def as_port(number: int) -> str:
-    """A pattern for the number where it is no part of a word or an address."""
-    return rf"(?<![\w.]){number}(?![\w.:\]])"
 
 
 def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..model.objects import Obj, clone, mapping
-from ..model.sockets import Claim
+from ..model.sockets import Claim, as_port
 from ..sockets.claims import claims_in, sockets_in
 from ..sockets.listeners import purpose_of
 from ..sockets.pod_ports import SCRAPE_PORT, PodPorts
 from .followers import follow_in_pod, followed, renumber
-from .port_places import PortPlaces, as_port, is_forwarded, rewrite
+from .port_places import PortPlaces, is_forwarded, rewrite
 
 
 def ports_in(pod: PodPorts) -> tuple[Claim, ...]:

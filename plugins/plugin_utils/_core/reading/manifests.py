@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..model.findings import Finding, Refusal, bad_input
+from ..model.findings import Finding, bad_input
 from ..model.objects import Obj, dig
 from . import limits
-from .files import FileProblem, Files, parse_documents
+from .files import FileProblem, Files
 from .yaml_text import TOO_DEEP
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -19,23 +18,12 @@ HOW_TO_NAME = "Name a readable file or folder. A relative path starts at the inv
 _HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template` or `kustomize build` prints."
 
 
-def read_documents(files: Files, written: str, where: str, findings: list[Finding]) -> Iterator[tuple[str, Any]]:
-    """Each document of a file or folder, with its place. Files that cannot be used become findings."""
-    root = files.find(written)
-    paths = _files_under(root) if os.path.isdir(root) else [root]
-    count = 0
-    for path in paths:
-        name = written if path == root else os.path.join(written, path.relative_to(root))
-        try:
-            documents = _load(files, path, name, where, findings)
-        except Refusal as refusal:
-            findings.append(refusal.finding)
-            documents, count = [], count + 1
-        count += len(documents)
-        yield from ((f"{name}, line {line}", document) for line, document in documents)
-    if not count:
-        place = written if os.path.isdir(root) else f"{written}, line 1"
-        findings.append(no_objects(where, place))
+def read_text(files: Files, path: Path, name: str, where: str) -> str:
+    """Raises Refusal."""
+    try:
+        return files.text(path, limits.MANIFEST_BYTES)
+    except FileProblem as problem:
+        raise bad_input(where, f"{name} {problem}", HOW_TO_NAME) from None
 
 
 def no_objects(where: str, place: str) -> Finding:
@@ -78,17 +66,3 @@ def _missing_part(document: Any) -> str:
         return "apiVersion"
     metadata = document.get("metadata")
     return "" if isinstance(metadata, dict) and metadata.get("name") else "metadata.name"
-
-
-def _files_under(folder: Path) -> list[Path]:
-    return sorted(
-        Path(parent, name) for parent, _, names in os.walk(folder) for name in names if is_manifest_name(name)
-    )
-
-
-def _load(files: Files, path: Path, name: str, where: str, findings: list[Finding]) -> list[tuple[int, Any]]:
-    try:
-        text = files.text(path, limits.MANIFEST_BYTES)
-    except FileProblem as problem:
-        raise bad_input(where, f"{name} {problem}", HOW_TO_NAME) from None
-    return parse_documents(text, name, where, findings)

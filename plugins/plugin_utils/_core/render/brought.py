@@ -20,16 +20,18 @@ from ..model.objects import (
     namespace_of,
     pod_template,
 )
-from ..model.plan import Bundle
+from ..model.plan import Bundle, SecretSpec
 from ..model.sockets import Claim
+from ..model.source import Written
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..ports.brought_workload import BroughtWorkload
 from ..ports.renumber import port_named
 from ..ports.slots import Berth, name_claims
 from ..sockets.claims import claims_of, is_router, with_binds
-from .brought_objects import is_core, secret_spec, settle_in
+from .brought_objects import helm_hooks, is_core, secret_spec, settle_in
 from .brought_ports import BroughtPorts
+from .chart import chart_objects
 from .draft import Context, edit, note_assigned
 from .pods import scc_grant
 from .secrets import lift_secrets
@@ -39,7 +41,13 @@ class BroughtDraft:
     def __init__(self, operator: Operator, context: Context) -> None:
         self.operator, self.context, self.where = operator, context, operator.where
         self.bundle = f"operator/{operator.name}"
-        self._as_written = settle_in(operator.brought, operator.namespace, operator.where, context.findings)
+        brought = chart_objects(operator, operator.chart, context) if operator.chart else operator.brought
+        placed = [(one.place, one.obj) for one in brought]
+        self._as_written = settle_in(placed, operator.namespace, operator.where, context.findings)
+        if operator.managed:
+            context.findings.extend(helm_hooks(self._as_written, self.where))
+        sources = {id(one.obj): one.source for one in brought}
+        self._sources = [sources.get(id(obj)) for obj in self._as_written]
         first = next((obj for obj in self._as_written if _makes_pods(obj)), None)
         key = f"{namespace_of(first)}/{name_of(first)}" if first else operator.name
         edited = edit(self._as_written, operator.edits if self._as_written else (), frozenset(), key, context)
@@ -131,12 +139,21 @@ class BroughtDraft:
             registered_as=operator.registered_as,
             listed_as=operator.name,
             edits=self._outcomes,
+            managed=operator.managed,
+            written=Written(self.objects, self._sources, position),
             written_by=ports.written_by,
             moved_from=ports.moved_from,
         )
 
     def finish(self, berths: Sequence[Berth]) -> Bundle:
         operator, context = self.operator, self.context
+        if not operator.managed:
+            judged = tuple(obj for obj in self.objects if not is_core(obj, "Secret"))
+            names = (obj for obj in self.objects if is_core(obj, "Secret"))
+            theirs = tuple(SecretSpec(namespace_of(obj), name_of(obj), "external", ()) for obj in names)
+            return Bundle(
+                self.bundle, self.where, judged, theirs, tuple(berth.workload for berth in berths), managed=False
+            )
         for position, berth in zip(self._positions, berths, strict=True):
             self._ports[position].move_assigned(berth.slots)
         self.objects[:] = [clone(obj) for obj in self.objects]

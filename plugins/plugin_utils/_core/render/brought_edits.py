@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ..edits.sequence import Applied
 from ..model.objects import Obj, clone, pod_template
-from ..model.sockets import Claim, port_number
+from ..model.sockets import Claim, as_port, port_number
 from ..model.wording import listed
-from ..ports.port_places import PortPlaces, as_port, rewrite, texts_of
+from ..ports.port_places import PortPlaces, rewrite, texts_of
 from ..sockets.claims import sockets_in
 from ..sockets.listeners import Listener, purpose_of
 from ..sockets.pod_ports import DeclaredPort, PodPorts

@@ -49,12 +49,10 @@ def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, fi
         if twin != obj:
             cause = f"{place}: {describe(obj)} is also at {first}, with other content"
             findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
-    kept = [obj for _, obj in seen.values()]
-    findings.extend(_helm_hooks(kept, where))
-    return kept
+    return [obj for _, obj in seen.values()]
 
 
-def _helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
+def helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
     hooks = [
         f"{describe(obj)} ({hook})" for obj in objects if (hook := dig(obj, "metadata", "annotations", "helm.sh/hook"))
     ]

@@ -1,0 +1,81 @@
+"""Where someone else's object is written: in a file, a kustomize folder or a Helm chart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .objects import Obj
+
+FieldPath = tuple[str | int, ...]
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class ChartValue(NamedTuple):
+    keys: tuple[str, ...]
+    value: Any
+    location: Location | None  # where it is set now, unless that is in no file
+
+
+class Source:
+    def locate(self, obj: Obj, path: FieldPath) -> Location:
+        """The line of a field of the object, or the nearest line above it that is written."""
+        raise NotImplementedError
+
+    def value_behind(self, obj: Obj, path: FieldPath, port: int) -> ChartValue | None:
+        """The chart value from which a field takes this port number."""
+        return None
+
+    def value_to_set(self, obj: Obj, path: FieldPath, value: Any) -> ChartValue | None:
+        """The chart value that would give a field this value."""
+        return None
+
+
+class Written(NamedTuple):
+    """A workload among the objects of its entry, with the source of each. An inline object has none."""
+
+    objects: Sequence[Obj]
+    sources: Sequence[Source | None]
+    position: int
+
+    @property
+    def source(self) -> Source | None:
+        return self.sources[self.position]
+
+
+def value_at(value: Any, path: FieldPath) -> Any:
+    """The value at a path of keys and indexes, or None where the path ends early."""
+    for step in path:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and step < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def fields_in(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Every value below this one with its path, each parent before its children."""
+    children: Any = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, child in children:
+        yield (*path, step), child
+        yield from fields_in(child, (*path, step))
+
+
+def nested(keys: Sequence[str], value: Any) -> Any:
+    for key in reversed(keys):
+        value = {key: value}
+    return value
+
+
+def merged(base: Any, over: Any) -> Any:
+    """Merges as Helm merges values: maps key by key, and anything else replaces."""
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: merged(base.get(key), value) for key, value in over.items()}

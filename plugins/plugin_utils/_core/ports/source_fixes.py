@@ -1,0 +1,68 @@
+"""Fixes for a workload that someone else deploys. They change its source, since the inventory has no say in it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..model.sockets import Claim, with_port
+from ..model.source import ChartValue, FieldPath, Location, Written, fields_in, merged, nested, value_at
+from ..model.wording import listed
+from ..model.workload import Workload
+from ..placement.source_advice import as_block, how_to_set_in_source, values_named
+from .renumber import is_movable, move_ports
+
+_OTHER_NUMBER = 65432
+
+
+class PortField(NamedTuple):
+    """A field that states a port's number."""
+
+    is_own: bool  # false: it is in another object, such as the workload's Service
+    path: FieldPath
+    location: Location | None
+    value: ChartValue | None
+
+
+def fields_of_port(written: Written, claim: Claim) -> list[PortField]:
+    """Every field that has to change when the port moves. The one that takes the port on the node comes first."""
+    old, found = claim.socket.port, []
+    moved = move_ports(written.objects, written.position, {claim: _OTHER_NUMBER - (old == _OTHER_NUMBER)})
+    for position, (obj, after, source) in enumerate(zip(written.objects, moved, written.sources, strict=True)):
+        for path, value in fields_in(obj) if after != obj else ():
+            if isinstance(value, int | str) and value_at(after, path) != value:
+                behind = source.value_behind(obj, path, old) if source else None
+                location = (behind and behind.location) or (source.locate(obj, path) if source else None)
+                found.append(PortField(position == written.position, path, location, behind))
+    # Without hostNetwork the hostPort alone counts. With it, the number that the process is told counts most.
+    return sorted(
+        found,
+        key=lambda field: (not field.is_own, not {"args", "command", "env"} & {*field.path}, "ports" not in field.path),
+    )
+
+
+def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
+    old = claim.socket.port
+    fields = fields_of_port(workload.written, claim) if workload.written else []
+    lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
+    if not is_movable(workload.manifest, claim):
+        lines.append(f"No flag or variable there holds {old}, so set the program's own setting for it to {new} too.")
+    places = dict.fromkeys(str(field.location) for field in fields if field.location and not field.value)
+    if places:
+        lines.append(f"Change {old} to {new} at {listed(list(places), 12)}.")
+    if values := list({field.value.keys: field.value for field in fields if field.value}.values()):
+        changed: object = {}
+        for value in values:
+            changed = merged(changed, nested(value.keys, with_port(value.value, old, new)))
+        lines.append(f"Set {values_named(values)}:\n{as_block(changed)}")
+    return "\n".join(lines)
+
+
+def how_to_declare_in_source(workload: Workload, claim: Claim) -> str:
+    port, protocol, _ = claim.socket
+    containers = [
+        (str(container.get("name")) != claim.container, path[-2] != "containers", path)
+        for path, container in fields_in(workload.manifest)
+        if path[-2:-1] in (("containers",), ("initContainers",)) and isinstance(container, dict)
+    ]
+    entry = {"containerPort": port, "hostPort": port, "protocol": protocol}
+    return f"To declare it, {how_to_set_in_source(workload, (*min(containers)[2], 'ports'), [entry])}"

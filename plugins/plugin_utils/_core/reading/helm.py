@@ -1,0 +1,78 @@
+"""A Helm chart with its values, rendered by `helm template`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..model.findings import bad_input
+from ..model.objects import Obj
+from ..model.source import merged
+from .renderers import RenderFailed, rendered_by
+from .yaml_text import YamlError, load_documents
+
+# What charts ask for in .Capabilities.APIVersions to tell OpenShift from other clusters.
+_OPENSHIFT_APIS = (
+    "security.openshift.io/v1/SecurityContextConstraints",
+    "route.openshift.io/v1/Route",
+    "project.openshift.io/v1/Project",
+    "config.openshift.io/v1/ClusterVersion",
+)
+_SOURCE_COMMENT = re.compile(r"# Source: [^/]+/(.+)")
+
+
+class Values(NamedTuple):
+    data: Obj
+    file: str = ""  # empty for values that stand in the inventory
+    text: str = ""
+
+
+class Chart(NamedTuple):
+    path: Path
+    name: str  # the path as the user wrote it
+    release: str
+    namespace: str
+    values: Sequence[Values] = ()
+    sets: Sequence[str] = ()  # arguments of helm's --set
+
+
+class Target(NamedTuple):
+    """The cluster that a chart is rendered for."""
+
+    kubernetes_version: str | None
+    is_openshift: bool
+
+
+def render(chart: Chart, target: Target, where: str, options: Sequence[str] = ()) -> list[tuple[str, Any]]:
+    """Each document, with the path of its template in the chart. Raises Refusal."""
+    if not (helm := shutil.which("helm")):
+        cause = f"{chart.name} is a Helm chart, and helm is not on the PATH"
+        raise bad_input(where, cause, "Install helm, or give the output of `helm template`.")
+    command = [helm, "template", chart.release, os.path.abspath(chart.path), f"--namespace={chart.namespace}"]
+    command += ["--include-crds", "--skip-tests", "--values=-", *(f"--set={one}" for one in chart.sets), *options]
+    if target.kubernetes_version:
+        command.append(f"--kube-version={target.kubernetes_version}")
+    for api in _OPENSHIFT_APIS if target.is_openshift else ():
+        command += [f"--api-versions={api}", f"--api-versions={api.rpartition('/')[0]}"]
+    values: Obj = {}
+    for layer in chart.values:
+        values = merged(values, layer.data)
+    try:
+        # Values may hold secrets, so they go through standard input, and neither a file nor an argument.
+        text = rendered_by(command, json.dumps(values, ensure_ascii=False))
+        documents = load_documents(text, doubts=[])  # charts repeat keys, and Helm deploys them all the same
+    except (RenderFailed, YamlError) as failure:
+        fix = f"Correct the chart or its values, until `helm template {chart.name}` works."
+        if "dependenc" in str(failure):
+            fix = f"Run `helm dependency build {chart.name}`."
+        raise bad_input(where, f"the chart {chart.name} does not render; {failure}", fix) from None
+    template, templates = "", []
+    for line in text.split("\n"):
+        template = found[1].strip() if (found := _SOURCE_COMMENT.match(line)) else template
+        templates.append(template)
+    return [(templates[min(line, len(templates)) - 1], document) for line, document in documents]
