@@ -2,7 +2,7 @@
 
 from typing import Any, Dict, Mapping
 
-from . import _firewalld, _iptables
+from . import _firewalld, _iptables, _nftables
 from ._firewall_rules import Request, parse_rules
 from ._machine import HostError, Machine, Mode, checked_owner
 
@@ -33,7 +33,14 @@ def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> 
     # Both are visited, because the host may have changed firewalls since the last run.
     firewalld = _firewalld.is_running(machine)
     changes = _firewalld.converge(machine, request, firewalld, arguments.get("zones"))
-    iptables, more, warnings = _iptables.converge(machine, request, may_open=not firewalld)
+    iptables = _iptables.converge(machine, request, may_open=not firewalld)
+    # A drop in any table is final, so native rules count beside either firewall.
+    reviewed = _nftables.review(machine, request.openings, iptables.managed)
+    native, warnings = reviewed or (bool(iptables.native), [])
+    if iptables.native and not reviewed and request.openings:
+        warnings = [
+            "the filter table is written for nftables, and `nft -j` could not read it; check that it opens the ports"
+        ]
     diff = [
         {
             "before_header": change.place,
@@ -41,12 +48,12 @@ def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> 
             "before": "".join(line + "\n" for line in change.before),
             "after": "".join(line + "\n" for line in change.after),
         }
-        for change in changes + more
+        for change in changes + iptables.changes
         if change.before != change.after
     ]
     return {
         "changed": bool(diff),
-        "firewall": "firewalld" if firewalld else "iptables" if iptables else "none",
-        "warnings": warnings,
+        "firewall": "firewalld" if firewalld else "iptables" if iptables.filters else "nftables" if native else "none",
+        "warnings": iptables.warnings + warnings,
         **({"diff": diff} if mode.diff else {}),
     }

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from typing import Dict, List, NamedTuple, Optional, Sequence, Set, Tuple
+from typing import List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from ._firewall_rules import Change, Opening, Request
+from ._iptables_table import PLUGIN, Rule, Table, is_closed
 from ._machine import NOT_INSTALLED, HostError, Machine
 from ._port_ranges import format_range
 
@@ -15,66 +16,17 @@ SAVED_FILES = {
     6: ("/etc/sysconfig/ip6tables", "/etc/iptables/rules.v6"),
 }
 
-_RULE = re.compile(r"\s*(?:\[\d+:\d+\]\s*)?(-A (\S+)\s.*?)\s*\Z")
-_COMMENT = re.compile(r' --comment (?:"(?:[^"\\]|\\.)*"|\S+)')
-_TARGET = re.compile(r" (?:-j|-g|--jump|--goto) (\S+)")
-# A rule that turns away certain senders, or broken packets, keeps its say over berth's ports.
-_BLOCKLIST = re.compile(r"(?<!!) (?:(?:-s|--source) (?!\S+/0 )|--src-range |--match-set |--(?:ct)?state INVALID )")
 _FAMILY_MISSING = re.compile(r"Table does not exist|not supported")
-
-
-class _Rule(NamedTuple):
-    line: int
-    chain: str
-    target: str
-    text: str
-
-
-class Table:
-    """The filter table, as lines of `iptables -S` or of a saved file."""
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
-        self.chains: Dict[str, List[_Rule]] = {}
-        for number, line in enumerate(lines):
-            found = _RULE.match(line)
-            if found:
-                target = _TARGET.search(_COMMENT.sub("", line))
-                rule = _Rule(number, found.group(2), target.group(1) if target else "", found.group(1))
-                self.chains.setdefault(rule.chain, []).append(rule)
-        self.input = self.chains.get("INPUT", [])
-
-    @property
-    def filters(self) -> bool:
-        drops = any(
-            line.split()[:3] == ["-P", "INPUT", "DROP"] or line.startswith(":INPUT DROP") for line in self.lines
-        )
-        return drops or self.first_denial() is not None
-
-    def first_denial(self) -> Optional[_Rule]:
-        seen: Set[str] = set()
-        return next((rule for rule in self.input if self._denies(rule, seen)), None)
-
-    def declares(self, chain: str) -> bool:
-        return any(line.rstrip() == "-N " + chain or line.startswith(f":{chain} ") for line in self.lines)
-
-    def _denies(self, rule: _Rule, seen: Set[str]) -> bool:
-        # Kubernetes drops marked packets on every node, firewall or not.
-        if rule.target in seen or rule.target.startswith("KUBE-") or _BLOCKLIST.search(_COMMENT.sub("", rule.text)):
-            return False
-        if rule.target in ("DROP", "REJECT"):
-            return True
-        seen.add(rule.target)
-        return any(self._denies(inner, seen) for inner in self.chains.get(rule.target, ()))
+_NATIVE = re.compile(r"is incompatible, use 'nft'|Parsing nftables rule failed")
 
 
 class _Edit(NamedTuple):
     """What one table needs."""
 
-    remove: List[_Rule]
+    remove: List[Rule]
     add: List[str]  # to the owner's chain
     jump: Optional[str]  # to put into INPUT
-    jump_before: Optional[_Rule]  # None: at the end
+    jump_before: Optional[Rule]  # None: at the end
     needs_chain: bool
     change: Change
 
@@ -84,13 +36,24 @@ def chain_of(owner: str) -> str:
     return "BERTH-" + hashlib.sha256(owner.encode()).hexdigest()[:16].upper()
 
 
-def converge(machine: Machine, request: Request, may_open: bool) -> Tuple[bool, List[Change], List[str]]:
-    """Whether iptables filters, the changes, and warnings. Where it does not filter, rules are only taken out."""
-    active, changes, warnings = False, [], []
+class Converged(NamedTuple):
+    filters: bool
+    changes: List[Change]
+    warnings: List[str]
+    managed: Set[int]  # the IP versions whose filter table iptables could read
+    native: List[str]  # the commands that refused a table written for nftables
+
+
+def converge(machine: Machine, request: Request, may_open: bool) -> Converged:
+    """Opens the ports where iptables filters. Where it does not, rules are only taken out."""
+    active, done = False, Converged(False, [], [], set(), [])
     for version, command in _COMMANDS.items():
-        table = _running(machine, command)
+        table = _running(machine, command, done.native)
         opens = may_open and table is not None and table.filters
         active = active or opens
+        openings = [opening for opening in request.openings if opening.applies_to(version)]
+        if table and may_open and openings:
+            done.warnings.extend(_closed_by_guards(table, command, openings))
         # The saved rules go first: if the run is killed, a reboot does not bring back a port that was closed.
         saved = False
         for path in SAVED_FILES[version]:
@@ -98,25 +61,29 @@ def converge(machine: Machine, request: Request, may_open: bool) -> Tuple[bool, 
             edited = edit_saved(text, path, request, version, opens)
             if edited:
                 saved = True
-                changes.append(edited[1])
+                done.changes.append(edited[1])
                 if edited[0] != text and not request.check:
                     machine.write(path, edited[0])
         if table is None:
             continue
+        done.managed.add(version)
         edit = _plan(table, command, request, version, opens)
-        changes.append(edit.change)
+        done.changes.append(edit.change)
         commands = _commands(table, edit, chain_of(request.owner))
         if commands and not request.check:
             # One transaction, which leaves every other rule and counter as it is.
             machine.run([command + "-restore", "-w", "--noflush"], "\n".join(["*filter", *commands, "COMMIT\n"]))
         if opens and edit.needs_chain and not saved:
             files = " or ".join(SAVED_FILES[version])
-            warnings.append(f"{command} has no saved rules in {files}, so berth's last only until the next reboot")
-    return active, changes, warnings
+            done.warnings.append(f"{command} has no saved rules in {files}, so berth's last only until the next reboot")
+    return done._replace(filters=active)
 
 
-def _running(machine: Machine, command: str) -> Optional[Table]:
+def _running(machine: Machine, command: str, native: List[str]) -> Optional[Table]:
     status, output = machine.attempt([command, "-w", "-S"])
+    if _NATIVE.search(output):
+        native.append(command)
+        return None
     if status == NOT_INSTALLED or (status and _FAMILY_MISSING.search(output)):
         return None
     if status:
@@ -124,8 +91,29 @@ def _running(machine: Machine, command: str) -> Optional[Table]:
     return Table(output.splitlines())
 
 
+def _closed_by_guards(table: Table, command: str, openings: Sequence[Opening]) -> List[str]:
+    """Warns of the chains that berth will not go round, where they keep a port closed."""
+    unreached = table.unreached_guard()
+    if unreached:
+        return [
+            f"{command}: the jump to {unreached.target} comes after the rule that denies the rest, so an opening would "
+            "bypass that chain, and berth adds none. Move the jump before that rule"
+        ]
+    warnings = []
+    for guard in (rule for rule in table.guards if not PLUGIN.match(rule.target)):
+        closed = [opening for opening in openings if is_closed(table.below(guard), opening)]
+        if closed:
+            rules = "; ".join(dict.fromkeys(f"{command} -I {guard.target} {_match(one)} -j ACCEPT" for one in closed))
+            warnings.append(
+                f"{command}: the chain {guard.target} may deny a port, and berth does not go round a chain that holds "
+                f"a policy. If it is your own, run `{rules}`"
+            )
+    return warnings
+
+
 def _plan(table: Table, place: str, request: Request, version: int, opens: bool) -> _Edit:
     chain = chain_of(request.owner)
+    opens = opens and not table.unreached_guard()
     mark = f"berth_{request.owner}"
     # iptables quotes a comment or not, depending on its version and the characters in it.
     ours = [rule for rule in table.chains.get(chain, ()) if f" --comment {mark} " in rule.text.replace('"', "")]
@@ -142,10 +130,15 @@ def _plan(table: Table, place: str, request: Request, version: int, opens: bool)
     jumps = [rule for rule in table.input if rule.text == jump]
     denial = table.first_denial()
     shadowed = bool(jumps and denial and denial.line < jumps[0].line and denial.target != chain)
-    insert = opens and bool(after) and (not jumps or shadowed)
+    # An earlier release, or a plugin that came later, may have left the jump ahead of that plugin's.
+    overtakes = bool(jumps) and any(
+        jumps[0].line < guard.line and not (denial and denial.line < guard.line) for guard in table.guards
+    )
+    insert = bool(after) and (overtakes or (opens and (not jumps or shadowed)))
     if insert or not needs_chain:
         remove.extend(jumps)
-    frame_before = ["-N " + chain] * table.declares(chain) + [jump + (" (too late)" if shadowed else "")] * len(jumps)
+    fault = " (too late)" if shadowed else " (too early)" if overtakes else ""
+    frame_before = ["-N " + chain] * table.declares(chain) + [jump + fault] * len(jumps)
     frame_after = ["-N " + chain, jump] if insert else frame_before if needs_chain else []
     change = Change(place, frame_before + have, frame_after + after)
     return _Edit(remove, add, jump if insert else None, denial, needs_chain, change)
@@ -153,9 +146,13 @@ def _plan(table: Table, place: str, request: Request, version: int, opens: bool)
 
 def _text(opening: Opening, chain: str, mark: str) -> str:
     """The rule as iptables prints it."""
-    source = f" -s {opening.source}" if opening.source and not opening.source.endswith("/0") else ""
-    match = f"-p {opening.protocol} -m {opening.protocol} --dport {format_range(opening.first, opening.last, ':')}"
-    return f"-A {chain}{source} {match} -m comment --comment {mark} -j ACCEPT"
+    return f"-A {chain} {_match(opening)} -m comment --comment {mark} -j ACCEPT"
+
+
+def _match(opening: Opening) -> str:
+    source = f"-s {opening.source} " if opening.source and not opening.source.endswith("/0") else ""
+    ports = format_range(opening.first, opening.last, ":")
+    return f"{source}-p {opening.protocol} -m {opening.protocol} --dport {ports}"
 
 
 def _commands(table: Table, edit: _Edit, chain: str) -> List[str]:
@@ -164,7 +161,8 @@ def _commands(table: Table, edit: _Edit, chain: str) -> List[str]:
     commands.extend("-D" + rule.text[2:] for rule in edit.remove)
     commands.extend(edit.add)
     if edit.jump and edit.jump_before:
-        commands.append(f"-I INPUT {table.input.index(edit.jump_before) + 1} -j {chain}")
+        kept = [rule for rule in table.input if rule not in edit.remove]
+        commands.append(f"-I INPUT {kept.index(edit.jump_before) + 1} -j {chain}")
     elif edit.jump:
         commands.append(edit.jump)
     if declared and not edit.needs_chain:

@@ -1,14 +1,15 @@
 """Keeps ports out of the kernel's choice of source ports, now and after a reboot.
 
-The setting is one list that the last sysctl file replaces whole. So berth has one file, which sorts last and
-repeats what the others set. Its comments record whose each port is.
+The comments of one sysctl file record whose each port is, and a systemd unit adds those ports at boot. The setting is
+one list that the last file replaces whole, so only without systemd does the file set it, repeating what others set.
 """
 
 import re
-from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Set, Tuple
+from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Optional, Set, Tuple
 
 from ._machine import HostError, Machine, Mode, checked_owner
 from ._port_ranges import format_ports, parse_ports, parse_range
+from ._reservation_units import RECORD, RUNTIME, Units
 
 ARGUMENTS = {
     "owner": {"type": "str", "required": True},
@@ -16,13 +17,12 @@ ARGUMENTS = {
     "prune": {"type": "bool", "default": True},
 }
 
-FILE = "/etc/sysctl.d/zz-berth-reserved-ports.conf"
+FILE = RECORD
 MAIN_FILE = "/etc/sysctl.conf"
 KEY = "net.ipv4.ip_local_reserved_ports"
-_RUNTIME = "/proc/sys/net/ipv4/ip_local_reserved_ports"
 _RUNTIME_RANGE = "/proc/sys/net/ipv4/ip_local_port_range"
 
-# A file hides those of the same name in later folders: sysctl.d(5).
+# A file hides those of the same name in later folders: sysctl.d(5). TuneD's profiles follow, with their parents.
 _SETTINGS = r"""
 seen=/
 for file in /etc/sysctl.d/*.conf /run/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.conf /usr/lib/sysctl.d/*.conf \
@@ -31,6 +31,19 @@ for file in /etc/sysctl.d/*.conf /run/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.
   seen=$seen${file##*/}/
   [ ! -f "$file" ] || [ "$file" -ef "$1" ] || [ "$file" -ef "$2" ] || grep -aH ip_local_ "$file"
 done
+profile() {
+  case $read in *"/$1/"*) return;; esac
+  read=$read$1/
+  for file in /etc/tuned/profiles/"$1"/tuned.conf /etc/tuned/"$1"/tuned.conf /usr/lib/tuned/profiles/"$1"/tuned.conf \
+      /usr/lib/tuned/"$1"/tuned.conf; do
+    [ -f "$file" ] || continue
+    grep -aH ip_local_ "$file" | tr -d "\"'"
+    for parent in $(sed -n 's/^include *= *//p' "$file" | tr ',;' '  '); do profile "${parent#-}"; done
+    return
+  done
+}
+read=/
+for name in $(cat /etc/tuned/active_profile /etc/tuned/post_loaded_profile 2>/dev/null); do profile "$name"; done
 true
 """
 _SETTING = r"[ \t]*-?net[./]ipv4[./]ip_local_(reserved_ports|port_range)[ \t]*=([^#;\n]*)"
@@ -53,7 +66,7 @@ class Record(NamedTuple):
 
 
 class Configured(NamedTuple):
-    """What other people's sysctl files set."""
+    """What other people's sysctl files and TuneD's profiles set."""
 
     reserved: Dict[str, Set[int]]  # by file
     ranges: List[Tuple[int, int]]
@@ -62,7 +75,7 @@ class Configured(NamedTuple):
 def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
     owner = checked_owner(arguments["owner"])
     asked = _asked(arguments["ports"])
-    low, high, *reserved = machine.run(["cat", _RUNTIME_RANGE, _RUNTIME]).split()
+    low, high, *reserved = machine.run(["cat", _RUNTIME_RANGE, RUNTIME]).split()
     runtime = parse_ports("".join(reserved))
     text, main_text = machine.read(FILE) or "", machine.read(MAIN_FILE) or ""
     main_without = _BLOCK.sub("", main_text)
@@ -77,28 +90,35 @@ def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[
     after = during.with_ports(owner, wanted, runtime) if arguments["prune"] else during
     released = during.ports - after.ports - during.found - theirs
     new_runtime = (runtime | after.owners.get(owner, set())) - released
-    new_text, new_main = _render(after, theirs), main_without
-    if after.owners and MAIN_FILE in configured.reserved:
+    units = Units(machine)
+    repeated = None if units.systemd_runs else theirs
+    new_text, new_main = _render(after, repeated), main_without
+    if after.owners and not units.systemd_runs and MAIN_FILE in configured.reserved:
         line_end = "" if main_without.endswith("\n") else "\n"
         new_main = main_without + line_end + _BLOCK_TITLE + _setting(after.ports | theirs)
 
+    # The units come first and go last, so that no reboot in between loses a port.
+    unit_states = units.converge(True, mode.check) if after.owners else []
     if not mode.check:
         # A port is on record for as long as it may be reserved, so the next run can finish one that was killed.
-        interim = _render(during, theirs) if during != record else text
+        interim = _render(during, repeated) if during != record else text
         if interim != text:
             machine.write(FILE, interim)
         if new_runtime != runtime:
-            machine.script(f"set {KEY}", 'echo "$1" >"$2"', format_ports(new_runtime), _RUNTIME)
+            machine.script(f"set {KEY}", 'echo "$1" >"$2"', format_ports(new_runtime), RUNTIME)
         if new_main != main_text:
             machine.write(MAIN_FILE, new_main)
         if not new_text:
             machine.remove(FILE)
         elif new_text != interim:
             machine.write(FILE, new_text)
+    if not after.owners:
+        unit_states = units.converge(False, mode.check)
     states = (
         (KEY, format_ports(runtime) + "\n", format_ports(new_runtime) + "\n"),
         (FILE, text, new_text),
         (MAIN_FILE, main_text, new_main),
+        *unit_states,
     )
     diff = [
         {"before_header": name, "after_header": name, "before": old, "after": new}
@@ -109,7 +129,7 @@ def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[
         "changed": bool(diff),
         "reserved": sorted(after.owners.get(owner, ())),
         "released": sorted(released),
-        "warnings": _overriders(configured) if after.owners else [],
+        "warnings": _overriders(configured) if after.owners and not units.systemd_runs else [],
         **({"diff": diff} if mode.diff else {}),
     }
 
@@ -140,7 +160,7 @@ def _overriders(configured: Configured) -> List[str]:
     return [
         f"{path} sorts after {FILE} and will replace berth's reservations at boot; give it an earlier name"
         for path in sorted(configured.reserved)
-        if path != MAIN_FILE and path.rpartition("/")[2] > FILE.rpartition("/")[2]
+        if "/sysctl.d/" in path and path.rpartition("/")[2] > FILE.rpartition("/")[2]
     ]
 
 
@@ -152,14 +172,15 @@ def _parse(text: str) -> Record:
         raise HostError(f"{FILE}: {error}; correct that line or remove the file") from None
 
 
-def _render(record: Record, theirs: Set[int]) -> str:
+def _render(record: Record, theirs: Optional[Set[int]]) -> str:
+    """The file. It sets the key only when it is given the ports of others to repeat."""
     if not record.owners:
         return ""
     lines = ["# Written by berth, which reads these comments. Reserve ports of your own in another file.\n"]
     lines.extend(f"# owner {name}: {format_ports(ports)}\n" for name, ports in sorted(record.owners.items()))
     if record.found:
         lines.append(f"# reserved before: {format_ports(record.found)}\n")
-    return "".join(lines) + _setting(record.ports | theirs)
+    return "".join(lines) + ("" if theirs is None else _setting(record.ports | theirs))
 
 
 def _setting(ports: Set[int]) -> str:

@@ -56,7 +56,8 @@ attributes:
     support: full
 notes:
   - Needs root, in check mode too.
-  - A ruleset written for nftables directly is neither seen nor changed.
+  - A ruleset written for nftables is read and never changed. Where it drops a port, a warning gives the rule to add.
+  - The ports are opened behind the chains of network plugins, so their policies still apply.
 """
 
 EXAMPLES = r"""
@@ -78,7 +79,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 firewall:
-  description: The active firewall, V(firewalld), V(iptables) or V(none).
+  description: The active firewall, V(firewalld), V(iptables), V(nftables) or V(none).
   returned: success
   type: str
 via:

@@ -7,8 +7,8 @@ short_description: Keep outgoing connections from taking a workload's ports
 version_added: 1.0.0
 author: The berth maintainers
 description:
-  - Adds ports to C(net.ipv4.ip_local_reserved_ports), now and in C(/etc/sysctl.d/zz-berth-reserved-ports.conf).
-  - Reservations that are there stay, whether they were made at run time, by another sysctl file or by another owner.
+  - Adds ports to C(net.ipv4.ip_local_reserved_ports), now and at every boot.
+  - Other reservations stay, whether they are made at run time, by a sysctl file, by TuneD or by another owner.
   - Where the host has no Python that this ansible-core supports, the same is done through its shell.
 options:
   owner:

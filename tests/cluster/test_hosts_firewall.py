@@ -148,3 +148,56 @@ def test_firewalld(lab: Lab) -> None:
     lab.stop_firewall("n1")
     assert want(node, owner="b")["changed"]
     assert lab.on_node("n1", "grep -c rule /etc/firewalld/zones/public.xml; ls /etc/berth", check=False).stdout == "0\n"
+
+
+@pytest.mark.usefixtures("iptables")
+@pytest.mark.parametrize("chain", ["cali-INPUT", "NEVER-HEARD-OF"])
+def test_a_plugins_policy_is_never_overtaken(lab: Lab, chain: str) -> None:
+    node = machine(lab)
+    want(node, 7101)
+    # The plugin's chain goes behind berth's jump, where an earlier release put that jump.
+    policy = f"iptables -N {chain}; iptables -A {chain} -p tcp --dport 7102 -m mark --mark 0 -j DROP"
+    lab.on_node("n1", f"{policy}; iptables -I INPUT 7 -j {chain}")
+    want(node, 7101, 7102)
+    assert answering(lab) == {7101}
+    assert not want(node, 7101, 7102)["changed"]
+    want(node)
+    want(node, 7102, 7103)
+    assert answering(lab) == {7103}
+
+
+NATIVE = {
+    "a table named like that of iptables": """table ip filter { chain input {
+        type filter hook input priority 0; policy drop;
+        ct state established,related accept; ct state invalid drop; iifname "docker0" accept; iif lo accept
+        tcp dport { 22, 10250, 7103 } accept; udp dport 7101 accept; }; }""",
+    "sets, maps and a chain for an interface": """table inet site {
+        set open { type inet_proto . inet_service; elements = { tcp . 22, tcp . 10250, tcp . 7103, udp . 7101 }; }
+        chain outside { ip saddr 203.0.113.9 drop; meta l4proto . th dport @open accept; tcp dport > 1023 reject; }
+        chain input { type filter hook input priority 0;
+        ct state vmap { established : accept, related : accept, invalid : drop }; iifname != "lo" jump outside; }; }""",
+    "as commatrix writes it": """table inet openshift_filter { chain OPENSHIFT {
+        type filter hook input priority 1; policy accept;
+        iif lo accept; ct state established,related accept; ip protocol icmp accept
+        tcp dport { 22, 10250, 7103-7110 } accept
+        ip daddr 255.255.255.255 jump { drop; }
+        jump { counter; drop; }; }; }""",
+}
+
+
+@pytest.mark.parametrize("ruleset", NATIVE.values(), ids=NATIVE)
+def test_a_native_ruleset_is_left_alone_and_the_rule_that_is_given_opens_the_port(lab: Lab, ruleset: str) -> None:
+    rules = [{"ports": ["7101", "7103"], "protocol": "tcp"}]
+    rules += [{"ports": ["7102"], "protocol": "tcp", "sources": [NODE_NETWORK]}]
+    arguments = {"owner": "a", "rules": rules, "prune": True}
+    lab.on_node("n1", "nft -f -", stdin=f"flush ruleset\n{ruleset}\n")
+    try:
+        result = set_openings(machine(lab), arguments, Mode())
+        assert (result["firewall"], result["changed"], answering(lab)) == ("nftables", False, {7103})
+        (warning,) = result["warnings"]
+        assert " drops 7101/tcp, 7102/tcp, and " in warning
+        lab.on_node("n1", warning.split("`")[1])
+        assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101, 7103}, set(PORTS))
+        assert set_openings(machine(lab), arguments, Mode())["warnings"] == []
+    finally:
+        lab.on_node("n1", "nft flush ruleset")

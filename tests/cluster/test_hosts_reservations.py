@@ -1,11 +1,13 @@
 """host_port_reservations on a node's real kernel setting and sysctl files."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import pytest
 from ansible_collections.berth.openshift.plugins.module_utils._machine import Machine, Mode
+from ansible_collections.berth.openshift.plugins.module_utils._reservation_units import SERVICE, TIMER, UNITS
 from ansible_collections.berth.openshift.plugins.module_utils._reservations import FILE, KEY, reserve
 
 from tests.cluster.hosts_support import NO_PYTHON, Killed, dying_machines, machine, run_module
@@ -15,8 +17,12 @@ from tests.lab import Lab
 @pytest.fixture(autouse=True)
 def clean_node(lab: Lab) -> Iterator[None]:
     lab.on_node("n1", f"touch /etc/sysctl.conf; cp /etc/sysctl.conf /run/sysctl.kept; rm -f {FILE}")
+    lab.on_node("n1", f"mkdir -p {UNITS}")
     set_running(lab, "")
     yield
+    lab.on_node(
+        "n1", "rm -rf /run/systemd/system /etc/tuned; rm -rf /etc/berth; find /etc/systemd -name 'berth-*' -delete"
+    )
     lab.on_node("n1", f"cp /run/sysctl.kept /etc/sysctl.conf; rm -f {FILE} /etc/sysctl.d/*-site.conf")
     set_running(lab, "")
 
@@ -38,8 +44,17 @@ def after_reboot(lab: Lab) -> str:
     return running(lab)
 
 
+def run_unit(lab: Lab) -> str:
+    """The lab's nodes run no systemd, so this does what it would with an enabled unit."""
+    unit = lab.on_node("n1", ["cat", f"{UNITS}/multi-user.target.wants/{SERVICE}"]).stdout
+    lab.on_node("n1", re.findall(r"(?m)^ExecStart=(.*)", unit)[0].split())
+    return running(lab)
+
+
 def traces(lab: Lab) -> str:
-    return lab.on_node("n1", "ls -A /etc/sysctl.d; cat /etc/sysctl.conf").stdout + running(lab)
+    return lab.on_node("n1", "ls -A /etc/sysctl.d; find /etc -path '*berth*'; cat /etc/sysctl.conf").stdout + running(
+        lab
+    )
 
 
 def want(node: Machine, *ports: int, owner: str = "a", prune: bool = True) -> dict[str, Any]:
@@ -104,3 +119,42 @@ def test_a_killed_run_leaves_nothing_that_uninstall_misses(lab: Lab) -> None:
         assert traces(lab) == before
         if finished:
             break
+
+
+@pytest.mark.parametrize("systemd", [True, False], ids=["under systemd", "before systemd runs"])
+@pytest.mark.parametrize("file", ["/etc/sysctl.d/99-site.conf", "/etc/sysctl.d/zzz-site.conf", "/etc/sysctl.conf"])
+def test_what_others_reserve_later_survives_a_reboot_beside_ours(lab: Lab, file: str, systemd: bool) -> None:
+    lab.on_node("n1", "mkdir -p /run/systemd/system" if systemd else "true")
+    want(machine(lab), 49500)
+    want(machine(lab), 49600, owner="b")
+    lab.on_node("n1", f"echo '{KEY} = 40000-40001' >>{file}")
+    after_reboot(lab)
+    assert run_unit(lab) == "40000-40001,49500,49600"
+
+
+def test_under_systemd_no_file_overrides_tuned_and_an_earlier_one_stops_doing_so(lab: Lab) -> None:
+    lab.on_node("n1", f"echo '{KEY} = 40000' >>/etc/sysctl.conf")
+    node, before = machine(lab), traces(lab)
+    want(node, 49500)
+    lab.on_node("n1", "mkdir -p /run/systemd/system")
+    assert want(node, 49500)["changed"]
+    assert not want(node, 49500)["changed"]
+    # TuneD applies its profile, then every sysctl file that sets the key.
+    assert after_reboot(lab) == "40000"
+    set_running(lab, "41000")
+    assert run_unit(lab) == "41000,49500"
+    lab.on_node("n1", ["cat", f"{UNITS}/tuned.service.wants/{SERVICE}", f"{UNITS}/timers.target.wants/{TIMER}"])
+    assert want(node)["released"] == [49500]
+    set_running(lab, "")
+    assert traces(lab) == before
+
+
+def test_a_port_that_a_tuned_profile_came_to_reserve_is_kept(lab: Lab) -> None:
+    node = machine(lab)
+    want(node, 49500, 49501)
+    lab.on_node("n1", "mkdir -p /etc/tuned/site /etc/tuned/profiles/parent; echo site >/etc/tuned/active_profile")
+    lab.on_node("n1", "cat >/etc/tuned/site/tuned.conf", stdin="[main]\ninclude=site,parent\n")
+    lab.on_node("n1", "cat >/etc/tuned/profiles/parent/tuned.conf", stdin=f'[sysctl]\n{KEY}="41000,49500"\n')
+    want(node, 49500, 49501)
+    assert after_reboot(lab) == "41000,49500-49501"
+    assert want(node)["released"] == [49501]

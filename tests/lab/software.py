@@ -21,6 +21,7 @@ _DEBIAN_PACKAGES = {
     "haproxy": "haproxy",
     "curl": "curl",
     "iptables": "iptables",
+    "nft": "nftables",
     "firewalld": "firewalld",
     "dbus-daemon": "dbus",
     "sysctl": "procps",
@@ -30,6 +31,7 @@ _UNITS = {
     "containerd": ("containerd.service",),
     "openssh-server": ("ssh.service", "ssh.socket"),
     "haproxy": ("haproxy.service",),
+    "nftables": ("nftables.service",),
     "firewalld": ("firewalld.service",),
 }
 _CAP_SYS_ADMIN = 1 << 21

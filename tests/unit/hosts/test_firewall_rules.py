@@ -2,7 +2,8 @@
 
 import pytest
 from ansible_collections.berth.openshift.plugins.module_utils._firewall_rules import Opening, Request, parse_rules
-from ansible_collections.berth.openshift.plugins.module_utils._iptables import Table, chain_of, edit_saved
+from ansible_collections.berth.openshift.plugins.module_utils._iptables import chain_of, edit_saved
+from ansible_collections.berth.openshift.plugins.module_utils._iptables_table import Table
 from ansible_collections.berth.openshift.plugins.module_utils._machine import HostError, checked_owner
 
 SAVED = "*nat\n-A PREROUTING -j X\nCOMMIT\n# ours\n*filter\n:INPUT ACCEPT [0:0]\n[1:2] -A INPUT -j REJECT\nCOMMIT\n"
@@ -53,3 +54,25 @@ def test_saved_rules_are_opened_ahead_of_the_reject_and_restored_to_the_byte():
     assert f"-A INPUT -j {chain_of('a')}\n[1:2] -A INPUT -j REJECT" in opened
     assert saved(opened, http) == opened
     assert saved(opened) == SAVED
+
+
+CALICO = [
+    '-A INPUT -m comment --comment "cali:Cz_u1IQiXIMmKD4c" -j cali-INPUT',
+    "-A cali-INPUT -j cali-from-host-endpoint",
+    "-A cali-from-host-endpoint -j DROP",
+]
+UNKNOWN = ["-A INPUT -j ACME", "-A ACME -m mark --mark 0x1 -j RETURN", "-A ACME -j DROP"]
+REJECT = "-A INPUT -j REJECT --reject-with icmp-host-prohibited"
+
+
+@pytest.mark.parametrize("plugin", [CALICO, UNKNOWN, ["-A INPUT -j NFQUEUE --queue-num 1"]])
+def test_the_opening_goes_behind_every_plugin_and_is_not_made_where_it_cannot(plugin):
+    assert not Table(plugin).filters
+    assert Table(["-P INPUT DROP", *plugin]).first_denial() is None
+    assert Table(["-A INPUT -p udp -m udp --dport 111 -j DROP", *plugin, REJECT]).first_denial().text == REJECT
+    assert Table([*plugin, REJECT]).unreached_guard() is None
+    assert Table([REJECT, *plugin]).unreached_guard().text == plugin[0]
+
+
+def test_kube_proxys_chains_behind_the_denial_hold_nothing_back():
+    assert Table([REJECT, "-A INPUT -j KUBE-FIREWALL", "-A KUBE-FIREWALL -j DROP"]).unreached_guard() is None
