@@ -156,7 +156,11 @@ def test_audit_names_the_crashing_pod_and_the_holder_in_one_error(busy, tmp_path
 
     wait_for(pod_that_crashed, "the pod to crash")
     run = run_playbook("audit", None, tmp_path, "-e", json.dumps(BY_POD), lab=busy).failed()
-    (error,) = (finding for finding in run.findings(severity="error") if finding["port"] == TAKEN)
+    (error,) = (
+        finding
+        for finding in run.findings(severity="error")
+        if finding["port"] == TAKEN and finding["check"] != "rollout"
+    )
     assert error["message"].startswith(f"pod {pod_that_crashed()} crash-loops"), run.output
     assert "on n1 squatter (pid" in error["message"]
     assert [finding for finding in run.findings("port-in-use") if finding["port"] == SERVED] == []

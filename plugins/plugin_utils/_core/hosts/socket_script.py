@@ -26,7 +26,9 @@ for tool in cat ls; do
   command -v $tool >/dev/null || { echo "$tool is not installed"; exit 1; }
 done
 label() { while IFS= read -r line; do case $line in ${2:-*}) printf '%s:%s\n' "$1" "$line";; esac; done; }
-descriptors() { LC_ALL=C ls -lnq /proc/[0-9]*/fd /dev/null 2>&1; }
+# BusyBox has no -q, and hides line breaks without it.
+if ls -q /dev/null >/dev/null; then list="ls -lnq"; else list="ls -ln"; fi
+descriptors() { LC_ALL=C $list /proc/[0-9]*/fd /dev/null 2>&1; }
 cat /proc/self/status | label uid 'Uid:*'
 echo "one:$(printf '\001\000' | od -An -tu2)"
 ss -6tulne | label ss '*v6only:*'
@@ -80,5 +82,6 @@ def parse_output(output: str, byte_order: str = "little") -> _port_facts.HostRea
         pids[inode].append(int(pid))
     v6only = {inode: flag == "1" for inode, flag in re.findall(r"\bino:(\d+) .*\bv6only:([01])", read("ss"))}
     entries = _port_facts.read_entries(read, {"1": "little", "256": "big"}.get(read("one").strip(), byte_order))
-    is_root = read("uid").split()[2:3] == ["0"]
+    # Root that saw no socket of any process has not seen the owners.
+    is_root = read("uid").split()[2:3] == ["0"] and bool(pids or not entries)
     return _port_facts.HostReading(read, entries, v6only, dict(pids), is_root, "denied" in lines)
