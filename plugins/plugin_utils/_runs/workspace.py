@@ -12,6 +12,7 @@ from .._core.inventory.wanted import Given, read_inventory
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.objects import Obj
 from .._core.model.plan import Plan
+from .._core.output import node_config
 from .._core.output.folder import Folder
 from .._core.output.junit import findings_xml
 from .._core.output.manifests import manifest_files
@@ -88,6 +89,8 @@ class Workspace:
         }
         try:
             self.folder.write(files | (extra or {}))
+            if plan.pools and node_config.is_whole(plan):
+                self.folder.replace_files(node_config.node_config_files(plan), node_config.possible_files(plan))
         except Refusal as refusal:
             is_known = any(finding.where == refusal.finding.where for finding in plan.findings)
             return plan if is_known else self.with_findings(plan, refusal.finding)

@@ -111,7 +111,7 @@ def test_undeclared(obj, expected):
 
 def ephemeral(port, reports=(), will_reserve=0, fleet=FLEET):
     workloads, by_node = [listening(f":{port}", nodes=fleet.all)], {report.host: report for report in reports}
-    found = check_port_ephemeral(workloads, fleet, by_node, (32768, 60999), will_reserve, how_to_move)
+    found = check_port_ephemeral(workloads, fleet, by_node, (32768, 60999), will_reserve, how_to_move, {})
     return [" ".join((finding.severity, *finding.nodes)) for finding in found]
 
 

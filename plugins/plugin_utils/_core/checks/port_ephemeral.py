@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HostReport
 from ..model.findings import Finding, Severity
 from ..model.nodes import Fleet, NodeSet
@@ -23,7 +24,7 @@ def run(given: CheckInput) -> Results:
         reserves = given.run == "plan" and given.wanted.settings.manage_reservations
         reserving = site.fleet.named(site.preparable) if reserves else 0
         yield from check_port_ephemeral(
-            given.workloads, site.fleet, site.reports, source_ports, reserving, given.how_to_move
+            given.workloads, site.fleet, site.reports, source_ports, reserving, given.how_to_move, site.pool_of
         )
 
 
@@ -34,6 +35,7 @@ def check_port_ephemeral(
     source_ports: tuple[int, int],
     will_reserve: NodeSet,
     how_to_move: HowToMove,
+    pool_of: Mapping[str, str],
 ) -> Iterator[Finding]:
     assumed = HostReport("", source_ports, (), False, {})
     known = {node for node, report in reports.items() if not report.file}
@@ -62,7 +64,7 @@ def check_port_ephemeral(
                     f"{workload.key} takes {label_of(claim)}, in the source-port range {ranges}"
                     f"{f' of {listed(names)}' if names else ''}: an outgoing connection can take it first"
                 )
-                fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved)}"
+                fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved, names, pool_of)}"
                 severity: Severity = "warning" if reserved else "error"
                 yield Finding("port-ephemeral", severity, workload.where, cause, fix, (workload.key,), names, port)
 
@@ -76,9 +78,13 @@ def _range_of(report: HostReport) -> str:
     return f"{low}-{high}" if report.host else f"{low}-{high} (assumed)"
 
 
-def _how_to_reserve(port: int, by_install: bool) -> str:
+def _how_to_reserve(port: int, by_install: bool, nodes: Sequence[str], pool_of: Mapping[str, str]) -> str:
+    pools = [pool_of[node] for node in nodes if node in pool_of]
     if by_install:
-        return f"Or keep it: `install` will reserve {port} in {_SETTING} on these nodes."
-    return (
-        f"Or reserve it, which `install` will not do here: add {port} to {_SETTING} on each node, in /etc/sysctl.d too."
-    )
+        keep = f"Or keep it: `install` will reserve {port} in {_SETTING} on these nodes."
+        return f"{keep} For nodes that the cluster makes anew, {how_to_reserve(pools)}." if pools else keep
+    ways = [f"{how_to_reserve(pools)}; `berth_probe: pod` then shows it as reserved"] if pools else []
+    if len(pools) < len(nodes) or not nodes:
+        others = listed([node for node in nodes if node not in pool_of]) if pools else "each node"
+        ways.append(f"add {port} to {_SETTING} on {others}, in /etc/sysctl.d too")
+    return f"Or reserve it, which `install` will not do here: {'; and '.join(ways)}."

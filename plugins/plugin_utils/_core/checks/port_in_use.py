@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..audit.blocked_ports import CRASH_LOOPS, Blocked, blocked_ports
 from ..hosts.ownership import foreign_holders, pod_owner
+from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HeldSocket, HostReport
 from ..model.findings import Finding, Severity, Skipped
 from ..model.nodes import Fleet, NodeSet
@@ -182,6 +183,8 @@ def _how_to_free(sighting: _Sighting) -> str:
     if not report.is_ephemeral(port):
         return end
     low, high = report.source_ports
+    if report.pool:
+        return f"take {port} out of the source ports {low}-{high}: {how_to_reserve([report.pool])}. Then {end}"
     # The setting is replaced whole, so the command repeats what is reserved already.
     ranges = sorted((*report.reserved, (port, port)))
     value = ",".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)

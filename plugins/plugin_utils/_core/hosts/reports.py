@@ -43,7 +43,9 @@ class HostReport(NamedTuple):
     read_at: str = ""  # of one from a snapshot, where it is known
     file: str = ""  # the saved output of `ss` that it is from, which shows neither pods nor the source ports
     protocols: tuple[str, ...] = PROTOCOLS  # those that were read
-    crashes: Mapping[str, Crash] = {}  # the node's crashing pods by UID, which the Site adds
+    # The Site adds these two from the cluster.
+    crashes: Mapping[str, Crash] = {}  # the node's crashing pods, by UID
+    pool: str = ""  # its machine config pool
 
     def is_ephemeral(self, port: int) -> bool:
         """Whether the kernel may give this port to an outgoing connection."""

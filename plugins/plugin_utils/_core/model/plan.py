@@ -56,6 +56,16 @@ class Reservation(NamedTuple):
     doubt: str = ""  # why it may not apply to this cluster
 
 
+class Pool(NamedTuple):
+    """A machine config pool."""
+
+    name: str
+    nodes: NodeSet
+    source_ports: frozenset[tuple[int, int]]  # each range that one of its nodes has
+    reserved: frozenset[tuple[int, int]]  # the ranges that any of its nodes has reserved
+    is_read: bool  # whether those of every node are known
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     bundles: tuple[Bundle, ...] = ()
@@ -74,6 +84,7 @@ class Plan:
     running: tuple[Workload, ...] = ()
     holders: tuple[Workload, ...] = ()  # those of `running` that this plan leaves in place
     reservations: tuple[Reservation, ...] = ()
+    pools: tuple[Pool, ...] = ()
     source_ports: tuple[int, int] = (32768, 60999)
     node_ports: tuple[int, int] = (30000, 32767)
     manages_routers: bool = True  # false: shards that exist are left alone, never pruned

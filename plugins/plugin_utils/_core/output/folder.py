@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,16 +27,25 @@ class Folder:
 
     def replace_manifests(self, files: Mapping[str, str], others: Mapping[Path, str]) -> bool:
         """Whether anything changed. `others` are replaced in the same step."""
-        for name in files:
-            if os.path.lexists(self.path / name) and not self._is_ours(name):
-                cause = f"{self.path / name} is in the way, and berth did not write it"
-                raise bad_input(_WHERE, cause, "Move that file, or choose another output folder.")
+        self._require_ours(files)
         earlier = (*self._listed_manifests(), LOAD_BALANCER)
         stale = [self.path / name for name in earlier if name not in files and self._is_ours(name)]
         return self._swap({**{self.path / name: text for name, text in files.items()}, **others}, stale)
 
+    def replace_files(self, files: Mapping[str, str], earlier: Iterable[str]) -> None:
+        """Writes the files, and deletes those of the `earlier` ones that are not among them, if berth wrote them."""
+        self._require_ours(files)
+        stale = [self.path / name for name in earlier if name not in files and self._is_ours(name)]
+        self._swap({self.path / name: text for name, text in files.items()}, stale)
+
     def write(self, files: Mapping[str, str]) -> None:
         self._swap({self.path / name: text for name, text in files.items()}, [])
+
+    def _require_ours(self, names: Iterable[str]) -> None:
+        for name in names:
+            if os.path.lexists(self.path / name) and not self._is_ours(name):
+                cause = f"{self.path / name} is in the way, and berth did not write it"
+                raise bad_input(_WHERE, cause, "Move that file, or choose another output folder.")
 
     def _is_ours(self, name: str) -> bool:
         return self.read(name).startswith(HEADER)

@@ -87,6 +87,7 @@ def empty_plan(wanted: Wanted, site: Site) -> Plan:
         platform=site.platform,
         release=site.release,
         reservations=site.registry.reservations,
+        pools=site.pools,
         source_ports=wanted.settings.source_ports,
         node_ports=wanted.settings.node_ports,
         manages_routers=wanted.manages_routers,

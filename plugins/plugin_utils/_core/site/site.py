@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..hosts.crashes import crashes_by_node
 from ..hosts.matching import match_hosts
+from ..hosts.pools import pool_names, pools_of
 from ..hosts.reports import HostReport, Unread
 from ..hosts.saved import saved_reports
 from ..inventory.installer_ports import installer_entries
@@ -17,6 +18,7 @@ from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.objects import dig
+from ..model.plan import Pool
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
 from ..placement.maintenance import set_aside
@@ -72,7 +74,19 @@ class Site:
         by_pod = {node: found for node, found in (self._by_pod or {}).items() if isinstance(found, HostReport)}
         reports = self._saved[0] | self._by_ssh | by_pod
         crashes = crashes_by_node(self.existing.all("Pod")) if reports else {}
-        return {node: report._replace(crashes=crashes.get(node, {})) for node, report in sorted(reports.items())}
+        return {
+            node: report._replace(crashes=crashes.get(node, {}), pool=self.pool_of.get(node, ""))
+            for node, report in sorted(reports.items())
+        }
+
+    @cached_property
+    def pool_of(self) -> dict[str, str]:
+        """Node name to machine config pool, for the nodes that the cluster configures."""
+        return pool_names(self.fleet, self.existing, self.release if self.platform == "openshift" else None)
+
+    @cached_property
+    def pools(self) -> tuple[Pool, ...]:
+        return pools_of(self.fleet, self.pool_of, self.reports, self._wanted.settings.source_ports)
 
     @property
     def unusable_sockets(self) -> list[Finding]:
