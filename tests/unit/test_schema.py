@@ -59,6 +59,7 @@ OPEN_TYPES = ("selector", "files", "dictionary", "dictionaries", "env")
 OPEN_KEYS = (
     *("certificate.certfile", "certificate.keyfile", "certificate.cafile", "edit.key", "edit.target"),
     *("operator.name", "operator.ports", "operator.chart", "operator.managed", "variables.openshift_disable_check"),
+    "shard.destination_ca",
 )
 
 

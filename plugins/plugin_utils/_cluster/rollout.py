@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, Identity, in_tiers, tier_of
+from .._core.lifecycle.deployment_configs import has_failed
 from .._core.lifecycle.diff import restarts_pods
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import is_stalled, progress_of
@@ -47,11 +48,15 @@ class Rollout:
         self._paced: list[Change] = []
         self._changes_objects = bool(group.retired) or any(change.needed for change in group.changes)
         self._with_new_pods = {change.identity for change in group.changes if _makes_new_pods(change)}
+        self._to_retry = [c.identity for c in group.changes if has_failed(c.live) and not _makes_new_pods(c)]
+        self._with_new_pods |= set(self._to_retry)
         self._put_off = self._why_not_now()
 
     @property
     def writes(self) -> bool:
-        return not self._put_off and (self._changes_objects or bool(self._undo.records and self._run.options.wait))
+        return not self._put_off and (
+            self._changes_objects or bool(self._to_retry or (self._undo.records and self._run.options.wait))
+        )
 
     def task(self) -> Task[None]:
         """Ends with the group installed, or with a finding."""
@@ -111,6 +116,9 @@ class Rollout:
             if self._is_unfinished():  # the next wave needs ports that the old pods still hold
                 self._report_waits()
                 return None
+        for key in self._to_retry:
+            self._live[key] = run.writer.roll_out_again(self._live[key])
+            run.journal.note("retry the rollout of", self._live[key])
         self._apply([change for change in group.changes if change.needed and tier_of(change.wanted) == WEBHOOKS])
         workloads = {key: obj for key, obj in self._live.items() if obj["kind"] in LONG_RUNNING}
         if run.options.wait:
@@ -134,7 +142,9 @@ class Rollout:
 
     def _prove(self, workloads: dict[Identity, Obj]) -> Task[Failure | None]:
         """Waits until the workloads have rolled out, and those with new pods have stayed up."""
-        if failure := (yield from self._rolled_out([o for o in workloads.values() if not progress_of(o).complete])):
+        # An IngressController's status does not tell whether its routers have the change.
+        unproven = [o for o in workloads.values() if o["kind"] == "IngressController" or not progress_of(o).complete]
+        if failure := (yield from self._rolled_out(unproven)):
             return failure
         changed = self._with_new_pods | self._undo.resumed
         idle = {key for key, wait in self._waits.items() if not wait.progress.available}

@@ -8,8 +8,10 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from .._core.ingress_controller.progress import controller_progress, controller_trouble
 from .._core.lifecycle import health
 from .._core.lifecycle.changes import Identity
+from .._core.lifecycle.deployment_configs import config_trouble
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
 from .._core.model.objects import (
@@ -123,12 +125,14 @@ class _Watch:
         self._run, self._api, self._obj, self._vacated = run, run.api, obj, vacated
         self._pods: list[Obj] = []
         self._said = ""
-        self._most_updated = 0
+        self._most_updated = self._generation = 0
         self.advanced_at = self._said_at = self._progressed_at = self._troubled_at = time.monotonic()
         self._judged_from = self.advanced_at + (_OPERATOR_LAG if obj["kind"] == "IngressController" else 0)
         containers = entries(pod_template(obj), "spec", "containers")
         probed = containers and all(container.get("readinessProbe") for container in containers)
         self._steady = 0 if probed or health.progress_of(obj).complete else _STEADY
+        if self._steady and obj["kind"] == "IngressController":
+            self._steady = _OPERATOR_LAG
 
     def look(self) -> bool:
         """Reads the workload again, and says whether it has rolled out."""
@@ -137,7 +141,7 @@ class _Watch:
             self.trouble = Trouble("it was deleted during the rollout", "Find out what deletes it, and run again.")
             return False
         maker = self._pod_maker(live)
-        progress = health.progress_of(maker if health.progress_of(live).complete else live)
+        progress = self._progress(live, maker)
         pods = pods_of(self._api, maker)
         self._pods = self._run.maintenance.on_ready_nodes(pods)
         self._report(str(progress), now)
@@ -212,6 +216,17 @@ class _Watch:
             self._said, self._said_at = text, now
             self._run.journal.say(f"{key_of(self._obj)}: {text}")
 
+    def _progress(self, live: Obj, maker: Obj) -> health.Progress:
+        if live["kind"] != "IngressController":
+            return health.progress_of(live)
+        progress = controller_progress(live, None if maker is live else maker)
+        if (generation := dig(maker, "metadata", "generation")) != self._generation:
+            self._generation, self._most_updated = generation, 0
+        # Until its Deployment is seen to roll, the operator may yet pass on a field that berth cannot find there.
+        if progress.observed and not progress.complete:
+            self._steady = 0
+        return progress
+
     def _pod_maker(self, live: Obj) -> Obj:
         if live["kind"] != "IngressController":
             return live
@@ -221,7 +236,9 @@ class _Watch:
         )
 
     def _troubles(self, live: Obj, maker: Obj, unready: list[Obj], now: float) -> list[Trouble]:
-        found = [workload_trouble(live), workload_trouble(maker)]
+        found = [config_trouble(live, self._readable), workload_trouble(live), workload_trouble(maker)]
+        if live["kind"] == "IngressController":
+            found.append(controller_trouble(live, None if maker is live else maker))
         quiet = now - self._progressed_at > _QUIET
         observed = health.progress_of(live).observed and health.progress_of(maker).observed
         if observed and (quiet or any(map(pod_trouble, unready))):
@@ -234,6 +251,11 @@ class _Watch:
                 subjects = pending[:1] if unready else [maker]
                 found += [event_trouble(event) for subject in subjects for event in self._warnings(subject)[-1:]]
         return [trouble for trouble in found if trouble]
+
+    def _readable(self, obj: Obj) -> Obj | None:
+        with suppress(ApiError):
+            return self._api.find(obj)
+        return None
 
     def _replica_sets(self, maker: Obj) -> list[Obj]:
         if maker["kind"] != "Deployment":

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._core.lifecycle.changes import CRD, without_server_fields
+from .._core.lifecycle.deployment_configs import new_rollout
 from .._core.lifecycle.drift import MANAGER, foreign_fields, taken_over
 from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding
@@ -53,6 +54,13 @@ class Writer:
 
     def patch(self, obj: Obj, fields: Obj) -> Obj:
         return self._send("PATCH", obj, fields, "application/merge-patch+json")
+
+    def roll_out_again(self, config: Obj) -> Obj:
+        """Starts a new rollout of a DeploymentConfig's present template."""
+        self.guard()
+        path = self._api.path(config["apiVersion"], config["kind"], namespace_of(config), name_of(config))
+        self._api.request("POST", f"{path}/instantiate", new_rollout(config), {}, "application/json")
+        return self._api.find(config) or config
 
     def delete(self, live: Obj, **options: int) -> None:
         """Spares an object that has taken this one's name since it was read."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._core.checks.table import WAIVABLE
+from .._core.inventory.shards import Shard
 from .._core.inventory.wanted import Given, read_inventory
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.objects import Obj
@@ -15,7 +16,7 @@ from .._core.model.plan import Plan
 from .._core.output import node_config
 from .._core.output.folder import Folder
 from .._core.output.junit import findings_xml
-from .._core.output.manifests import manifest_files
+from .._core.output.manifests import manifest_files, manifest_path
 from .._core.output.plan_json import plan_json, read_plan_json, stored_data
 from .._core.output.ports_csv import ports_csv
 from .._core.output.report import origin_of, report_html
@@ -25,6 +26,7 @@ from .._core.planning.planner import Planned, make_plan
 from .._core.ports.lock import Entry, Lock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
+from .._core.render.destination_ca import VARIABLE as DESTINATION_CA
 from .._core.site.site import Site
 
 _LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay.\n"
@@ -50,7 +52,7 @@ class Workspace:
             self._lock = self._read_lock() if workloads else Lock()
         except Refusal as refusal:
             findings.append(refusal.finding)
-        self.wanted = wanted._replace(findings=tuple(findings))
+        self.wanted = wanted._replace(findings=tuple(findings), shards=tuple(map(self._as_last_planned, wanted.shards)))
 
     def plan(self, site: Site) -> Planned:
         return make_plan(self.wanted, site, self.locked.ports, self.locked.id)
@@ -100,6 +102,11 @@ class Workspace:
         """Adds what this run did, or could not do, after planning."""
         known = {replace(finding, from_run=False) for finding in plan.findings}
         return with_findings(plan, (replace(f, from_run=True) for f in findings if f not in known), self.wanted)
+
+    def _as_last_planned(self, shard: Shard) -> Shard:
+        """Where others apply the manifests, the last ones are all that tells how a shard runs."""
+        manifest = self.folder.read(manifest_path(f"router/{shard.namespace}/{shard.name}"))
+        return shard._replace(planned_unverified=bool(manifest) and DESTINATION_CA not in manifest)
 
     def _read_lock(self) -> Lock:
         path = self._lock_path

@@ -12,6 +12,7 @@ from ..reading.files import FileProblem, Files, decode
 
 FILE_KEYS = ("certfile", "keyfile", "cafile")
 CERTIFICATE_KEYS = (*FILE_KEYS, "secret")
+SERVICE_CA, NO_CA = "service", "none"
 # The content of each file on the first master, or why it could not be read.
 RemoteFiles = Mapping[str, bytes | str]
 
@@ -58,6 +59,17 @@ class CertificateReader(NamedTuple):
         texts = {name: self._text(entry, name, path) for name, path in paths.items()}
         complete = {name: text for name, text in texts.items() if text is not None}
         return Certificate(entry.where, "", paths, complete if complete == texts else None, self.from_remote)
+
+    def destination_ca(self, shard: Fields) -> str:
+        """SERVICE_CA, NO_CA or the text of a PEM file. Empty when the shard does not say."""
+        key = "destination_ca"
+        written = shard.get(key, values.text, "")
+        if written.lower() in ("", SERVICE_CA, NO_CA):
+            return written.lower()
+        text = self._replace(from_remote=False)._text(shard, key, written)
+        if text is not None and "-----BEGIN CERTIFICATE-----" not in text:
+            shard.report(key, f"{written} holds no certificate", f"Name a PEM file, or write {SERVICE_CA} or {NO_CA}.")
+        return text or NO_CA
 
     def _text(self, entry: Fields, name: str, path: str) -> str | None:
         try:

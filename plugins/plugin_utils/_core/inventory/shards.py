@@ -24,7 +24,7 @@ SHARD_ALIASES = {"router_stats_port": "metrics_port", "image": "images", "servic
 SHARD_KEYS = (
     *("name", "namespace", "replicas", "serviceaccount", "selector", "images", "ports", "certificate", "certificates"),
     *("edits", "extended_validation", "labels", "host_network", "stats_user", "stats_password", "domain", "env", "scc"),
-    "kind",
+    *("kind", "destination_ca"),
     *PORT_KEYS,
     *_FILTERS,
     *_POD_KEYS,
@@ -59,6 +59,7 @@ class Shard(NamedTuple):
     ports: ShardPorts
     certificate: Certificate | None
     create_certificate: bool
+    destination_ca: str  # as CertificateReader.destination_ca gives it
     domain: str
     extended_validation: bool
     labels: dict[str, str]
@@ -68,6 +69,7 @@ class Shard(NamedTuple):
     edits: tuple[Edit, ...]  # in order: global ones, the keys that stand for edits, its own
     keys: frozenset[str]  # the places of those keys
     placeable: bool  # false when a fault leaves its name or nodes unknown
+    planned_unverified: bool = False  # the last plan's manifest of it has no destination CA
 
     def __repr__(self) -> str:
         return f"Shard({self.namespace}/{self.name})"
@@ -148,6 +150,7 @@ class _Reader:
             ports=read_ports(entry, host_network),
             certificate=self.certificates.read(entry, "certificate") or self._shared_certificate(),
             create_certificate=self.create_certificate,
+            destination_ca=self.certificates.destination_ca(entry),
             domain=entry.get("domain", values.domain, ""),
             extended_validation=get("extended_validation", values.flag, True),
             labels=entry.get("labels", values.label_map, {}),

@@ -42,7 +42,11 @@ def changed_fields(before: Obj, after: Obj, defaulted: bool = True) -> dict[Path
 def restarts_pods(before: Obj, after: Obj, defaulted: bool = True) -> bool:
     paths = changed_fields(before, after, defaulted)
     if after["kind"] == "IngressController":
-        return any(path[0] == "spec" and path[1] != "replicas" for path in paths)
+        # The domain cannot change, and a spec may come to state the ports that the status has.
+        changed = (
+            path for path, (_, new) in paths.items() if path[0] == "spec" and dig(before, "status", *path[1:]) != new
+        )
+        return any(path[1] not in ("replicas", "domain") for path in changed)
     return any(path[:2] == ("spec", "template") for path in paths)
 
 

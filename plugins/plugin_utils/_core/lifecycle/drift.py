@@ -7,6 +7,7 @@ from typing import Any
 
 from ..model.objects import POD_TEMPLATE_KINDS, Obj, clone, dig, entries, mapping
 from ..model.quantity import quantity
+from .controller_fields import take_fields
 
 MANAGER = "berth"
 # Maps in which an empty value differs from none, and those in which one entry more changes the meaning.
@@ -18,9 +19,9 @@ _OPEN = ("secrets", "imagePullSecrets", "finalizers")
 
 def has_drifted(wanted: Obj, live: Obj) -> bool:
     own = _own_entry(live)
-    return not _holds(wanted, live, mapping(own, "fieldsV1"), tracked=own is not None) or bool(
-        own and foreign_fields(live)
-    )
+    # An IngressController's other owners hold the same values as berth, which is no drift.
+    foreign = [entry for entry in foreign_fields(live) if live["kind"] != "IngressController" or _is_interim(entry)]
+    return not _holds(wanted, live, mapping(own, "fieldsV1"), tracked=own is not None) or bool(own and foreign)
 
 
 def foreign_fields(live: Obj) -> list[Obj]:
@@ -72,6 +73,8 @@ def _split(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
     spec, ours = rest["f:spec"], {}
     if live["kind"] == "Service":
         ours = {key: spec.pop(key) for key in ("f:ports", "f:selector") if key in spec}
+    elif live["kind"] == "IngressController":
+        ours = take_fields(rest, mapping(_own_entry(live), "fieldsV1", "f:spec"))
     elif live["kind"] in POD_TEMPLATE_KINDS:
         # Replicas may be an autoscaler's, and `kubectl rollout restart` writes into the template's metadata.
         ours = {key: spec.pop(key) for key in list(spec) if key not in (".", "f:replicas", "f:template")}

@@ -50,7 +50,8 @@ def progress_of(obj: Obj) -> Progress:
     if kind == "IngressController":
         available = count("availableReplicas") if condition(obj, "Available").get("status") == "True" else 0
         wanted = spec.get("replicas", max(available, 1))
-        return Progress(observed, wanted, wanted, available, wanted)
+        refused = condition(obj, "Admitted").get("status") == "False"
+        return Progress(observed, wanted, 0 if refused else wanted, available, max(wanted, refused))
     total, updated, available = count("replicas"), count("updatedReplicas"), count("availableReplicas")
     if kind == "DaemonSet":
         wanted, total = count("desiredNumberScheduled"), count("currentNumberScheduled")

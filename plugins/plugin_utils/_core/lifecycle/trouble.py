@@ -10,7 +10,7 @@ from .health import condition, is_preempting, progress_of
 UNSCHEDULABLE = "unschedulable"
 _IMAGE = "Correct the image's name, or give the nodes access to its registry."
 _CONTAINER = "Create what the message names, or correct the container's settings."
-_REFUSED = "Change the pod, or the quota or policy that the message names."
+REFUSED = "Change the pod, or the quota or policy that the message names."
 _CRASH = "Correct what the log names: usually an argument, a variable or a port that is taken."
 # The kubelet tries again after 10 s, so a fault that may pass gets a little longer than that.
 _WAITING = {
@@ -22,7 +22,7 @@ _WAITING = {
     "CreateContainerError": (_CONTAINER, 12),
     "RunContainerError": (_CONTAINER, 0),
 }
-_EVENTS = {"FailedCreate": (_REFUSED, 10), "FailedMount": (_CONTAINER, 45)}
+_EVENTS = {"FailedCreate": (REFUSED, 10), "FailedMount": (_CONTAINER, 45)}
 
 
 class Trouble(NamedTuple):
@@ -68,7 +68,7 @@ def workload_trouble(obj: Obj) -> Trouble | None:
         fix = "Check that the cluster's controller for this kind runs, or set `berth_wait: false`."
         return Trouble("no controller has acted on it", fix, 120)
     if (refused := condition(obj, "ReplicaFailure")).get("status") == "True":
-        return Trouble(f"its pods are refused: {refused.get('message')}", _REFUSED, 10)
+        return Trouble(f"its pods are refused: {refused.get('message')}", REFUSED, 10)
     if (admitted := condition(obj, "Admitted")).get("status") == "False":
         return Trouble(f"its operator refuses it: {admitted.get('message')}", "Correct what the message names.", 10)
     if (progressing := condition(obj, "Progressing")).get("reason") == "ProgressDeadlineExceeded":

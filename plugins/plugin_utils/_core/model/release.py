@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from .objects import Obj, dig, entries
+from .objects import Obj, dig, entries, mapping
 
 Release = tuple[int, ...]
 
@@ -19,6 +20,20 @@ def parse_release(text: str | None) -> Release | None:
 def release_of_image(image: str) -> Release | None:
     _, colon, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
     return parse_release(tag) if colon else None
+
+
+def release_of_nodes(nodes: Iterable[Obj]) -> str | None:
+    """The OpenShift 4 release of the oldest kubelet. 4.1 and 4.2 had Kubernetes 1.13 and 1.14, and 4.3 had 1.16."""
+    own = (
+        node for node in nodes if "node.openshift.io/os_id" in mapping(node, "metadata", "labels") or _is_rhcos(node)
+    )
+    versions = (re.match(r"v1\.(\d{2})\.", str(dig(node, "status", "nodeInfo", "kubeletVersion"))) for node in own)
+    minor = min((int(version[1]) for version in versions if version), default=0)
+    return f"4.{minor - (13 if minor >= 16 else 12)}" if minor >= 13 else None
+
+
+def _is_rhcos(node: Obj) -> bool:
+    return "Red Hat Enterprise Linux CoreOS" in str(dig(node, "status", "nodeInfo", "osImage"))
 
 
 def release_of_cluster(cluster_version: Obj | None) -> str | None:

@@ -27,6 +27,10 @@ def manifest_files(plan: Plan) -> dict[str, str]:
     return files
 
 
+def manifest_path(bundle: str) -> str:
+    return f"{FOLDER}/{_file_name(bundle)}.yaml"
+
+
 def _file_name(bundle: str) -> str:
     name = bundle.replace("/", ".")
     if re.fullmatch(r"[a-z0-9.-]+", name) and len(name) <= _LONGEST_NAME:

@@ -28,7 +28,10 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
         target = "" if workload.is_router else f''', target: "kind=='{kind}' && metadata.name=='{name}'"'''
         return f"add to its edits:\n  - {{action: update, key: {path}, value: {json.dumps(value)}{target}}}"
     if workload.kind == "IngressController":
-        return f"change IngressController {workload.name} so that its pods get {path}: {json.dumps(value)}"
+        if not path.endswith(".tolerations"):
+            return f"change IngressController {workload.name} so that its pods get {path}: {json.dumps(value)}"
+        kind, namespace, name = workload.identity
+        path = "spec.nodePlacement.tolerations"
     for key in reversed(path.split(".")):
         value = {key: value}
     return f"run:\n  kubectl -n {namespace} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"

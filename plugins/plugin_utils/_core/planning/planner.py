@@ -36,7 +36,7 @@ class Planned(NamedTuple):
 
 def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = "") -> Planned:
     settings, findings = wanted.settings, list(wanted.findings)
-    release = settings.release or site.release
+    release = settings.release or site.stated_release
     context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
     drafts = sorted(_drafts(wanted, context), key=lambda draft: draft.bundle)
     unmanaged = [draft for draft in drafts if isinstance(draft, BroughtDraft) and not draft.operator.managed]

@@ -11,6 +11,7 @@ from ..edits.sequence import Edited, apply_edits
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORTS, ROUTER_NAMESPACE, deployment_of
 from ..ingress_controller.render import render_controller
 from ..ingress_controller.stored import publishing_of, respell_durations
+from ..inventory.certificates import SERVICE_CA
 from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import DEFAULT_IMAGE, Shard
 from ..model.derived import Derived, derive
@@ -149,6 +150,7 @@ def _operators_own(shard: Shard) -> Iterator[Finding]:
         "serviceaccount": shard.account != "router",
         "stats_user": shard.stats_user != "admin",
         "stats_password": bool(shard.stats_password),
+        "destination_ca": shard.destination_ca not in ("", SERVICE_CA),
         "scc": shard.scc != "hostnetwork",
     }
     if keys := [key for key, differs in is_set.items() if differs]:

@@ -15,6 +15,7 @@ from ..model.release import parse_release, release_of_image
 from ..model.workload import Workload
 from ..ports.slots import Berth, Slot, name_claims
 from ..sockets.claims import claims_of
+from .destination_ca import add_destination_ca
 from .draft import Context, edit, note_assigned
 from .places import PlaceReader, fill, main_container, named
 from .pods import broken_by_edits, grant, scc_grant, service_accounts, tidy_strategy
@@ -82,9 +83,12 @@ class RouterDraft:
         tidy_strategy(self.objects[0])
         reader = PlaceReader(self.objects, CONTAINER, self.edited.steps, self.key)
         yield_to_limits(reader.container)
-        slots = settled_slots(parts, reader, self._release(str(reader.container.get("image"))))
+        release = self._release(str(reader.container.get("image")))
+        slots = settled_slots(parts, reader, release)
         self.slots = tuple(slots.values())
         context.findings.extend(reader.findings)
+        if shard.kind != "IngressController":
+            self.secrets += add_destination_ca(self.objects[0], shard, context, release)
         fill(self.objects, port_numbers(self.slots), for_good=False)
 
     def _release(self, image: str) -> tuple[int, ...] | None:

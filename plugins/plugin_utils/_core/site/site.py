@@ -19,6 +19,7 @@ from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.objects import dig
 from ..model.plan import Pool
+from ..model.release import release_of_nodes
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
 from ..placement.maintenance import set_aside
@@ -55,7 +56,10 @@ class Site:
         else:
             self.fleet = Fleet(wanted.nodes, "inventory")
         self.platform = settings.platform or self.existing.platform or _platform_of_nodes(self.existing)
-        self.release = self.existing.release or settings.release
+        # A release that is only inferred tells what runs, and must not change what a plan renders.
+        self.stated_release = self.existing.release or settings.release
+        self.release = self.stated_release or release_of_nodes(self.existing.all("Node"))
+        self.existing = replace(self.existing, release=self.release)
         entries = [*settings.site_entries, *installer_entries(wanted.hosts, self.fleet, settings.api_port)]
         self.registry = Registry(
             self.fleet, self.platform, self.release, entries, settings.api_port, settings.dns_port, self.existing
