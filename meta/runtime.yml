@@ -4,6 +4,7 @@ action_groups:
   berth:
     - apply
     - audit
+    - discover
     - plan
     - preflight
     - survey

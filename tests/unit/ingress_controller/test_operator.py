@@ -137,7 +137,12 @@ def test_a_controller_behind_a_load_balancer_takes_no_host_ports():
 
 @pytest.mark.parametrize(
     ("found", "severities"),
-    [(None, ["error"]), ({"data": {"ca.pem": "x"}}, ["error"]), ("is hidden", ["warning"]), ({"data": {"ca-bundle.pem": "x"}}, [])],
+    [
+        (None, ["error"]),
+        ({"data": {"ca.pem": "x"}}, ["error"]),
+        ("is hidden", ["warning"]),
+        ({"data": {"ca-bundle.pem": "x"}}, []),
+    ],
 )
 def test_the_clients_ca_must_exist(found, severities):
     cluster = replace(Existing(), read_config_map=lambda *_: found)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import textwrap
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ import yaml
 from ..model.objects import Obj
 from .credentials import FromVault
 
-HEADER = "# Written by berth's discover, from what runs on the cluster.\n"
+_HEADER = "# Written by berth's discover, from what runs on the cluster. Checksum: {}\n"
 _HOW_TO_ADOPT = """\
 # Copy it out of the output folder, then take the routers over:
 #   ansible-playbook berth.openshift.install -i inventory.yml -e berth_adopt=true --check --diff
@@ -50,4 +51,13 @@ def inventory_text(variables: Obj, notes: Sequence[str]) -> str:
     comments = "".join(f"{line}\n" for line in ["#", "# To see to first:", *lines]) if notes else ""
     comments = "".join(character for character in comments if character.isprintable() or character == "\n")
     body = yaml.dump({"all": {"vars": variables}}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
-    return HEADER + _HOW_TO_ADOPT + comments + body
+    return _with_header(_HOW_TO_ADOPT + comments + body)
+
+
+def is_as_written(text: str) -> bool:
+    """Whether it is a discovered inventory that nobody has changed since."""
+    return text == _with_header(text.partition("\n")[2])
+
+
+def _with_header(text: str) -> str:
+    return _HEADER.format(hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12]) + text
