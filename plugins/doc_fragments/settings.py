@@ -86,7 +86,7 @@ options:
     type: str
   cluster:
     description: >-
-      The only cluster that this inventory may change. By default the one in the port lock.
+      The id or server of the only cluster that this inventory may change. By default the lock's.
     type: str
   inventory_id:
     description: >-
@@ -151,5 +151,9 @@ options:
   delete_data:
     description: >-
       Lets prune and C(uninstall) delete claims and volumes. By default C(false).
+    type: bool
+  replace_certificates:
+    description: >-
+      Lets a self-signed certificate replace a shard's own when the inventory names none. By default C(false).
     type: bool
 """

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from tests.cluster.apply_support import linux_nodes
 from tests.lab import Lab, why_unavailable
 
 
@@ -34,4 +35,12 @@ def control_plane(lab_available: None) -> Iterator[Lab]:
 def legacy_lab(lab_available: None) -> Iterator[Lab]:
     """An API server with no server-side apply, dry run or Lease, as in OpenShift 3.11."""
     with Lab.start(legacy=True) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def ownership_lab(lab_available: None) -> Iterator[Lab]:
+    """Like `control_plane`, with two Node objects that no test changes."""
+    with Lab.start(nodes=0) as started:
+        started.apply(*linux_nodes())
         yield started

@@ -153,6 +153,6 @@ def test_uninstall_sends_nothing_when_the_marks_are_newer(site, monkeypatch):
     site.keep(OBJECTS).make_newer(OBJECTS)
     workspace = site.workspace()
     monkeypatch.setattr(changing, "connect", lambda workspace: None)
-    monkeypatch.setattr(changing, "observe", lambda api: workspace.wanted.snapshot)
+    monkeypatch.setattr(changing, "read_cluster", lambda workspace, api: workspace.wanted.snapshot)
     (refusal,) = errors(changing.uninstall(workspace, None, False, print).plan)
     assert "have format 99" in refusal.message

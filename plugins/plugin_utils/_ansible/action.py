@@ -66,6 +66,7 @@ class BerthAction(ActionBase):
         given = self.inventory.given(overrides, self.remote_files(), changing=self.is_changing())
         with environment_set(task_environment(self)):
             self.workspace = self.open_workspace(given)
+            self.workspace.announce = self.say
             return self.answer(details)
 
     def open_workspace(self, given: Given) -> Workspace:

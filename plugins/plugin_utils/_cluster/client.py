@@ -187,14 +187,22 @@ class Api:
             return list(pool.map(work, items))
 
 
-def connect(kubeconfig: str | None, context: str | None, environ: Mapping[str, str]) -> Api:
+def connect(
+    kubeconfig: str | None,
+    context: str | None,
+    environ: Mapping[str, str],
+    announce: Callable[[str], None] | None = None,
+) -> Api:
     # Asked for every time, so that a playbook does not work with one context and break with the next.
     if not all(importlib.util.find_spec(name) for name in ("kubernetes", "urllib3")):
         raise cluster_refusal(*missing("kubernetes"))
     target = find_target(kubeconfig, context, environ)
 
     mask = Masker()
-    return Api(Transport(target, environ, mask), mask, CONNECTIONS)
+    transport = Transport(target, environ, mask)
+    if announce:
+        announce(f"cluster: {transport.server}, {f'context {target.context}' if target.context else 'no context'}")
+    return Api(transport, mask, CONNECTIONS)
 
 
 def _root(api_version: str) -> str:

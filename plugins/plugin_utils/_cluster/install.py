@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers, stamped
 from .._core.lifecycle.groups import Group, groups_of
 from .._core.lifecycle.health import condition, is_leaving
-from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, inventory_id, is_router, replaced
-from .._core.lifecycle.removal import spare_parts, strays
+from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, is_router, replaced
+from .._core.lifecycle.removal import copies_left, spare_parts, strays
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
 from .._core.lifecycle.secrets import missing_secrets
 from .._core.lifecycle.transition import is_pause
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.marks import bundle_of
-from .._core.model.objects import Obj, describe, dig, entries, identity_of, new_object
+from .._core.model.objects import Obj, describe, dig, entries, identity_of, uid_of
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
+from .certificates import with_certificates_kept
 from .client import Api
-from .installed import Installed, read_installed
+from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
 from .locked import locked
 from .options import Applied, Options, Progress
 from .preview import preview
+from .recorder import Recorder
 from .rollout import Rollout
 from .run import Run, Task
 from .sweep import Sweep
@@ -33,30 +36,49 @@ from .undo import bundles_of, is_record
 _FIRST_WITH_DELETION_COST = 22
 
 
-def install(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Applied:
+class _Vetted(NamedTuple):
+    plan: Plan
+    found: Installed
+    changes: list[Change]
+
+
+def refusals(api: Api, plan: Plan, existing: Existing, options: Options) -> list[Finding]:
+    """What would stop `install` before its first write. It only reads."""
+    run = Run(api, replace(options, check_mode=True), lambda line: None, plan.inventory_id)
+    _vet(run, plan, existing)
+    return [finding for finding in run.journal.findings if finding.severity == "error"]
+
+
+def install(
+    api: Api,
+    plan: Plan,
+    existing: Existing,
+    options: Options,
+    progress: Progress,
+    on_accepted: Callable[[], object] = lambda: None,
+) -> Applied:
     """Raises Stale or Refusal only before it has written anything. Later faults are findings of the outcome."""
     if plan.failed:
         return Applied()
-    run = Run(api, options, progress, inventory_id(plan.objects, existing, plan.inventory_id))
-    plan = _scoped(api, plan)
-    found = _read_installed(run, plan, existing)
-    changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory)]
-    for change in changes:
-        api.mask.learn(change.wanted)
-    wanted = [change.wanted for change in changes]
-    run.journal.findings += check_ownership(wanted, found.live, run.inventory, options.adopt)
-    run.journal.findings += _missing_kinds(api, wanted)
-    run.journal.findings += missing_secrets(plan, found.live)
+    run = Run(api, options, progress, plan.inventory_id)
+    plan, found, changes = _vet(run, plan, existing)
     if _failed(run):
         return run.journal.outcome()
+    on_accepted()
 
     records = [obj for obj in found.own if is_record(obj)]
     names = {bundle.name for bundle in plan.bundles}
-    left = [obj for obj in strays(plan, found.own) if not (is_record(obj) and bundles_of(obj) & names)]
+    # A kind that two API groups serve is one object under two identities.
+    rewritten = {uid_of(change.live) for change in changes}
+    left = [obj for obj in strays(plan, found.own) if uid_of(obj) not in rewritten]
+    left = [obj for obj in left if not (is_record(obj) and bundles_of(obj) & names)]
     successions = list(replaced(plan.objects, found.live, run.inventory, options.adopt))
-    sweep = Sweep(run, left if options.prune else spare_parts(plan, left), existing, plan.objects)
-    if not options.prune:
-        run.journal.findings += _loose_ends([obj for obj in left if obj not in sweep.doomed])
+    candidates = [] if options.named_only else left if options.prune else spare_parts(plan, left)
+    sweep = Sweep(run, candidates, existing, plan.objects)
+    if options.prune:
+        run.journal.findings += copies_left([obj for obj in found.copies if uid_of(obj) not in rewritten])
+    else:
+        run.journal.findings += _loose_ends([obj for obj in left if obj not in candidates])
     pruned = [obj for obj in sweep.doomed if obj["kind"] in POD_MAKERS]
     in_step = api.minor >= _FIRST_WITH_DELETION_COST
     groups = groups_of(plan, changes, successions, pruned, map(bundles_of, records), in_step)
@@ -70,7 +92,8 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
 
     rollouts = [Rollout(run, group, records, plan) for group in groups]
     shared = [change for change in changes if change.needed and not change.bundle]
-    if not (shared or sweep.writes or any(rollout.writes for rollout in rollouts)):
+    recorder = Recorder(run, existing, found)
+    if not (shared or sweep.writes or recorder.is_behind or any(rollout.writes for rollout in rollouts)):
         run.drive(rollout.task() for rollout in rollouts)
         return run.journal.outcome()
     with locked(run, existing, progress):
@@ -78,6 +101,9 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
             progress(pause.cause)
         if count := sum(change.needed for change in changes):
             progress(f"applying {counted(count, 'object')}")
+        recorder.expect(changes)
+        if any(obj in retired for obj in pruned):
+            sweep.protect_claims()
         run.drive([_lay_foundation(run, shared)])
         run.drive(rollout.task() for rollout in rollouts)
         if not (_failed(run) or (options.wait and run.journal.unfinished)):
@@ -85,7 +111,24 @@ def install(api: Api, plan: Plan, existing: Existing, options: Options, progress
         elif options.prune and any(obj not in retired for obj in sweep.doomed):
             cause, fix = "pruning was left out, because the run did not finish", "Correct the cause, and run again."
             run.journal.findings.append(Finding("ownership", "info", "", cause, fix))
+        recorder.settle(None if _failed(run) else options.prepared)
     return run.journal.outcome()
+
+
+def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
+    """Reads what the plan would overwrite, and reports what speaks against it."""
+    api, adopt = run.api, run.options.adopt
+    plan = _scoped(api, plan)
+    found = _read_installed(run, plan, existing)
+    plan = with_certificates_kept(run, plan, found.live)
+    changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory, adopt)]
+    for change in changes:
+        api.mask.learn(change.wanted)
+    wanted = [change.wanted for change in changes]
+    run.journal.findings += check_ownership(wanted, found.live, run.inventory, adopt)
+    run.journal.findings += _missing_kinds(api, wanted)
+    run.journal.findings += missing_secrets(plan, found.live)
+    return _Vetted(plan, found, changes)
 
 
 def _failed(run: Run) -> bool:
@@ -107,9 +150,8 @@ def _scoped(api: Api, plan: Plan) -> Plan:
 
 def _read_installed(run: Run, plan: Plan, existing: Existing) -> Installed:
     """An object that is being deleted, such as the namespace of a recent uninstall, is first waited out."""
-    specs = [spec for bundle in plan.bundles for spec in bundle.secrets]
-    planned = [*plan.objects, *(new_object("v1", "Secret", spec.name, spec.namespace) for spec in specs)]
-    found = read_installed(run.api, planned, existing, run.inventory, run.options.prune)
+    planned = planned_objects(plan)
+    found = read_installed(run.api, plan, existing, run.options.prune)
     leaving = [live for obj in planned if (live := found.live.get(*identity_of(obj))) and is_leaving(live)]
     if not leaving or run.options.check_mode:
         return found
@@ -121,7 +163,7 @@ def _read_installed(run: Run, plan: Plan, existing: Existing) -> Installed:
     run.drive([run.until(lambda: not remaining())])
     if stuck := remaining():
         raise cluster_refusal(f"the deletion of {listed(stuck)} does not end", "Check the finalizers, and run again.")
-    return read_installed(run.api, planned, existing, run.inventory, run.options.prune)
+    return read_installed(run.api, plan, existing, run.options.prune)
 
 
 def _route_definition(api: Api, plan: Plan) -> list[Change]:

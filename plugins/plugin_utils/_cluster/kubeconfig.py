@@ -41,6 +41,7 @@ class Target:
 
     cluster: Obj = field(repr=False)
     user: Obj = field(repr=False)
+    context: str = ""
 
 
 def cluster_refusal(cause: str, fix: str) -> Refusal:
@@ -70,7 +71,7 @@ def find_target(kubeconfig: str | None, context: str | None, environ: Mapping[st
     else:
         raise cluster_refusal("no kubeconfig was given, and there is none at ~/.kube/config", _NAME_IT)
     kept = {key: value for key, value in base.cluster.items() if key.removesuffix("-data") not in cluster}
-    target = Target(kept | cluster, user or base.user)
+    target = Target(kept | cluster, user or base.user, base.context)
     if not target.cluster.get("server"):
         raise cluster_refusal("the kubeconfig's cluster has no server", _NAME_IT)
     return target
@@ -107,7 +108,8 @@ def _from_files(files: list[Path], context: str | None) -> Target:
         if chosen.get(section) and str(chosen[section]) not in found[section]:
             cause = f"context {context!r} names the {section} {chosen[section]!r}, which {source} does not have"
             raise cluster_refusal(cause, "Correct the kubeconfig, or choose another context with `berth_context`.")
-    return Target(found["cluster"].get(str(chosen.get("cluster")), {}), found["user"].get(str(chosen.get("user")), {}))
+    cluster, user = (found[section].get(str(chosen.get(section)), {}) for section in ("cluster", "user"))
+    return Target(cluster, user, context or "")
 
 
 def _anchored(section: Obj, folder: Path) -> Obj:

@@ -10,6 +10,7 @@ from .._core.model.existing import Existing
 from .._core.model.objects import Obj, dig
 from .._core.model.release import release_of_cluster
 from .client import Api, ApiError
+from .records import read_records
 
 RBAC = "rbac.authorization.k8s.io/v1"
 API_VERSIONS = {
@@ -67,6 +68,7 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
         platform="openshift" if openshift else "kubernetes",
         release=_release(api) if openshift else None,
         kubernetes_version=api.version,
+        records=read_records(api),
         read_secret=cache(partial(_secret, api)),
         read_config_map=cache(partial(_config_map, api)),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .._core.inventory.settings import Settings
 from .._core.model.findings import Finding
+from .._core.model.record import Identity, Origin
 
 Progress = Callable[[str], None]
 
@@ -15,6 +16,9 @@ Progress = Callable[[str], None]
 class Options(Settings):
     check_mode: bool = False
     diff: bool = False
+    origin: Origin = Origin()  # noqa: RUF009  # it is immutable
+    prepared: tuple[str, ...] | None = None  # the nodes that keep rules after this run; None if it prepares none
+    named_only: bool = False  # what the plan does not name is not deleted, not even a shard's spare part
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Applied:
     changes: tuple[str, ...] = ()  # such as "create Service default/router"
     restarts: tuple[str, ...] = ()  # namespace/name of the running workloads whose pods are replaced
     unfinished: frozenset[str] = frozenset()  # namespace/name of those whose last version may still be what serves
+    staying: frozenset[Identity] = frozenset()  # the inventory's workloads that `uninstall` has left
     diff: str = ""  # masked; empty unless Options.diff
 
 

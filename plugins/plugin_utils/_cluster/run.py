@@ -8,6 +8,7 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
+from .._core.lifecycle.keeping import holds_data
 from .._core.model.objects import Obj
 from .client import Api
 from .journal import Journal
@@ -36,6 +37,9 @@ class Run:
         return same
 
     def delete(self, live: Obj) -> None:
+        # A rollback comes here too, with the claims that the failed version brought.
+        if holds_data(live) and not self.options.delete_data:
+            return
         if not self.options.check_mode:
             self.writer.delete(live)
         self.journal.deleted(live)

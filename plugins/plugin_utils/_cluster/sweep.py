@@ -1,33 +1,57 @@
-"""Deletes an inventory's objects, but for those that others depend on."""
+"""Deletes an inventory's objects in a safe order, but for data and for what others depend on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._core.lifecycle.changes import CRD, FOUNDATION, WORKLOADS, in_tiers, tier_of
-from .._core.lifecycle.removal import tenants, users_of
+from .._core.lifecycle.changes import CRD, FOUNDATION, WEBHOOKS, WORKLOADS, in_tiers, tier_of
+from .._core.lifecycle.dependants import owners_of, still_used, with_dependants
+from .._core.lifecycle.keeping import Reason, reason_to_keep
+from .._core.lifecycle.ownership import POD_MAKERS
+from .._core.lifecycle.removal import needs_its_operator, tenants
 from .._core.model import marks
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
-from .._core.model.objects import Obj, describe, name_of
+from .._core.model.objects import Obj, describe, dig, entries, identity_of, name_of, uid_of
 from .._core.model.wording import listed
 from .installed import list_kinds
+from .observe import RBAC
 from .run import Run, Task
 from .watch import pods_gone
+
+_CLAIMS = ("v1", "PersistentVolumeClaim")
+_POD_USERS = (("batch/v1", "Job"), ("batch/v1", "CronJob"), ("batch/v1beta1", "CronJob"))
+# For each kind, the kinds of its possible users that planning has not read.
+_USERS = {
+    **dict.fromkeys(("ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "PriorityClass"), _POD_USERS),
+    "Secret": (*_POD_USERS, ("networking.k8s.io/v1", "Ingress")),
+    "PersistentVolume": (_CLAIMS,),
+    **dict.fromkeys(("Role", "ClusterRole"), ((RBAC, "RoleBinding"), (RBAC, "ClusterRoleBinding"))),
+}
+_RETENTION = "persistentVolumeClaimRetentionPolicy"
 
 
 class Sweep:
     def __init__(self, run: Run, candidates: Sequence[Obj], existing: Existing, planned: Sequence[Obj] = ()) -> None:
         self._run = run
         self._definitions = [obj for obj in candidates if obj["kind"] == CRD]
-        self.doomed = [obj for obj in candidates if tier_of(obj) != FOUNDATION]
-        for account in [obj for obj in self.doomed if obj["kind"] == "ServiceAccount"]:
-            if users := users_of(account, existing, planned, candidates):
-                self.doomed.remove(account)
-                self._keep(account, f"it is used by {listed([describe(obj) for obj in users], 3)}")
-        self.doomed += [obj for obj in candidates if obj["kind"] == "Namespace" and self._is_vacant(obj)]
         for definition in self._definitions:
-            self._keep(definition, "deleting it would delete every object of its kind")
+            self._keep(definition, Reason("deleting it would delete every object of its kind"))
+        kept, free = [], []
+        for obj in (obj for obj in candidates if obj["kind"] != CRD):
+            if reason := reason_to_keep(obj, run.options.delete_data):
+                self._keep(obj, reason)
+                kept.append(obj)
+            else:
+                free.append(obj)
+        self._live = self._possible_users(free, existing)
+        users = still_used(free, self._live, [*planned, *kept]) if free else {}
+        for obj in (obj for obj in free if identity_of(obj) in users):
+            makers = [user for user in users[identity_of(obj)] if user["kind"] != "Pod"] or users[identity_of(obj)]
+            self._keep(obj, Reason(f"it is used by {listed(sorted(set(map(describe, makers))), 3)}"))
+        self.doomed = [obj for obj in free if tier_of(obj) != FOUNDATION and identity_of(obj) not in users]
+        self.doomed += [obj for obj in free if obj["kind"] == "Namespace" and self._is_vacant(obj)]
+        self._are_claims_safe = run.options.delete_data
 
     @property
     def writes(self) -> bool:
@@ -36,12 +60,22 @@ class Sweep:
     def task(self, already_deleted: Sequence[Obj] = ()) -> Task[None]:
         run = self._run
         waits = run.options.wait and not run.options.check_mode
+        self.protect_claims()
+        doomed = [obj for obj in self.doomed if obj not in already_deleted]
+        # A webhook that is down would refuse the deletions, and an operator that is gone cannot complete them.
+        hooks = [obj for obj in doomed if tier_of(obj) == WEBHOOKS and obj["kind"] != "APIService"]
+        resources = [obj for obj in doomed if needs_its_operator(obj)]
+        for first in (hooks, resources):
+            run.api.each(run.delete, first)
+        if not (run.options.check_mode or (yield from self._finalized(resources, doomed))):
+            return
         for definition in self._definitions:
             # Without the label, any inventory may install it again.
             if not run.options.check_mode:
                 run.writer.patch(definition, {"metadata": {"labels": {marks.INVENTORY: None}}})
             run.journal.note("release", definition)
-        for tier in reversed(in_tiers([obj for obj in self.doomed if obj not in already_deleted])):
+        done = {uid_of(obj) for obj in (*hooks, *resources)}
+        for tier in reversed(in_tiers([obj for obj in doomed if uid_of(obj) not in done])):
             if tier_of(tier[0]) == FOUNDATION:
                 # Something may have moved in while the pods were ending.
                 tier = [obj for obj in tier if run.options.check_mode or self._is_vacant(obj)]
@@ -51,17 +85,56 @@ class Sweep:
                 cause = f"{describe(failure.workload)} is deleted, but {failure.trouble.cause}"
                 run.journal.findings.append(Finding("rollout", "warning", "", cause, failure.trouble.fix))
 
+    def protect_claims(self) -> None:
+        """Keeps the garbage collector from deleting claims along with their StatefulSet or custom resource."""
+        run = self._run
+        owners = [obj for obj in self.doomed if obj["kind"] == "StatefulSet" or needs_its_operator(obj)]
+        if self._are_claims_safe or not owners:
+            return
+        self._are_claims_safe = True
+        for owner in owners:
+            if dig(owner, "spec", _RETENTION, "whenDeleted") == "Delete" and not run.options.check_mode:
+                run.writer.patch(owner, {"spec": {_RETENTION: {"whenDeleted": "Retain"}}})
+        going = {uid_of(obj) for obj in with_dependants(owners, self._live, owners) if obj["kind"] != "Pod"}
+        for claim in (claim for claim in list_kinds(run.api, [_CLAIMS])[0] if owners_of(claim) & going):
+            others = [owner for owner in entries(claim, "metadata", "ownerReferences") if owner["uid"] not in going]
+            if not run.options.check_mode:
+                run.writer.patch(claim, {"metadata": {"ownerReferences": others}})
+            self._keep(claim, Reason("it holds data"))
+
+    def _finalized(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
+        """Says whether the workloads may go. They may be what removes the resources' finalizers."""
+        run = self._run
+
+        def remaining() -> list[str]:
+            return [describe(obj) for obj in resources if uid_of(run.api.find(obj)) == uid_of(obj)]
+
+        if not any(obj["kind"] in POD_MAKERS for obj in doomed) or not (waiting := remaining()):
+            return True
+        run.journal.say(f"waiting for the finalizers of {listed(waiting)}")
+        if (yield from run.until(lambda: not remaining())):
+            return True
+        cause = f"the finalizers of {listed(remaining())} have not run, so their operator and all the rest stay"
+        fix = "Get the operator running, or remove those finalizers by hand, and run again."
+        run.journal.findings.append(Finding("ownership", "error", "", cause, fix))
+        return False
+
+    def _possible_users(self, objects: Sequence[Obj], existing: Existing) -> list[Obj]:
+        kinds = {kind for obj in objects for kind in _USERS.get(obj["kind"], ()) if not existing.knows(kind[1])}
+        observed = [obj for found in existing.by_kind.values() for obj in found] if objects else []
+        return [*observed, *list_kinds(self._run.api, kinds)[0]]
+
     def _is_vacant(self, namespace: Obj) -> bool:
         api = self._run.api
         kinds, complete = api.served_kinds()
         namespaced = [(version, kind) for version, kind in kinds if api.resources(version)[kind].namespaced]
         contents, unlisted = list_kinds(api, namespaced, name_of(namespace), metadata_only=True)
-        if others := tenants(contents, self.doomed):
-            self._keep(namespace, f"it holds {listed([describe(obj) for obj in others], 3)}")
+        if others := tenants(contents, self.doomed, self._run.options.delete_data):
+            self._keep(namespace, Reason(f"it holds {listed([describe(obj) for obj in others], 3)}"))
         elif unlisted or not complete:
-            self._keep(namespace, f"berth cannot list {listed(unlisted, 3) or 'every kind'} in it")
+            self._keep(namespace, Reason(f"berth cannot list {listed(unlisted, 3) or 'every kind'} in it"))
         return complete and not others and not unlisted
 
-    def _keep(self, obj: Obj, reason: str) -> None:
-        fix = "Delete it yourself when nothing needs it any more."
-        self._run.journal.findings.append(Finding("ownership", "info", "", f"{describe(obj)} stays: {reason}", fix))
+    def _keep(self, obj: Obj, reason: Reason) -> None:
+        cause = f"{describe(obj)} stays: {reason.cause}"
+        self._run.journal.findings.append(Finding("ownership", "info", "", cause, reason.fix))

@@ -11,18 +11,19 @@ from typing import Any
 from .._cluster.client import Api
 from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
-from .._cluster.observe import observe
 from .._cluster.options import Applied, Options, Progress, Stale
 from .._cluster.uninstall import uninstall as remove
+from .._core.inventory.settings import Settings
 from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
 from .._core.planning.gate import redact
-from .._core.planning.node_work import nodes_in_use, preparation_of, switched
+from .._core.planning.node_work import nodes_in_use, preparation_of
+from .._core.planning.planner import Planned
 from .._core.site.site import Probes, Site
-from .checking import connect, nodes_to_clean, plan_live, snapshot_file, without_cluster
+from .checking import connect, nodes_to_clean, plan_live, read_cluster, snapshot_file, without_cluster
 from .prepared import note_prepared, prepared_nodes
 from .probing import live_site
 from .result import Result
@@ -34,22 +35,30 @@ _ATTEMPTS = 8
 def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
     def attempt(api: Api, site: Site) -> Result:
         planned = plan_live(workspace, site, installing=True)
-        plan, _ = workspace.save(planned, installing=True)
-        prepares = bool(probes) and workspace.settings.prepares_nodes and not plan.failed
+        plan = planned.plan
+        prepares = bool(probes) and workspace.settings.prepares_nodes
         vacated, reached = nodes_to_clean(workspace, planned, site), site.fleet.named(site.preparable)
-        known = site.fleet.named(prepared_nodes(workspace.folder, plan.inventory_id))
+        known = site.fleet.named(prepared_nodes(workspace.folder, site.existing, plan.inventory_id))
         in_use = nodes_in_use(planned) & (reached | known)
-        try:
+        # The playbook cleans the vacated nodes next. One that stays on the list costs only a visit.
+        prepared = tuple(sorted(site.fleet.names(in_use | vacated & ~reached))) if prepares else None
+
+        def save() -> None:
+            saved, _ = workspace.save(planned, installing=True)
+            if saved.failed:
+                raise Refusal(replace(saved.findings[0], from_run=False))
             if prepares:
                 note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated))
-            outcome = install_plan(api, plan, site.existing, _options(workspace, diff), progress)
+
+        options = replace(_options(workspace, diff), prepared=prepared, named_only=bool(workspace.misspelt))
+        try:
+            outcome = install_plan(api, plan, site.existing, options, progress, on_accepted=save)
         except Refusal as refusal:
             outcome = Applied(findings=(refusal.finding,))
         plan = workspace.with_findings(plan, *outcome.findings)
-        if prepares and not plan.failed:
-            # The playbook cleans the vacated nodes next. One that stays on the list costs only a visit.
+        if prepared is not None and not plan.failed:
             with suppress(Refusal):
-                note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated & ~reached))
+                note_prepared(workspace.folder, plan.inventory_id, prepared)
         plan = workspace.report(plan, snapshot_file(workspace, site))
         preparation = {}
         if probes and not plan.failed:
@@ -64,16 +73,23 @@ def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: P
 
 def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
     def attempt(api: Api, site: Site) -> Result:
-        plan = workspace.plan(site).plan
+        planned, settings = workspace.plan(site), workspace.settings
+        plan = planned.plan
         # Only a fault that hides which inventory this is, or what is in it, stands in the way of removing it.
         faults = tuple(f for f in workspace.wanted.findings if (f.check, f.severity) == ("input", "error"))
         faults += tuple(check_mark_format(plan.objects, site.existing, plan.inventory_id))
         if faults:
             return Result(workspace.with_findings(Plan(), *faults))
-        outcome = remove(api, replace(plan, findings=()), site.existing, _options(workspace, diff), progress)
-        left = workspace.with_findings(Plan(), *outcome.findings, *site.uncleaned(site.host_of, "uninstall"))
-        hosts = site.preparable.values() if probes and not left.failed else ()
-        return _result(workspace, left, outcome, dict.fromkeys(hosts, switched(plan.inventory_id, workspace.settings)))
+        named_only = bool(workspace.misspelt) or not (settings.inventory_id or settings.prune)
+        options = replace(_options(workspace, diff), named_only=named_only)
+        outcome = remove(api, replace(plan, findings=()), site.existing, options, progress)
+        # These explain why something stays.
+        doubts = [f for f in workspace.wanted.findings if f.where in (*workspace.misspelt, "berth_prune")]
+        doubts += planned.present.doubts
+        uncleaned = site.uncleaned(site.host_of, "uninstall")
+        left = workspace.with_findings(Plan(), *doubts, *outcome.findings, *uncleaned)
+        work = _work_after_uninstall(planned, site, settings, outcome) if probes and not left.failed else {}
+        return _result(workspace, left, outcome, work)
 
     try:
         return _on_a_still_cluster(
@@ -81,6 +97,14 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         )
     except Refusal as refusal:
         return Result(workspace.with_findings(Plan(), refusal.finding))
+
+
+def _work_after_uninstall(planned: Planned, site: Site, settings: Settings, outcome: Applied) -> dict[str, Any]:
+    """The nodes keep the rules and reservations of the workloads that stay, and no others."""
+    staying = tuple(workload for workload in planned.plan.running if workload.identity in outcome.staying)
+    plan = replace(planned.plan, bundles=(), holders=())
+    present = planned.present._replace(running=staying, holders=staying, left=staying)
+    return preparation_of(planned._replace(plan=plan, present=present), site, settings)
 
 
 def _on_a_still_cluster(
@@ -93,7 +117,7 @@ def _on_a_still_cluster(
     api = connect(workspace)
     seen: set[str] = set()
     for _ in range(_ATTEMPTS):
-        cluster = observe(api)
+        cluster = read_cluster(workspace, api)
         pods = _pod_uids(cluster)
         try:
             return attempt(api, site_of(api, cluster, probes and _without_pods(probes, seen - pods)))
@@ -114,7 +138,7 @@ def _without_pods(probes: Probes, gone: set[str]) -> Probes:
 
 
 def _options(workspace: Workspace, diff: bool) -> Options:
-    return Options(**vars(workspace.settings), check_mode=workspace.check_mode, diff=diff)
+    return Options(**vars(workspace.settings), check_mode=workspace.check_mode, diff=diff, origin=workspace.origin)
 
 
 def _result(workspace: Workspace, plan: Plan, outcome: Applied, preparation: dict[str, Any]) -> Result:

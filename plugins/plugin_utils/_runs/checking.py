@@ -8,7 +8,10 @@ from typing import Any
 
 from .._cluster import client
 from .._cluster.client import Api
+from .._cluster.identity import cluster_reached
+from .._cluster.install import refusals
 from .._cluster.observe import observe
+from .._cluster.options import Options
 from .._core.audit.site_entries import site_entries
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
@@ -29,17 +32,21 @@ from .workspace import Workspace
 def connect(workspace: Workspace) -> Api:
     named = workspace.settings.kubeconfig
     paths = os.pathsep.join(str(workspace.files.find(path)) for path in (named or "").split(os.pathsep) if path)
-    return client.connect(paths or None, workspace.settings.context, os.environ)
+    return client.connect(paths or None, workspace.settings.context, os.environ, workspace.announce)
 
 
-def read_cluster(workspace: Workspace) -> Existing:
-    return observe(connect(workspace))
+def read_cluster(workspace: Workspace, api: Api | None = None) -> Existing:
+    """Raises Refusal, also for a cluster that the inventory is not meant for."""
+    api = api or connect(workspace)
+    cluster = observe(api)
+    workspace.enter(cluster_reached(api, cluster, workspace.settings))
+    return cluster
 
 
 def read_site(workspace: Workspace, probes: Probes | None = None, *, every_node: bool = False) -> Site:
     """Reads the cluster and, with `berth_probe: pod`, its nodes. Raises Refusal."""
     api = connect(workspace)
-    return live_site(workspace, api, observe(api), probes, every_node=every_node)
+    return live_site(workspace, api, read_cluster(workspace, api), probes, every_node=every_node)
 
 
 def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
@@ -60,7 +67,7 @@ def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> 
 def nodes_to_clean(workspace: Workspace, planned: Planned, site: Site) -> NodeSet:
     if not workspace.settings.prepares_nodes:
         return 0
-    return vacated_nodes(planned, site, prepared_nodes(workspace.folder, planned.plan.inventory_id))
+    return vacated_nodes(planned, site, prepared_nodes(workspace.folder, site.existing, planned.plan.inventory_id))
 
 
 def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
@@ -108,7 +115,8 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
             site = Site(wanted, None, probes)
         elif purpose == "install" and probes:
             # The ports to open must be those that the install will assign.
-            site = read_site(workspace, probes)
+            api = connect(workspace)
+            site = live_site(workspace, api, read_cluster(workspace, api), probes)
         else:
             site = Site(wanted, read_cluster(workspace), probes)
     except Refusal:
@@ -118,10 +126,18 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
         installing = purpose == "install"
         planned = plan_live(workspace, site, installing=installing)
         nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
-        if probes and not planned.plan.failed:
+        if probes and not planned.plan.failed and not (installing and _would_refuse(workspace, api, planned, site)):
             found["preparation"] = preparation_of(planned, site, wanted.settings)
     found["hosts"] = [site.host_of[name] for name in site.fleet.names(nodes) if name in site.host_of]
     return found
+
+
+def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) -> bool:
+    """An install that is going to be refused must change no node."""
+    try:
+        return bool(refusals(api, planned.plan, site.existing, Options(**vars(workspace.settings))))
+    except Refusal:
+        return True
 
 
 def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:

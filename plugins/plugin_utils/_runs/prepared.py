@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
+from .._core.model.existing import Existing
 from .._core.output.folder import Folder
 
 FILE = "prepared-nodes.json"
 
 
-def prepared_nodes(folder: Folder, owner: str) -> list[str]:
-    return _read(folder).get(owner, [])
+def prepared_nodes(folder: Folder, cluster: Existing, owner: str) -> list[str]:
+    """The record knows them in a fresh checkout too. The file knows those of an account that may keep no record."""
+    record = cluster.records.get(owner)
+    return sorted({*_read(folder).get(owner, []), *(record.nodes if record else ())})
 
 
 def note_prepared(folder: Folder, owner: str, nodes: Iterable[str]) -> None:

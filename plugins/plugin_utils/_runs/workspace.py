@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from .._core.checks.table import WAIVABLE
 from .._core.inventory.shards import Shard
-from .._core.inventory.wanted import Given, read_inventory
+from .._core.inventory.variables import is_near_miss
+from .._core.inventory.wanted import Given, Wanted, read_inventory
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.objects import Obj
 from .._core.model.plan import Plan
+from .._core.model.record import Origin
+from .._core.model.wording import listed
 from .._core.output import node_config
 from .._core.output.folder import Folder
 from .._core.output.junit import findings_xml
@@ -23,39 +27,61 @@ from .._core.output.report import origin_of, report_html
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
-from .._core.ports.lock import Entry, Lock, parse_lock
+from .._core.ports.binding import is_same, require_own_cluster, with_binding
+from .._core.ports.lock import Binding, Entry, Lock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
 from .._core.render.destination_ca import VARIABLE as DESTINATION_CA
 from .._core.site.site import Site
 
 _LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay.\n"
+_QUALIFIER = " | "
 
 
 class Workspace:
     def __init__(self, given: Given, sources: Sequence[Path], check_mode: bool, *, workloads: bool = True) -> None:
         wanted = read_inventory(given, WAIVABLE, workloads=workloads)
+        findings = list(wanted.findings)
+        # A misspelt variable can make workloads look as if they had left the inventory.
+        self.misspelt = sorted(filter(is_near_miss, given.variables))
+        if self.misspelt and wanted.settings.prune:
+            wanted = wanted._replace(settings=replace(wanted.settings, prune=False))
+            findings.append(_not_pruned(self.misspelt))
         self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
+        self.announce: Callable[[str], None] | None = None  # is told which cluster the run is about to contact
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
         self._lock_path = given.files.find(named) if named else self.folder.path / "ports.lock.yml"
-        # Inventories that share an output folder must not take each other's workloads for their own.
-        self._inventory = ",".join(sorted(os.path.relpath(path, self._lock_path.parent) for path in sources)) or "."
+        self._inventory = _lock_key(given, sources, self._lock_path.parent)
+        self._origin = Origin(" ".join(filter(None, (given.name or _file_names(sources), given.part))), _place(sources))
         self._sources = sources
+        self._cluster: Binding | None = None
         self._lock = Lock()
         self.previous: Obj | None = None
         self._may_report = False
-        findings = list(wanted.findings)
         try:
             self.previous = read_plan_json(self.folder.read("plan.json"), str(self.folder.path / "plan.json"))
             self._may_report = True
-            self._lock = self._read_lock() if workloads else Lock()
+            self._lock = self._read_lock(wanted) if workloads else Lock()
         except Refusal as refusal:
             findings.append(refusal.finding)
         self.wanted = wanted._replace(findings=tuple(findings), shards=tuple(map(self._as_last_planned, wanted.shards)))
 
+    def enter(self, cluster: Binding) -> None:
+        """Notes the cluster that the run has reached. Raises Refusal if the inventory is not meant for it."""
+        require_own_cluster(cluster, self.locked.clusters, self.settings.cluster)
+        self._cluster = cluster
+
     def plan(self, site: Site) -> Planned:
-        return make_plan(self.wanted, site, self.locked.ports, self.locked.id)
+        return make_plan(self.wanted, site, self.locked.ports, self.origin)
+
+    @property
+    def origin(self) -> Origin:
+        """What tells this inventory from the others on the cluster."""
+        here, locked = self._cluster, self.locked
+        bound = next((each.inventory_id for each in locked.clusters if here and is_same(each, here)), "")
+        others = frozenset(entry.id for key, entry in self._lock.entries.items() if key != self._inventory)
+        return self._origin._replace(locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others)
 
     @property
     def locked(self) -> Entry:
@@ -68,8 +94,9 @@ class Workspace:
         if plan.failed:
             return plan, False
         entry = self.locked._replace(ports={key: ports for key, ports in planned.assigned.items() if ports})
-        if installing:
-            entry = entry._replace(id=plan.inventory_id)
+        if installing and self._cluster:
+            clusters = with_binding(entry.clusters, self._cluster._replace(inventory_id=plan.inventory_id))
+            entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters)
         lock = self._lock.with_entry(self._inventory, entry)
         # A lock that says the same stays as its owner saved it.
         is_current = self._lock.says(self._inventory, entry) and self._lock_path.is_file()
@@ -108,7 +135,7 @@ class Workspace:
         manifest = self.folder.read(manifest_path(f"router/{shard.namespace}/{shard.name}"))
         return shard._replace(planned_unverified=bool(manifest) and DESTINATION_CA not in manifest)
 
-    def _read_lock(self) -> Lock:
+    def _read_lock(self, wanted: Wanted) -> Lock:
         path = self._lock_path
         if not os.path.exists(path):
             return Lock()
@@ -116,6 +143,36 @@ class Workspace:
             lock = parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
         except FileProblem as problem:
             raise bad_input("berth_port_lock", f"{path} {problem}", "Point it at the lock file.") from None
-        # An entry whose files are gone was this inventory's, before it was renamed or moved.
-        gone = [key for key in lock.entries if key and not all((path.parent / p).exists() for p in key.split(","))]
-        return lock.renamed(gone[0], self._inventory) if len(gone) == 1 else lock
+        # An entry with some of these workloads, whose files are gone, is from before the inventory was renamed.
+        names = {shard.name for shard in wanted.shards} | {operator.name for operator in wanted.operators}
+        former = [
+            key
+            for key, entry in lock.entries.items()
+            if _is_gone(key, path.parent) and names & {workload.partition("/")[2] for workload in entry.ports}
+        ]
+        return lock.renamed(former[0], self._inventory) if len(former) == 1 else lock
+
+
+def _lock_key(given: Given, sources: Sequence[Path], folder: Path) -> str:
+    """The inventory's paths from the lock. AWX has one path for all, and --limit can choose one part of a file."""
+    paths = ",".join(sorted(os.path.relpath(path, folder) for path in sources)) or "."
+    qualifiers = (given.name if given.name != _file_names(sources) else "", given.part)
+    return _QUALIFIER.join(filter(None, (paths, *qualifiers)))
+
+
+def _is_gone(key: str, folder: Path) -> bool:
+    return _QUALIFIER not in key and not all(os.path.exists(os.path.abspath(folder / path)) for path in key.split(","))
+
+
+def _file_names(sources: Sequence[Path]) -> str:
+    return ",".join(sorted(path.name for path in sources))
+
+
+def _place(sources: Sequence[Path]) -> str:
+    paths = sorted(os.path.abspath(path) for path in sources) or [os.getcwd()]
+    return hashlib.sha256(os.fsencode(",".join(paths))).hexdigest()[:16]
+
+
+def _not_pruned(misspelt: Sequence[str]) -> Finding:
+    cause = f"nothing is pruned, because {listed(misspelt)} may be a misspelling of a variable that berth knows"
+    return Finding("ownership", "warning", "berth_prune", cause, "Correct the name, or rename it if it is your own.")

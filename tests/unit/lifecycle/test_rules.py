@@ -14,15 +14,6 @@ def installed(kind, name, inventory="ours", bundle="router/ns/a", **fields):
     return stamped(mark(new_object("v1", kind, name, "ns", **fields), bundle), inventory)
 
 
-def test_inventory_is_recognised_by_its_workloads():
-    ours, theirs = "0123456789ab", "ba9876543210"
-    existing = Existing({"Deployment": [installed("Deployment", "a", ours), installed("Deployment", "x", theirs)]})
-    planned = [installed("Deployment", "a"), installed("Deployment", "new")]
-    assert ownership.inventory_id(planned, existing, "") == ours
-    assert ownership.inventory_id(planned, existing, "set") == "set"
-    assert ownership.inventory_id(planned[1:], existing, "") not in (ours, theirs)
-
-
 def test_left_over():
     gone, operator = installed("Deployment", "a"), installed("Deployment", "o", bundle="operator/o")
     existing = Existing({"Deployment": [gone, operator, installed("Deployment", "x", "theirs")]})
@@ -35,14 +26,6 @@ def test_unmanaged_routers_keep_their_account():
     own = [installed("Deployment", "a"), installed("ServiceAccount", "router", bundle="")]
     assert removal.strays(Plan(manages_routers=False), own) == []
     assert removal.strays(Plan(), own) == own
-
-
-def test_account_in_use():
-    account = installed("ServiceAccount", "router", bundle="")
-    user = installed("Deployment", "x", "theirs", spec={"template": {"spec": {"serviceAccountName": "router"}}})
-    existing = Existing({"Deployment": [user]})
-    assert removal.users_of(account, existing, [], []) == [user]
-    assert removal.users_of(account, existing, [], [user]) == []
 
 
 @pytest.mark.parametrize(

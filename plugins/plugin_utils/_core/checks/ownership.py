@@ -12,4 +12,5 @@ def run(given: CheckInput) -> Results:
     if existing.by_kind:
         yield from check_mark_format(plan.objects, existing, plan.inventory_id)
     if existing.live:
-        yield from check_ownership(plan.objects, existing, plan.inventory_id, given.wanted.settings.adopt)
+        adopt = given.wanted.settings.adopt
+        yield from check_ownership(plan.objects, existing, plan.inventory_id, adopt, installing=False)

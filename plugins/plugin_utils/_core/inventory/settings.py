@@ -100,7 +100,10 @@ class Settings:
     )
     context: str | None = setting(TEXT, None, "live", "The kubeconfig's context. By default its current one.")
     cluster: str | None = setting(
-        TEXT, None, "live", "The only cluster that this inventory may change. By default the one in the port lock."
+        TEXT,
+        None,
+        "live",
+        "The id or server of the only cluster that this inventory may change. By default the lock's.",
     )
     inventory_id: str = setting(
         types.NAME, "", "live", "Names this inventory in the cluster. By default berth makes one, and finds it again."
@@ -148,6 +151,9 @@ class Settings:
     )
     rollback: bool = setting(FLAG, True, "apply", "Undoes a rollout that fails.")
     delete_data: bool = setting(FLAG, False, "apply", "Lets prune and `uninstall` delete claims and volumes.")
+    replace_certificates: bool = setting(
+        FLAG, False, "apply", "Lets a self-signed certificate replace a shard's own when the inventory names none."
+    )
 
     @property
     def prepares_nodes(self) -> bool:

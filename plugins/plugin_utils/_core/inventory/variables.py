@@ -80,6 +80,14 @@ def is_relevant(name: str) -> bool:
     return name in VARIABLES or _looks_like_ours(name)
 
 
+def is_unknown(name: str) -> bool:
+    return name not in VARIABLES and _looks_like_ours(name)
+
+
+def is_near_miss(name: str) -> bool:
+    return is_unknown(name) and bool(nearest(_in_full(name), VARIABLES, cutoff=0.8))
+
+
 def _looks_like_ours(name: str) -> bool:
     if name in _FACTS:
         return False
@@ -93,7 +101,7 @@ def _in_full(name: str) -> str:
 
 def report_unused(variables: Fields) -> None:
     for name in sorted(variables.given):
-        if name not in VARIABLES and _looks_like_ours(name):
+        if is_unknown(name):
             near = nearest(_in_full(name), VARIABLES, cutoff=0)
             cause = f"berth does not know this variable; the nearest is {near}"
             variables.report(name, cause, f"Rename it to {near}, or ignore this if it is your own.", "warning")

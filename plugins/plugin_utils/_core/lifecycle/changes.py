@@ -13,12 +13,11 @@ from ..model import marks
 from ..model.existing import Existing
 from ..model.objects import Obj, identity_of, mapping, namespace_of
 from ..model.plan import Plan
+from ..model.record import Identity as Identity
 from .drift import has_drifted
-from .ownership import LONG_RUNNING, POD_MAKERS, is_router, is_shared, may_take
+from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
 from .same_pods import with_running_template
 from .secrets import secret_for, version_of
-
-Identity = tuple[str, str, str]
 
 CRD = "CustomResourceDefinition"
 # Objects are written tier by tier. Webhooks come last, because they refuse requests until their pods run.
@@ -37,6 +36,7 @@ class Change:
     wanted: Obj
     live: Obj | None
     bundle: str = ""  # empty for what bundles share, which is never undone
+    adopts: bool = False  # `live` is not yet the inventory's, however much it looks like it
 
     @property
     def identity(self) -> Identity:
@@ -44,7 +44,7 @@ class Change:
 
     @cached_property
     def needed(self) -> bool:
-        if self.live is None or applied_digest(self.live) != applied_digest(self.wanted):
+        if self.live is None or self.adopts or applied_digest(self.live) != applied_digest(self.wanted):
             return True
         return has_drifted(self.wanted, self.live)
 
@@ -61,7 +61,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def changes_of(plan: Plan, live: Existing, inventory: str) -> list[Change]:
+def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) -> list[Change]:
     pairs = [(obj, "") for obj in plan.shared]
     versions: dict[tuple[str, str], str] = {}
     contents: dict[tuple[str, str], tuple[Obj | None, Obj | None]] = {}
@@ -77,14 +77,16 @@ def changes_of(plan: Plan, live: Existing, inventory: str) -> list[Change]:
     changes: dict[Identity, Change] = {}
     for obj, owner in pairs:
         found = live.get(*identity_of(obj))
-        if not (found and is_shared(obj) and not may_take(found, inventory)):
+        adopts = bool(found and not may_take(found, inventory, live))
+        # Someone else's namespace or account is used as it is.
+        if not (found and adopts and is_shared(obj)) or (adopt and is_applied_by_others(found)):
             tied = _tied_to_secrets(_plain(obj), versions)
             wanted = stamped(tied, inventory)
             if found and is_router(obj) and applied_digest(found) != applied_digest(wanted):
                 neighbours = [other for other, bundle_name in pairs if bundle_name == owner]
                 wanted = stamped(with_running_template(tied, found, contents, neighbours), inventory)
             shared = is_shared(obj) or tier_of(obj) == FOUNDATION
-            changes.setdefault(identity_of(obj), Change(wanted, found, "" if shared else owner))
+            changes.setdefault(identity_of(obj), Change(wanted, found, "" if shared else owner, adopts))
     return list(changes.values())
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..model.existing import Existing
 from ..model.findings import Finding
@@ -14,15 +14,19 @@ from ..model.objects import (
     describe,
     dig,
     entries,
+    group_of,
     identity_of,
     key_of,
     name_of,
     namespace_of,
-    pod_template,
+    uid_of,
 )
 from ..model.plan import Bundle, Plan
-from .health import is_leaving, is_pod_of
-from .ownership import POD_MAKERS, is_router, is_shared
+from ..model.wording import listed
+from .changes import REFERRING, tier_of
+from .health import is_leaving
+from .keeping import BY_HAND, holds_data
+from .ownership import POD_MAKERS, is_router, is_shared, other_inventory
 
 # What a cluster puts into every namespace, as KIND/NAME.
 _FURNITURE = re.compile(
@@ -68,33 +72,60 @@ def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Ite
         if (live := existing.get(*identity_of(obj))) and inventory_of(live) != inventory:
             why, fix = "`install` did not make it", "Delete it the way that it was made."
             if other := inventory_of(live):
-                why = f"it was installed from another inventory ({other})"
-                fix = f"If that is this inventory, set `berth_inventory_id: {other}`."
+                why, fix = other_inventory(other, existing)
+                why = f"it {why}"
             yield Finding("ownership", "warning", "", f"{describe(live)} stays: {why}", fix, (key_of(live),))
 
 
-def users_of(account: Obj, existing: Existing, planned: Sequence[Obj], removed: Sequence[Obj]) -> list[Obj]:
-    """The workloads that stay and run under a ServiceAccount."""
-    gone = {identity_of(obj) for obj in [*removed, *planned]}
-    staying = [obj for kind in sorted(WORKLOAD_KINDS) for obj in existing.all(kind) if identity_of(obj) not in gone]
-    return [
-        obj
-        for obj in [*staying, *planned]
-        if namespace_of(obj) == namespace_of(account)
-        and dig(pod_template(obj), "spec", "serviceAccountName") == name_of(account)
-        and not is_leaving(obj)
-        and not (obj["kind"] == "Pod" and any(is_pod_of(obj, maker) for maker in [*removed, *planned]))
-    ]
+def is_named(plan: Plan) -> Callable[[Obj], bool]:
+    """Tells the objects of the entries that an inventory has now from those of the entries that it once had."""
+    bundles = {bundle.name for bundle in plan.bundles}
+    # A workload may have changed its kind.
+    workloads = {key_of(obj) for obj in plan.objects if obj["kind"] in POD_MAKERS}
+    identities = set(map(identity_of, plan.objects))
+
+    def tell(obj: Obj) -> bool:
+        if obj["kind"] in POD_MAKERS and not is_router(obj):
+            return key_of(obj) in workloads
+        return is_shared(obj) or bundle_of(obj) in bundles or identity_of(obj) in identities
+
+    return tell
 
 
-def tenants(contents: Sequence[Obj], removed: Sequence[Obj]) -> list[Obj]:
-    """What a namespace holds that is someone else's."""
-    gone = {dig(obj, "metadata", "uid") for obj in removed}
-    known = gone | {dig(obj, "metadata", "uid") for obj in contents}
+def not_named(others: Sequence[Obj]) -> Iterator[Finding]:
+    workloads = [obj for obj in others if obj["kind"] in POD_MAKERS]
+    if shown := sorted(map(describe, workloads or others)):
+        cause = (
+            f"the inventory does not name {listed(shown, 50)}, so `uninstall` leaves {'them' if shown[1:] else 'it'}"
+        )
+        fix = "To delete all that this inventory once installed, run `uninstall` with `berth_prune: true`."
+        yield Finding("ownership", "warning", "", cause, fix, tuple(sorted(map(key_of, workloads))))
+
+
+def copies_left(copies: Sequence[Obj]) -> Iterator[Finding]:
+    for obj in copies:
+        cause = f"{describe(obj)} stays: it has this inventory's label, but berth did not make it"
+        yield Finding("ownership", "info", "", cause, BY_HAND)
+
+
+def needs_its_operator(obj: Obj) -> bool:
+    """Whether an object is a custom resource, or has a finalizer, that a workload may have to see to."""
+    if tier_of(obj) != REFERRING or holds_data(obj) or obj["kind"] in ("Service", "SecurityContextConstraints"):
+        return False
+    is_custom = "." in group_of(obj) and not group_of(obj).endswith(".k8s.io")
+    return is_custom or bool(dig(obj, "metadata", "finalizers"))
+
+
+def tenants(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool = False) -> list[Obj]:
+    """What a namespace holds that is someone else's, or has to stay."""
+    gone = {uid_of(obj) for obj in removed}
+    known = gone | {uid_of(obj) for obj in contents}
     services = {(namespace_of(obj), name_of(obj)) for obj in removed if obj["kind"] == "Service"}
 
     def follows_another(obj: Obj) -> bool:
         owners = entries(obj, "metadata", "ownerReferences")
+        if holds_data(obj) and not delete_data and not any(owner.get("kind") == "Pod" for owner in owners):
+            return False
         if owners and all(owner.get("uid") in known or owner.get("kind") in WORKLOAD_KINDS for owner in owners):
             return True
         if obj["kind"] == "Secret":
@@ -104,7 +135,7 @@ def tenants(contents: Sequence[Obj], removed: Sequence[Obj]) -> list[Obj]:
     return [
         obj
         for obj in contents
-        if dig(obj, "metadata", "uid") not in gone
+        if uid_of(obj) not in gone
         and not (is_leaving(obj) or follows_another(obj) or _FURNITURE.fullmatch(f"{obj['kind']}/{name_of(obj)}"))
     ]
 

@@ -40,6 +40,15 @@ def still_serves(pem: bytes, hosts: Sequence[str]) -> bool:
     return covered and validity(certificate)[1] > datetime.now(timezone.utc) + _RENEWAL
 
 
+def is_self_signed(pem: bytes) -> bool:
+    """What is no certificate at all counts too, since nothing is lost with it."""
+    try:
+        certificate = x509.load_pem_x509_certificate(pem)
+    except ValueError:
+        return True
+    return certificate.issuer == certificate.subject
+
+
 def validity(certificate: x509.Certificate) -> tuple[datetime, datetime]:
     if hasattr(certificate, "not_valid_after_utc"):
         return certificate.not_valid_before_utc, certificate.not_valid_after_utc

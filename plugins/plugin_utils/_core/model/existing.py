@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .objects import KNOWN_KINDS, Obj, identity_of
+from .record import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Existing:
     platform: str | None = None  # openshift or kubernetes
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
     kubernetes_version: str | None = None  # the API server's, such as v1.34.1
+    records: Mapping[str, Record] = field(default_factory=dict)  # of the installations, by inventory id
     # Fetches one Secret by namespace and name. Secrets are never listed, so that none reaches a snapshot.
     read_secret: Callable[[str, str], Obj | str] | None = field(default=None, repr=False)
     read_config_map: Callable[[str, str], Obj | str | None] | None = field(default=None, repr=False)

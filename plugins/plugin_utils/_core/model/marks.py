@@ -10,6 +10,8 @@ MANAGED = PREFIX + "managed"
 FORMAT = "1"
 # Label that `install` adds: the inventory that the object belongs to. Manifests applied by other means lack it.
 INVENTORY = PREFIX + "inventory"
+# Label on the ConfigMap that holds an installation's record: the inventory's id.
+RECORD = PREFIX + "record"
 # Annotation: the name of the Bundle that the object is part of. Shared objects have none.
 BUNDLE = PREFIX + "bundle"
 # Annotation on a workload: its assigned ports, as `name=number,name=number`.

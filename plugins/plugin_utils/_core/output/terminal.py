@@ -23,13 +23,13 @@ class Paragraph(NamedTuple):
 
 
 def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list[Paragraph]:
-    """All but the verdict. Unless `verbose`, notes are left out, and the warnings of one check fold into one."""
+    """All but the verdict. Unless `verbose`, the checks' notes are left out, and one check's warnings fold into one."""
     errors, warnings, notes = ([one for one in plan.findings if one.severity == level] for level in SEVERITIES)
     found = [
         Paragraph(port_table(plan) if table else ""),
         Paragraph("\n".join(_not_checked(plan, verbose)) if table else ""),
-        Paragraph(findings_text(notes) if verbose else "", "info"),
-        Paragraph(findings_text(warnings) if verbose else _folded(warnings), "warning"),
+        Paragraph(findings_text([note for note in notes if verbose or note.from_run]), "info"),
+        Paragraph(findings_text(warnings) if verbose or not table else _folded(warnings), "warning"),
         Paragraph(findings_text(errors), "error"),
         Paragraph(_one_screen(errors), "error"),
     ]

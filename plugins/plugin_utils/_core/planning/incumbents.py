@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..inventory.wanted import Wanted
-from ..lifecycle.ownership import POD_MAKERS, inventory_id, left_over, replaced
+from ..lifecycle.keeping import reason_to_keep
+from ..lifecycle.ownership import POD_MAKERS, left_over, replaced
+from ..lifecycle.recognition import recognise
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import ASSIGNED_PORTS, annotation_of, inventory_of, mark
-from ..model.objects import Obj, identity_of, new_object
+from ..model.objects import Obj, identity_of, name_of, namespace_of, new_object
+from ..model.record import Origin
 from ..model.sockets import port_number
 from ..model.workload import Workload
 from ..placement.placer import Placer
@@ -21,19 +24,22 @@ from ..site.running_workloads import RunningWorkloads
 
 
 def sort_running(
-    wanted: Wanted, drafts: Sequence[Draft], placer: Placer, remembered_id: str, findings: list[Finding]
+    wanted: Wanted, drafts: Sequence[Draft], placer: Placer, origin: Origin, findings: list[Finding]
 ) -> RunningWorkloads:
     existing, settings = placer.existing, wanted.settings
     planned = {berth.workload.identity: berth.workload for draft in drafts for berth in draft.berths}
     objects = [obj for draft in drafts for obj in _outline(draft)]
-    inventory = inventory_id(objects, existing, remembered_id)
+    inventory, doubts = (settings.inventory_id, ()) if settings.inventory_id else recognise(objects, existing, origin)
+    findings.extend(doubts)
     successor = {
         identity_of(old): identity_of(new) for new, old in replaced(objects, existing, inventory, settings.adopt)
     }
     routers = {workload.key: identity for identity, workload in planned.items() if workload.is_router}
     # An entry with a fault is missing from the plan, but it has not left the inventory.
     is_whole = not any(finding.check == "input" and finding.severity == "error" for finding in findings)
-    gone = {identity_of(obj) for obj in left_over(objects, existing, inventory, wanted.manages_routers) if is_whole}
+    dropped = left_over(objects, existing, inventory, wanted.manages_routers) if is_whole else []
+    gone = set(map(identity_of, dropped))
+    kept = {identity_of(obj) for obj in dropped if reason_to_keep(obj, settings.delete_data)}
 
     running, holders, left = [], [], []
     ports: dict[str, dict[str, int]] = {}
@@ -49,19 +55,20 @@ def sort_running(
                 unchanged |= {new.key} if not new.nodes & ~old.nodes else set()
         elif identity in gone:
             left.append(old)
-        if not new and not (identity in gone and settings.prune):
+        if not new and not (identity in gone and identity not in kept and settings.prune):
             holders.append(old)
         running.append(old)
-    findings.extend(_left_the_inventory(left, settings.prune))
+    findings.extend(_left_the_inventory([old for old in left if old.identity not in kept], settings.prune))
     if settings.adopt and wanted.hosts and settings.prepares_nodes:
         findings.extend(_former_owners(planned, existing, inventory))
     held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
-    return RunningWorkloads(running, holders, left, held, inventory)
+    return RunningWorkloads(running, holders, left, held, inventory, doubts)
 
 
 def _outline(draft: Draft) -> Iterator[Obj]:
     """The identities of what a draft will hold. Its manifests are not final before the ports are."""
-    yield from (obj for obj in draft.objects if obj["kind"] not in POD_MAKERS)
+    for obj in (obj for obj in draft.objects if obj["kind"] not in POD_MAKERS):
+        yield mark(new_object(obj["apiVersion"], obj["kind"], name_of(obj), namespace_of(obj)), draft.bundle)
     for berth in draft.berths:
         yield mark(new_object("", berth.workload.kind, berth.workload.name, berth.workload.namespace), draft.bundle)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..hosts.preparation import prepare
 from ..inventory.settings import Settings
-from ..lifecycle.ownership import belongs_to
+from ..lifecycle.proof import has_label
 from ..model.findings import Finding
 from ..model.nodes import NodeSet
 from ..model.plan import Bundle
@@ -44,9 +44,9 @@ def preparation_of(
     kept = [w for w in planned.present.left if w in staying or (unfinished and settings.wait)]
     kept += [w for w in planned.present.outgoing if w.key in unfinished]
     handed_over = {workload.identity for workload in plan.unmanaged_workloads}
-    kept += [w for w in plan.running if w.identity in handed_over and belongs_to(w.manifest, plan.inventory_id)]
+    kept += [w for w in plan.running if w.identity in handed_over and has_label(w.manifest, plan.inventory_id)]
     if not plan.manages_routers:
-        kept += [w for w in plan.holders if w.is_router and belongs_to(w.manifest, plan.inventory_id)]
+        kept += [w for w in plan.holders if w.is_router and has_label(w.manifest, plan.inventory_id)]
     plan = replace(plan, bundles=(*plan.bundles, Bundle("", "", (), workloads=tuple(kept))))
     work = prepare(plan, site.preparable, settings.trusted_sources, settings.extra_allow)
     return {host: switched(plan.inventory_id, settings, **tasks) for host, tasks in work.items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..checks.check_input import CheckInput
 from ..inventory.wanted import Wanted
 from ..model.plan import Plan
+from ..model.record import Origin
 from ..placement.placer import Placer
 from ..ports.advice import MoveAdvice
 from ..ports.assign import Assignment, Held, Ports
@@ -34,7 +35,7 @@ class Planned(NamedTuple):
     present: RunningWorkloads
 
 
-def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = "") -> Planned:
+def make_plan(wanted: Wanted, site: Site, locked: Ports, origin: Origin | None = None) -> Planned:
     settings, findings = wanted.settings, list(wanted.findings)
     release = settings.release or site.stated_release
     context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
@@ -48,7 +49,7 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
         draft.berths = [berth._replace(workload=placer.place(berth.workload)) for berth in draft.berths]
     present = RunningWorkloads(inventory_id=settings.inventory_id)
     if site.existing.by_kind:
-        present = sort_running(wanted, drafts, placer, settings.inventory_id or remembered_id, findings)
+        present = sort_running(wanted, drafts, placer, origin or Origin(), findings)
 
     running, holders = present.running, present.holders
     obstacles = Obstacles(site.registry, settings.node_ports, settings.source_ports, site.reports, running, holders)
@@ -61,7 +62,8 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, remembered_id: str = ""
     bundles = tuple(draft.finish([next(numbered) for _ in draft.berths]) for draft in drafts)
     plan = empty_plan(wanted, site)
     plan = replace(plan, bundles=bundles, running=tuple(running), holders=tuple(holders))
-    plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects), inventory_id=present.inventory_id)
+    inventory = present.inventory_id
+    plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 
     moves = MoveAdvice(berths, assignment.ledger, obstacles)
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..admission.pod_security import least_level
+from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.marks import is_marked, mark
+from ..model.marks import inventory_of, is_marked, mark
 from ..model.namespaces import MADE_BY_KUBERNETES, may_be_platforms_own
-from ..model.objects import Obj, identity_of, name_of, new_object, pod_template
+from ..model.objects import WORKLOAD_KINDS, Obj, identity_of, mapping, name_of, namespace_of, new_object, pod_template
 from ..model.workload import Workload
+from ..placement.pods import top_owner
 from .draft import Context, Draft
 
 _LEVELS = ("restricted", "baseline", "privileged")
+_MODES = tuple(f"pod-security.kubernetes.io/{mode}" for mode in ("enforce", "warn", "audit"))
 
 
 class Shared:
@@ -49,14 +52,14 @@ class Shared:
         namespace["metadata"]["annotations"] = {"openshift.io/node-selector": ""}
         return namespace
 
-    def finish(self, workloads: Sequence[Workload], objects: Sequence[Obj]) -> tuple[Obj, ...]:
+    def finish(self, workloads: Sequence[Workload], objects: Sequence[Obj], inventory: str) -> tuple[Obj, ...]:
         levels: dict[str, set[str]] = {name_of(namespace): set() for namespace in self._made}
         for workload in workloads:
             if workload.namespace in levels:
                 levels[workload.namespace].add(_level(workload))
         for namespace in self._made:
             needed = [level for level in _LEVELS if level in levels[name_of(namespace)]] or ["baseline"]
-            labels = {f"pod-security.kubernetes.io/{mode}": needed[-1] for mode in ("enforce", "warn", "audit")}
+            labels = dict.fromkeys(_MODES, needed[-1])
             if self._context.platform == "openshift":
                 labels["security.openshift.io/scc.podSecurityLabelSync"] = "false"
             namespace["metadata"]["labels"] = labels
@@ -67,7 +70,30 @@ class Shared:
             if identity_of(account) not in owned
             and is_marked(self._context.existing.get(*identity_of(account)) or mark(account))
         ]
-        return tuple(mark(obj) for obj in (*self.namespaces, *accounts))
+        existing, namespaces = self._context.existing, []
+        for namespace in self.namespaces:
+            current = existing.get(*identity_of(namespace)) or {}
+            # Another inventory's namespace is used as it is, so admission judges by the labels that it has.
+            if not existing.live or inventory_of(current) in ("", inventory):
+                namespaces.append(_not_lowered(namespace, current, workloads, existing))
+        return tuple(mark(obj) for obj in (*namespaces, *accounts))
+
+
+def _not_lowered(namespace: Obj, current: Obj, workloads: Sequence[Workload], existing: Existing) -> Obj:
+    """Keeps the Pod Security level of a namespace in which something runs that the plan does not replace."""
+    labels, wanted = mapping(current, "metadata", "labels"), mapping(namespace, "metadata", "labels")
+    lowered = {
+        key: labels[key]
+        for key in _MODES
+        if labels.get(key) in _LEVELS and wanted.get(key) not in _LEVELS[_LEVELS.index(labels[key]) :]
+    }
+    if not lowered:
+        return namespace
+    planned = {workload.identity for workload in workloads}
+    present = (obj for kind in WORKLOAD_KINDS for obj in existing.all(kind) if namespace_of(obj) == name_of(namespace))
+    if all(top_owner(identity_of(obj), existing, obj if obj["kind"] == "Pod" else None) in planned for obj in present):
+        return namespace
+    return {**namespace, "metadata": {**namespace["metadata"], "labels": wanted | lowered}}
 
 
 def _level(workload: Workload) -> str:

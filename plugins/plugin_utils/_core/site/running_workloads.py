@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..model.findings import Finding
 from ..model.workload import Workload
 from ..ports.assign import Held
 
@@ -15,6 +16,7 @@ class RunningWorkloads(NamedTuple):
     left: Sequence[Workload] = ()  # this inventory installed them, and no longer has them
     held: Held = Held("the cluster", {})
     inventory_id: str = ""
+    doubts: Sequence[Finding] = ()  # about which installation the inventory is
 
     @property
     def outgoing(self) -> list[Workload]:
