@@ -69,7 +69,10 @@ def renumber(owner):
     owner.shards["side"]["ports"] = ["8081:8081", "8444:8444"]
     assert "8080" in owner.firewall()
     with owner.changing("renumber", restarts=["side"], ports={"side": 8081}):
-        run = owner.run(hosts=True).succeeded()
+        (left_out,) = owner.run("install", "--limit=localhost,n1", hosts=True).failed().findings(severity="error")
+        run = owner.run_with_the_load_balancer().succeeded()
+    assert "would not answer on n2: this run cannot open 8081 and 8444 there" in left_out["message"], left_out
+    assert re.findall(r"server .*:8080", owner.deployed.read_text()) == []
     assert wrong_answers(run.plan) == []
     live = owner.lab.get("service/side", "deployment/side")
     assert re.findall(r"\b(?:8080|8443)(?![\w-])", json.dumps(live) + owner.firewall()) == []
@@ -78,9 +81,11 @@ def renumber(owner):
 def swap_ports(owner):
     main, side = owner.shards["main"], owner.shards["side"]
     main["ports"], side["ports"] = side["ports"], main["ports"]
-    with owner.changing("swap", restarts=["main", "side"], ports={"main": 8081, "side": 7080}):
+    with owner.changing("swap", restarts=["main", "side"], ports={"main": 8081, "side": 7080}, lossy=True):
         run = owner.run().succeeded()
-    assert (run.findings("rollout"), wrong_answers(run.plan)) == ([], [])
+    (warning,) = run.findings("rollout")
+    assert "will send requests to the wrong shard" in warning["message"], warning
+    assert wrong_answers(run.plan) == []
 
 
 def roll_back_a_crash_loop(owner):
@@ -102,8 +107,10 @@ def roll_back_a_crash_loop(owner):
 def move_to_another_node(owner):
     owner.shards["added"]["selector"] = "kubernetes.io/hostname=n2"
     assert "7180" in owner.firewall()
-    with owner.changing("move of a single replica", restarts=["added"], pauses=["added"]):
-        run = owner.run(hosts=True).succeeded()
+    with owner.changing("move of a single replica", restarts=["added"]):
+        run = owner.run_with_the_load_balancer().succeeded()
+    spec = owner.lab.get("deployment/added", "-n", "apps")["spec"]
+    assert (spec["strategy"]["rollingUpdate"]["maxSurge"], spec.get("minReadySeconds")) == (0, None), spec
     assert wrong_answers(run.plan) == []
     assert "7180" not in owner.firewall()
 
@@ -118,7 +125,7 @@ def prune(owner):
 def uninstall(owner):
     assert "berth" in owner.firewall()
     owner.run("uninstall", hosts=True).succeeded()
-    kinds = "deployments,pods,services,secrets,serviceaccounts,clusterroles,clusterrolebindings"
+    kinds = "deployments,pods,services,secrets,serviceaccounts,pdb,clusterroles,clusterrolebindings"
     assert owner.lab.get(kinds, "-A", "--selector=berth.openshift/managed")["items"] == []
     assert "berth" not in owner.firewall()
 

@@ -23,25 +23,27 @@ def answer(address, port):
 
 @contextmanager
 def load_balancer(config, ports):
+    """Runs HAProxy as its service does, and gives the command that reloads it."""
+
     def carries_requests():
         return all(answer("127.0.0.1", port) == name for name, port in ports.items())
 
-    process = subprocess.Popen([system_program("haproxy"), "-db", "-q", "-f", config])
+    process = subprocess.Popen([system_program("haproxy"), "-W", "-db", "-q", "-f", config])
     try:
         wait_for(lambda: process.poll() or carries_requests(), "the load balancer")
         assert process.poll() is None, "the load balancer did not start"
-        yield
+        yield f"/bin/sh -c 'kill -USR2 {process.pid}'"
     finally:
         process.terminate()
         process.wait()
 
 
 @contextmanager
-def stream(nodes, before, after):
-    """`before` and `after` map shards to HTTP ports. Gives counts for each shard.
+def stream(nodes, frontends, before, after):
+    """`frontends`, `before` and `after` map shards to HTTP ports. Gives counts for each shard.
 
     `unserved` of `sent`: no node answered as the shard, on its old port or its new one.
-    `lost` of `sent_balanced`: the load balancer, with its configuration from before, did not reach the shard.
+    `lost` of `sent_balanced`: the load balancer did not reach the shard.
     """
     counts, ending = {name: Counter() for name in before}, threading.Event()
 
@@ -55,7 +57,7 @@ def stream(nodes, before, after):
     def balance(name):
         while not ending.wait(PAUSE):
             counts[name]["sent_balanced"] += 1
-            counts[name]["lost"] += answer("127.0.0.1", before[name]) != name
+            counts[name]["lost"] += answer("127.0.0.1", frontends[name]) != name
 
     threads = [threading.Thread(target=work, args=(name,)) for name in before for work in (send, balance)]
     for thread in threads:

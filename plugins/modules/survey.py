@@ -33,6 +33,10 @@ hosts:
   returned: success
   type: list
   elements: str
+changes_ports:
+  description: Whether a running workload gets ports that the nodes' firewalls have yet to open.
+  returned: when the hosts are to be read for C(preflight) or C(install)
+  type: bool
 first_master:
   description: The host whose variables berth reads.
   returned: success

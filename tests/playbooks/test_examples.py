@@ -68,3 +68,11 @@ def test_the_examples_of_the_filters_and_of_plan(tmp_path):
     (tmp_path / "site.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
     assert f"ok={len(tasks)} " in run_playbook(tmp_path / "site.yml", None, tmp_path).succeeded().output
     assert len(texts) == 9
+
+
+def test_the_page_of_the_load_balancer(plan, tmp_path):
+    """molecule/day_two runs the playbook."""
+    playbook, variables = blocks("docs/load-balancer.md", "yaml")
+    assert f"---\n{playbook}" == (ROOT / "examples/load-balancer/change.yml").read_text()
+    (tmp_path / "site.yml").write_text(yaml.safe_dump({"all": {"vars": yaml.safe_load(variables)}}))
+    assert "bind 192.0.2.7:443" in (plan(tmp_path / "site.yml").succeeded().out / "haproxy.cfg").read_text()

@@ -37,6 +37,7 @@ PLACES = {
     "variables": lambda keys: keys,
     "shard": lambda keys: shard(**{"host_network": False} | keys),
     "certificate": lambda keys: shard(certificate=keys),
+    "frontend": lambda keys: shard(frontend=keys),
     "edit": lambda keys: shard(edits=[{"action": "put", "key": "spec.replicas", "value": 1, **keys}]),
     "operator": lambda keys: operator(**keys),
     "operatorPort": lambda keys: operator(ports={"metrics": keys}),

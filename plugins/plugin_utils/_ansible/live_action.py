@@ -13,6 +13,7 @@ from .action import BerthAction
 
 # What the role `preflight` registers.
 _SURVEY, _PROBE, _FILES = "__preflight_survey", "__preflight_probe", "__preflight_files"
+_FIREWALL = "__preflight_firewall"
 _FACT = "berth_host_ports"
 
 
@@ -21,7 +22,7 @@ class LiveAction(BerthAction):
         """What the role found. In another playbook, the facts that `host_port_facts` left on any host."""
         if _SURVEY in self.task_vars:
             hosts = [str(host) for host in self.task_vars[_SURVEY].get("hosts", ())]
-            return {host: _probe(host, self.inventory.variables_of(host).get(_PROBE)) for host in hosts}
+            return {host: _probe(host, self.inventory.variables_of(host)) for host in hosts}
         facts = {
             host.name: self.inventory.variables_of(host.name).get("ansible_facts", {}).get(_FACT)
             for host in self.workspace.wanted.hosts
@@ -38,11 +39,13 @@ class LiveAction(BerthAction):
         }
 
 
-def _probe(host: str, result: Mapping[str, Any] | None) -> HostReport | str:
+def _probe(host: str, variables: Mapping[str, Any]) -> HostReport | str:
+    result = variables.get(_PROBE)
     if not result:
         return ""
     if facts := result.get("ansible_facts", {}).get(_FACT):
-        return parse_report(host, facts)
+        firewall = variables.get(_FIREWALL, {}).get("firewall", "none")
+        return parse_report(host, facts)._replace(has_firewall=firewall != "none")
     if result.get("unreachable"):
         # Without the address, so that hosts with one fault make one finding.
         return f"the host is unreachable ({_reason(result).rpartition(': ')[2]})"

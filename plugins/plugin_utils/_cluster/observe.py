@@ -22,6 +22,7 @@ API_VERSIONS = {
     "Deployment": "apps/v1",
     "DaemonSet": "apps/v1",
     "StatefulSet": "apps/v1",
+    "PodDisruptionBudget": "policy/v1",
     "DeploymentConfig": "apps.openshift.io/v1",
     "IngressController": "operator.openshift.io/v1",
     "Route": "route.openshift.io/v1",
@@ -63,6 +64,7 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
     return Existing(
         by_kind={kind: result for kind, result in found.items() if isinstance(result, list)},
         live=True,
+        minor=api.minor,
         source=api.server,
         unreadable={kind: result for kind, result in found.items() if isinstance(result, str)},
         platform="openshift" if openshift else "kubernetes",

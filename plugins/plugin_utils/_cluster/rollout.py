@@ -11,7 +11,7 @@ from .._core.lifecycle.diff import restarts_pods
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import is_stalled, progress_of
 from .._core.lifecycle.ownership import LONG_RUNNING
-from .._core.lifecycle.pace import paced
+from .._core.lifecycle.pace import can_start_first, changes_place, paced
 from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding, Severity
 from .._core.model.marks import inventory_of
@@ -39,6 +39,7 @@ class Rollout:
         self._places = {bundle.name: bundle.where for bundle in bundles}
         self._planned = {new.identity: new for bundle in bundles for new in bundle.workloads}
         self._running = {old.identity: old for old in plan.running if old.identity in self._planned}
+        self._everyone = [*plan.running, *plan.workloads]
         self._warned = {(key, f.nodes) for f in plan.findings if f.check == "placement" for key in f.workloads}
         self._undo = Undo(run, group, records)
         self._live: dict[Identity, Obj] = {change.identity: change.live for change in group.changes if change.live}
@@ -186,14 +187,19 @@ class Rollout:
     def _at_a_safe_pace(self, change: Change, wave: Wave) -> Change:
         key = change.identity
         new, old = self._planned.get(key), self._running.get(key)
-        # Only a run that waits can put the wanted settings back.
-        if not (new and old and self._run.options.wait) or key not in self._with_new_pods | self._undo.resumed:
+        if not (new and old and new.is_router):
             return change
-        may_overlap = key not in self._stopped and not wave.in_step
-        if interim := paced(change.wanted, new, old, closed_to(new.pod, self._fleet), may_overlap):
-            self._paced.append(change)
-            return Change(interim, change.live, change.bundle)
-        return change
+        open_nodes = new.nodes & ~closed_to(new.pod, self._fleet)
+        restarts = key in self._with_new_pods or not progress_of(change.live or change.wanted).complete
+        if not (restarts and changes_place(new, old, open_nodes)):
+            return change
+        may_overlap = new.replicas == 1 and key not in self._stopped and not wave.in_step
+        starts_first = may_overlap and can_start_first(new, old, open_nodes, self._everyone)
+        # A run that does not wait leaves these settings for the next to take back.
+        if not (starts_first or self._run.options.wait):
+            return change
+        self._paced.append(change)
+        return Change(paced(change.wanted, starts_first), change.live, change.bundle)
 
     def _apply(self, changes: Sequence[Change], noted: bool = True) -> None:
         def apply(change: Change) -> None:

@@ -20,7 +20,14 @@ from .._core.output.listeners_csv import listeners_csv
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.audit import make_audit
 from .._core.planning.gate import with_findings
-from .._core.planning.node_work import nodes_to_read, preparation_of, unprepared, vacated_nodes
+from .._core.planning.node_work import (
+    closed_to_new_ports,
+    new_openings,
+    nodes_to_read,
+    preparation_of,
+    unprepared,
+    vacated_nodes,
+)
 from .._core.planning.planner import Planned, empty_plan
 from .._core.site.site import Probes, Site
 from .prepared import prepared_nodes
@@ -58,7 +65,7 @@ def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
 
 def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> Planned:
     planned = workspace.plan(site)
-    findings = unprepared(planned, site, workspace.settings)
+    findings = [*unprepared(planned, site, workspace.settings), *closed_to_new_ports(planned, site, workspace.settings)]
     if installing:
         findings += site.uncleaned(site.fleet.names(nodes_to_clean(workspace, planned, site)), "install")
     return planned._replace(plan=with_findings(planned.plan, findings, workspace.wanted))
@@ -92,9 +99,9 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
     except Refusal as refusal:
         plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
         return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
-    plan = make_audit(wanted, site)
+    plan, files = workspace.audited(make_audit(wanted, site), site)
     entries = site_entries(plan.running, plan.findings)
-    files = {"reserved-ports.yml": dump_documents([{"berth_reserved_ports": entries}])}
+    files["reserved-ports.yml"] = dump_documents([{"berth_reserved_ports": entries}])
     files["listeners.csv"] = listeners_csv(site.reports, plan.running)
     return Result(workspace.report(plan, files | snapshot_file(workspace, site)))
 
@@ -126,6 +133,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
         installing = purpose == "install"
         planned = plan_live(workspace, site, installing=installing)
         nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
+        found["changes_ports"] = wanted.settings.manage_firewall and any(new_openings(planned))
         if probes and not planned.plan.failed and not (installing and _would_refuse(workspace, api, planned, site)):
             found["preparation"] = preparation_of(planned, site, wanted.settings)
     found["hosts"] = [site.host_of[name] for name in site.fleet.names(nodes) if name in site.host_of]

@@ -5,14 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from .._core.balancer.routers import routers_of
 from .._core.checks.table import WAIVABLE
 from .._core.inventory.shards import Shard
 from .._core.inventory.variables import is_near_miss
 from .._core.inventory.wanted import Given, Wanted, read_inventory
 from .._core.model.findings import Finding, Refusal, bad_input
+from .._core.model.frontends import HeldFrontends
 from .._core.model.objects import Obj
 from .._core.model.plan import Plan
 from .._core.model.record import Origin
@@ -20,11 +23,13 @@ from .._core.model.wording import listed
 from .._core.output import node_config
 from .._core.output.folder import Folder
 from .._core.output.junit import findings_xml
-from .._core.output.manifests import manifest_files, manifest_path
+from .._core.output.load_balancer import frontends_in
+from .._core.output.manifests import LOAD_BALANCER, balancer_file, manifest_files, manifest_path
 from .._core.output.plan_json import plan_json, read_plan_json, stored_data
 from .._core.output.ports_csv import ports_csv
 from .._core.output.report import origin_of, report_html
 from .._core.output.yaml_writer import dump_documents
+from .._core.planning.frontends import are_own_ports, with_frontends
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
 from .._core.ports.binding import is_same, require_own_cluster, with_binding
@@ -73,7 +78,7 @@ class Workspace:
         self._cluster = cluster
 
     def plan(self, site: Site) -> Planned:
-        return make_plan(self.wanted, site, self.locked.ports, self.origin)
+        return make_plan(self.wanted, site, self.locked.ports, self.origin, self._frontends())
 
     @property
     def origin(self) -> Origin:
@@ -97,6 +102,9 @@ class Workspace:
         if installing and self._cluster:
             clusters = with_binding(entry.clusters, self._cluster._replace(inventory_id=plan.inventory_id))
             entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters)
+        # A lock from before frontends were kept need not change while each is on its shard's own port.
+        if any(self.locked.frontends) or entry != self.locked or not entry.ports or not are_own_ports(plan):
+            entry = entry._replace(frontends=plan.frontends)
         lock = self._lock.with_entry(self._inventory, entry)
         # A lock that says the same stays as its owner saved it.
         is_current = self._lock.says(self._inventory, entry) and self._lock_path.is_file()
@@ -105,6 +113,21 @@ class Workspace:
             return plan, self.folder.replace_manifests(manifest_files(plan), others)
         except Refusal as refusal:
             return self.with_findings(plan, refusal.finding), False
+
+    def audited(self, plan: Plan, site: Site) -> tuple[Plan, dict[str, str]]:
+        """Adds the frontends to an audit, and gives its haproxy.cfg. A file of the user's with that name stays."""
+        with suppress(Refusal):
+            self._lock = self._read_lock(self.wanted)
+        entries = (self.locked, *self._lock.entries.values())
+        held = next((entry.frontends for entry in entries if any(entry.frontends)), self._frontends())
+        plan = with_frontends(plan, self.wanted, site.existing, held, self.locked.ports)
+        return plan, balancer_file(plan) if routers_of(plan) and self.folder.may_replace(LOAD_BALANCER) else {}
+
+    def _frontends(self) -> HeldFrontends:
+        if any(any(entry.frontends) for entry in self._lock.entries.values()):
+            return self.locked.frontends
+        deployed = self.folder.read(LOAD_BALANCER) if self.folder.may_replace(LOAD_BALANCER) else ""
+        return HeldFrontends(frontends_in(deployed))
 
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
         if self.check_mode or not self._may_report:

@@ -6,3 +6,18 @@
   register: __preflight_probe
   failed_when: false
   ignore_unreachable: true
+
+# With no rules and no pruning, this only reads.
+- name: See whether a firewall has to follow the change of ports
+  berth.openshift.host_firewall:
+    owner: preflight
+    rules: []
+    prune: false
+  check_mode: true
+  register: __preflight_firewall
+  changed_when: false
+  failed_when: false
+  ignore_unreachable: true
+  when:
+    - hostvars.localhost.__preflight_survey.changes_ports | default(false)
+    - __preflight_probe.ansible_facts.berth_host_ports is defined

@@ -42,7 +42,7 @@ def test_a_shard_has_its_nodes_ports_and_health_check():
     assert found["frontend default_a_https"] == ["bind :8443", "default_backend default_a_https"]
     assert found["backend default_a_https"] == [
         "option httpchk GET /healthz/ready",
-        "default-server port 1937 inter 2s fall 2 rise 2 init-addr libc,none",
+        "default-server port 1937 inter 2s downinter 500ms fall 2 rise 1 init-addr libc,none",
         "server n1 127.0.0.2:8443 check",
         "server n2 [::1]:8443 check",
     ]

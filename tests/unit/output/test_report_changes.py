@@ -20,7 +20,7 @@ def changes(before, after):
 @pytest.mark.parametrize(
     ("keys", "details"),
     [
-        ({"replicas": 1}, "replicas 2 → 1"),
+        ({"replicas": 1}, "replicas 2 → 1; drops PodDisruptionBudget a"),
         ({"route_labels": "team=b"}, "env ROUTE_LABELS team=a → team=b"),
         ({"edits": [set_env("ROUTER_LOG_LEVEL", "debug")]}, "sets env ROUTER_LOG_LEVEL"),
         ({"edits": [{"action": "put", "key": "spec.template.spec.dnsPolicy", "value": "Default"}]}, "dnsPolicy"),

@@ -77,3 +77,13 @@ def test_adoption_says_how_to_remove_the_former_owners_rules():
     shards = [{"name": "a"}]
     result = plan(shards, 2, berth_snapshot=cluster(shards), berth_inventory_id="ours", berth_adopt=True)
     assert "berth_inventory_id: 0123456789ab" in result.findings("ownership", "warning")[0].fix
+
+
+@pytest.mark.parametrize(("nodes", "has_gap"), [("n1", True), ("n1,n2", False)])
+def test_a_single_replica_is_renumbered_without_a_gap_where_it_has_a_spare_node(nodes, has_gap):
+    shards = [{"name": "a", "replicas": 1}]
+    objects = cluster(shards, pods_on=["n1"])
+    for node in (obj for obj in objects if obj["kind"] == "Node"):
+        node["metadata"]["labels"] = INFRA | {"name": node["metadata"]["name"]}
+    result = plan([shards[0] | {"ports": [81, 444], "selector": f"name in ({nodes})"}], 2, berth_snapshot=objects)
+    assert ["has a gap" in finding.cause for finding in result.findings("rollout")] == [True] * has_gap

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..balancer.mixups import check_balancer
 from ..lifecycle.transition import check_transition
 from ..model.findings import Finding, Severity
 from ..model.objects import mapping
@@ -46,6 +47,7 @@ def run(given: CheckInput) -> Results:
         planned = {workload.key for workload in plan.workloads}
         leaving = [old for old in given.outgoing if old.key not in planned]
         yield from check_transition(plan.workloads, plan.running, plan.fleet, leaving)
+        yield from check_balancer(plan)
 
 
 def check_rollout(workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer) -> Iterator[Finding]:

@@ -43,6 +43,7 @@ class HostReport(NamedTuple):
     read_at: str = ""  # of one from a snapshot, where it is known
     file: str = ""  # the saved output of `ss` that it is from, which shows neither pods nor the source ports
     protocols: tuple[str, ...] = PROTOCOLS  # those that were read
+    has_firewall: bool = False  # asked only when a plan changes ports
     # The Site adds these two from the cluster.
     crashes: Mapping[str, Crash] = {}  # the node's crashing pods, by UID
     pool: str = ""  # its machine config pool

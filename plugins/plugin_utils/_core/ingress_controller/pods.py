@@ -30,6 +30,8 @@ def deployment_of(controller: Obj, existing: Existing) -> Obj:
     numbers = {port: _number(dig(host, field)) or default for port, (field, _, default) in PORTS.items()}
     env = _env(controller) | {PORTS[port][1]: str(number) for port, number in numbers.items()}
     on_host = host is not None
+    if on_host and (dig(host, "protocol") or _protocol_of_others(name, existing)) == "PROXY":
+        env["ROUTER_USE_PROXY_PROTOCOL"] = "true"
     probe = {"port": numbers["metrics"], **({"host": "localhost"} if on_host else {})}
     container = {
         "name": "router",
@@ -77,6 +79,14 @@ def _host_network(controller: Obj) -> Obj | None:
     """The operator copies the spec to the status, and writes there what it chose for a spec that says nothing."""
     strategies = (mapping(controller, part, "endpointPublishingStrategy") for part in ("spec", "status"))
     return next((mapping(one, "hostNetwork") for one in strategies if one.get("type") == "HostNetwork"), None)
+
+
+def _protocol_of_others(name: str, existing: Existing) -> str | None:
+    """The live controller's protocol, unless berth set it. An apply leaves the fields of other managers in place."""
+    live = existing.get(KIND, OPERATOR_NAMESPACE, name) or {}
+    path = ("fieldsV1", "f:spec", "f:endpointPublishingStrategy", "f:hostNetwork", "f:protocol")
+    owners = {one.get("manager") for one in entries(live, "metadata", "managedFields") if dig(one, *path) is not None}
+    return None if owners == {"berth"} else mapping(_host_network(live)).get("protocol")
 
 
 def _env(controller: Obj) -> dict[str, str]:

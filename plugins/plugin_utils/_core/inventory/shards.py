@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from ..edits.edit import Edit, read_edits
 from ..model import labels
+from ..model.frontends import Frontend
 from ..model.labels import Selector
 from ..model.wording import listed
 from ..reading import limits, values
 from ..reading.fields import Fields
+from ..reading.frontends import frontends_from
 from .certificates import Certificate, CertificateReader
 from .pod_keys import CONTAINER, POD, env_edit, key_edit, key_edits, with_aliases
 from .settings import ROUTER_KINDS
@@ -24,7 +26,7 @@ SHARD_ALIASES = {"router_stats_port": "metrics_port", "image": "images", "servic
 SHARD_KEYS = (
     *("name", "namespace", "replicas", "serviceaccount", "selector", "images", "ports", "certificate", "certificates"),
     *("edits", "extended_validation", "labels", "host_network", "stats_user", "stats_password", "domain", "env", "scc"),
-    *("kind", "destination_ca"),
+    *("kind", "destination_ca", "frontend"),
     *PORT_KEYS,
     *_FILTERS,
     *_POD_KEYS,
@@ -57,6 +59,7 @@ class Shard(NamedTuple):
     selector: Selector | None  # None: the infra nodes
     host_network: bool
     ports: ShardPorts
+    frontends: dict[str, Frontend]
     certificate: Certificate | None
     create_certificate: bool
     destination_ca: str  # as CertificateReader.destination_ca gives it
@@ -148,6 +151,7 @@ class _Reader:
             selector=get("selector", values.selector, None),
             host_network=host_network,
             ports=read_ports(entry, host_network),
+            frontends=entry.get("frontend", frontends_from, {}),
             certificate=self.certificates.read(entry, "certificate") or self._shared_certificate(),
             create_certificate=self.create_certificate,
             destination_ca=self.certificates.destination_ca(entry),

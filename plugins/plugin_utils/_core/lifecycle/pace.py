@@ -2,34 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..model import marks
 from ..model.nodes import NodeSet
 from ..model.objects import Obj, clone, mapping
 from ..model.workload import Workload
 from .changes import applied_digest, digest
+from .transition import are_parted
 
 # The load balancer checks a server that is down twice a second.
 _NOTICED_AFTER = 3
 _ROLLING = {"Deployment": "rollingUpdate", "DeploymentConfig": "rollingParams"}
 
 
-def paced(wanted: Obj, new: Workload, old: Workload, closed: NodeSet, may_overlap: bool) -> Obj | None:
-    """The manifest to roll out with, or None where the wanted one will do. Both make the same pods.
+def changes_place(new: Workload, old: Workload, open_nodes: NodeSet) -> bool:
+    """Whether running pods will listen on other ports or nodes. `open_nodes` are those that take its pods now."""
+    return bool(old.running_on & ~open_nodes or (old.running_on and _ports(new) != _ports(old)))
 
-    `closed` are the nodes that take no new pod for now. `may_overlap` is false when another workload waits for this
-    one's ports.
-    """
-    if not (new.is_router and old.running_on and wanted["kind"] in _ROLLING):
-        return None
+
+def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: Iterable[Workload]) -> bool:
+    """Whether a single replica's new pod finds a node while the old one runs."""
+    if new.kind not in _ROLLING or not mapping(new.manifest, "spec", "strategy", _ROLLING[new.kind]):
+        return False
+    if old.running_on & ~open_nodes:
+        return True
+    if _clash(new, old):
+        open_nodes &= ~old.running_on if are_parted(new, old) else 0
+    for other in others:
+        if open_nodes and other.key != new.key and _clash(new, other):
+            open_nodes &= ~(other.running_on or other.nodes)
+    return bool(open_nodes)
+
+
+def paced(wanted: Obj, starts_first: bool) -> Obj:
+    """The manifest to roll out with. It makes the same pods as the wanted one."""
+    if wanted["kind"] not in _ROLLING:
+        return wanted
     result: Obj = clone(wanted)
-    spec, moves = result["spec"], old.running_on & ~(new.nodes & ~closed)
-    rolling = mapping(spec, "strategy", _ROLLING[wanted["kind"]])
-    if moves and may_overlap and new.replicas == 1 and rolling:
-        rolling |= {"maxSurge": 1, "maxUnavailable": 0}
-    if moves or {claim.socket for claim in new.claims} != {claim.socket for claim in old.claims}:
-        spec["minReadySeconds"] = max(spec.get("minReadySeconds") or 0, _NOTICED_AFTER)
-    if result == wanted:
-        return None
+    spec = result["spec"]
+    spec["minReadySeconds"] = max(spec.get("minReadySeconds") or 0, _NOTICED_AFTER)
+    if starts_first:
+        spec["strategy"][_ROLLING[wanted["kind"]]] |= {"maxSurge": 1, "maxUnavailable": 0}
     # With a digest of its own, the next run completes one that was killed here.
     result["metadata"]["annotations"][marks.APPLIED] = digest([applied_digest(wanted), "paced"])
     return result
+
+
+def _ports(workload: Workload) -> set[int]:
+    return {claim.socket.port for claim in workload.claims if not claim.socket.is_loopback}
+
+
+def _clash(one: Workload, other: Workload) -> bool:
+    return any(mine.socket.clashes(theirs.socket) for mine in one.claims for theirs in other.claims)

@@ -10,7 +10,14 @@ from ..model.objects import Obj, identity_of
 from .masking import SENSITIVE_NAME
 
 _NEVER = ("Secret", "ConfigMap")
-_KEPT_ENV = ("ROUTE_LABELS", "NAMESPACE_LABELS", "ROUTER_SERVICE_NAME", "ROUTER_METRICS_TYPE", "ROUTER_IP_V4_V6_MODE")
+_KEPT_ENV: tuple[str, ...] = (
+    "ROUTE_LABELS",
+    "NAMESPACE_LABELS",
+    "ROUTER_SERVICE_NAME",
+    "ROUTER_METRICS_TYPE",
+    "ROUTER_IP_V4_V6_MODE",
+)
+_KEPT_ENV += ("ROUTER_USE_PROXY_PROTOCOL",)
 _REFERENCE = r"\$\(\w+\)"
 _PORT = rf"(?:\d{{1,5}}|{_REFERENCE})"
 _HOST = rf"(?:\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]*\]|\[?{_REFERENCE}\]?|localhost|\*)"

@@ -147,7 +147,7 @@ def _rolls_in_step(ring: Sequence[Workload], current: Mapping[str, Workload]) ->
             return False
         for other in olds:
             meets = any(mine.socket.clashes(theirs.socket) for mine in new.claims for theirs in other.claims)
-            if other is not old and meets and (not _parted(new, other) or other.running_on & ~new.nodes):
+            if other is not old and meets and (not are_parted(new, other) or other.running_on & ~new.nodes):
                 return False
     return True
 
@@ -165,7 +165,8 @@ def _keeps_one_serving(new: Workload) -> bool:
     return 0 < unavailable < replicas
 
 
-def _parted(one: Workload, other: Workload) -> bool:
+def are_parted(one: Workload, other: Workload) -> bool:
+    """Whether the scheduler keeps their pods apart, for a port that both declare."""
     theirs = [claim.declared for claim in other.claims if claim.declared]
     return any(claim.declared.clashes(socket) for claim in one.claims if claim.declared for socket in theirs)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from .findings import Finding, Skipped
+from .frontends import HeldFrontends
 from .nodes import Fleet, NodeSet
 from .objects import Obj
 from .workload import Workload
@@ -88,6 +89,8 @@ class Plan:
     source_ports: tuple[int, int] = (32768, 60999)
     node_ports: tuple[int, int] = (30000, 32767)
     manages_routers: bool = True  # false: shards that exist are left alone, never pruned
+    frontends: HeldFrontends = field(default_factory=HeldFrontends)
+    routers_from: str = ""  # cluster or snapshot, if `running` has all of its routers
     inventory_id: str = ""  # known only with a cluster, or when the user sets it
 
     @property

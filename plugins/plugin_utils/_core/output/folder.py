@@ -41,9 +41,12 @@ class Folder:
     def write(self, files: Mapping[str, str]) -> None:
         self._swap({self.path / name: text for name, text in files.items()}, [])
 
+    def may_replace(self, name: str) -> bool:
+        return not os.path.lexists(self.path / name) or self._is_ours(name)
+
     def _require_ours(self, names: Iterable[str]) -> None:
         for name in names:
-            if os.path.lexists(self.path / name) and not self._is_ours(name):
+            if not self.may_replace(name):
                 cause = f"{self.path / name} is in the way, and berth did not write it"
                 raise bad_input(_WHERE, cause, "Move that file, or choose another output folder.")
 

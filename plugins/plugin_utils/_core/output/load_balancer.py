@@ -1,147 +1,173 @@
-"""A HAProxy configuration that passes TCP through to each shard's nodes."""
+"""A HAProxy configuration that passes TCP through to each router's nodes, before, during and after a change."""
 
 from __future__ import annotations
 
 import re
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from socket import AF_INET, AF_INET6, inet_pton
-from typing import Any
 
-from ..model.labels import label_text
+from ..balancer.frontends import assign_frontends, word
+from ..balancer.mixups import mixups_of
+from ..balancer.routers import Listening, Router, routers_of
+from ..model.frontends import Frontend, Frontends
 from ..model.nodes import Fleet, Node, NodeSet
-from ..model.objects import Obj, dig, entries
 from ..model.plan import Plan
-from ..model.sockets import Socket
-from ..model.workload import Workload
-from ..sockets.router_sockets import router_container
 
+_COVERAGE = {
+    "cluster": "# It covers every router on the cluster.\n",
+    "snapshot": "# It covers every router in the snapshot, and is partial if the cluster has others.\n",
+    "": (
+        "# This file is partial: berth has not seen the cluster's routers, so deploying it drops any other.\n"
+        "# `preflight` writes one with all of them.\n"
+    ),
+}
+_DURING_A_CHANGE = "# It has old and new servers. After the change, the next run writes the final one.\n"
+# HAProxy takes every server for healthy until its first check, so those are made at once, and a refusal is retried.
 _PREAMBLE = """\
 # Check it with: haproxy -c -f FILE
 # Where the nodes have a firewall, its health checks need this machine's address in berth_trusted_sources.
+global
+    max-spread-checks 100ms
+
 defaults
     mode tcp
     balance leastconn
-    option redispatch
-    retries 3
-    timeout connect 5s
+    option redispatch 1
+    retries 8
+    timeout connect 2s
     timeout client 1h
     timeout server 1h
     timeout check 5s
 """
-_SPARE_PORTS = range(10000, 30000)
-_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]")
-_PATH = re.compile(r"[A-Za-z0-9/._~?=&-]+")
+_CHECKING = "inter 2s downinter 500ms fall 2 rise 1"
+_LOOKUP = "init-addr libc,none"
+_FRONTEND = re.compile(r"^frontend ([^_\s]+)_([^_\s]+)_(https?)\n(?: +#.*\n)* +bind :(\d{1,5})$", re.M)
+
+# The name and address of each of some nodes.
+_Servers = Callable[[NodeSet], list[tuple[str, str]]]
 
 
 def haproxy_config(plan: Plan) -> str:
-    shards = [workload for workload in plan.workloads if workload.is_router]
-    parts = [_PREAMBLE]
-    servers = cache(lambda nodes: _server_lines(plan.fleet, nodes))
-    fronts, mistakable = _frontend_ports(shards), _mistakable(shards)
+    routers = routers_of(plan)
+    frontends = assign_frontends(routers, {}, {**plan.frontends.others, **plan.frontends.own})
+    servers = cache(lambda nodes: _servers(plan.fleet, nodes))
+    outgoing, mistakable = _outgoing(routers), _mistakable(routers)
+    is_changing = any(outgoing.values())
+    parts = [_COVERAGE[plan.routers_from] + (_DURING_A_CHANGE if is_changing else "") + _PREAMBLE]
     names: set[str] = set()
-    for shard in shards:
-        name = _new_name(f"{shard.namespace}_{shard.name}", names)
-        if shard in mistakable:
+    for router in routers:
+        name = _new_name(f"{router.workload.namespace}_{router.workload.name}", names)
+        if router.key in mistakable:
             parts.append(
                 f"# Another shard has the same ports on nodes of {name}, and a health check cannot tell the two\n"
                 "# apart. Give them different nodes, or different stats ports, before you use this file.\n"
             )
-        check = _health_check(shard)
-        for purpose, port in _traffic(shard):
-            front, backend = fronts[shard, purpose], f"{name}_{purpose}"
-            note = (
-                ""
-                if front == port
-                else f"    # An earlier shard has {port}. To use it, bind each to its own address.\n"
-            )
-            parts.append(f"frontend {backend}\n{note}    bind :{front}\n    default_backend {backend}\n")
-            parts.append(f"backend {backend}\n{check}{str(port).join(servers(shard.served_on))}")
+        for purpose in router.purposes:
+            backend, frontend = f"{name}_{purpose}", frontends[router.key][purpose]
+            new = next((each for each in router.after if each.purpose == purpose), None)
+            olds = [each for each in outgoing[router.key] if each.purpose == purpose]
+            note = ""
+            if new and new.port != frontend.port:
+                note = f"    # Its nodes listen on {new.port}. A shard's `frontend` key moves this one.\n"
+            parts.append(f"frontend {backend}\n{note}    bind {frontend}\n    default_backend {backend}\n")
+            parts += _backends(backend, new, olds, is_changing, servers)
     return "\n".join(parts)
 
 
-def _word(text: str) -> str:
-    return _NOT_IN_NAMES.sub("_", text)
+def frontends_in(config: str) -> Frontends:
+    """Those of a file that berth wrote, for a lock that has none."""
+    found: dict[str, dict[str, Frontend]] = defaultdict(dict)
+    for namespace, name, purpose, port in _FRONTEND.findall(config):
+        found[f"{namespace}/{name}"][purpose] = Frontend(int(port))
+    return found
 
 
 def _new_name(text: str, taken: set[str]) -> str:
-    name = _word(text)
+    name = word(text)
     while name in taken:
         name += f"_{len(taken)}"
     taken.add(name)
     return name
 
 
-def _socket(shard: Workload, name: str) -> Socket | None:
-    return next((claim.socket for claim in shard.claims if claim.name == name and claim.bound), None)
+def _outgoing(routers: Sequence[Router]) -> dict[str, list[Listening]]:
+    """The servers that a change ends, less those whose health check would pass for their successor."""
+    misleading: dict[tuple[str, Listening], NodeSet] = defaultdict(int)
+    for mixup in mixups_of(routers):
+        misleading[mixup.giver.key, mixup.old] |= mixup.nodes
+    return {
+        router.key: [
+            old._replace(nodes=nodes)
+            for old in router.outgoing()
+            if (nodes := old.nodes & ~misleading[router.key, old])
+        ]
+        for router in routers
+    }
 
 
-def _traffic(shard: Workload) -> Iterator[tuple[str, int]]:
-    return ((purpose, socket.port) for purpose in ("http", "https") if (socket := _socket(shard, purpose)))
-
-
-def _frontend_ports(shards: list[Workload]) -> dict[tuple[Workload, str], int]:
-    """A port goes to the first shard that has it. The others get one from their name, which new shards leave alone."""
-    wanted = {(shard, purpose): port for shard in shards for purpose, port in _traffic(shard)}
-    taken, given, fronts = set(wanted.values()), set(), {}
-    for (shard, purpose), port in wanted.items():
-        front = port
-        if port in given:
-            start = zlib.crc32(_word(f"{shard.key} {purpose}").encode())
-            spare = (_SPARE_PORTS[(start + step) % len(_SPARE_PORTS)] for step in range(len(_SPARE_PORTS)))
-            front = next((number for number in spare if number not in taken), port)
-            taken.add(front)
-        given.add(port)
-        fronts[shard, purpose] = front
-    return fronts
-
-
-def _health_port(shard: Workload) -> int | None:
-    socket = _socket(shard, "metrics") or _socket(shard, "stats")
-    return socket.port if socket and not socket.is_loopback else None
-
-
-def _mistakable(shards: list[Workload]) -> set[Workload]:
+def _mistakable(routers: Sequence[Router]) -> set[str]:
     """The scheduler parts shards that declare the same ports, but which of them a node gets is its choice."""
-    once: dict[int | None, NodeSet] = defaultdict(int)
-    twice: dict[int | None, NodeSet] = defaultdict(int)
-    checked = {shard: _health_port(shard) or dict(_traffic(shard)).get("http") for shard in shards}
-    for shard, port in checked.items():
-        twice[port] |= once[port] & shard.served_on
-        once[port] |= shard.served_on
-    return {shard for shard, port in checked.items() if port and twice[port] & shard.served_on}
+    once: dict[int, NodeSet] = defaultdict(int)
+    twice: dict[int, NodeSet] = defaultdict(int)
+    first = {router.key: router.after[0] for router in routers if router.after}
+    checked = {key: (each.health.port if each.health else each.port, each.nodes) for key, each in first.items()}
+    for port, nodes in checked.values():
+        twice[port] |= once[port] & nodes
+        once[port] |= nodes
+    return {key for key, (port, nodes) in checked.items() if twice[port] & nodes}
 
 
-def _health_check(shard: Workload) -> str:
-    router = router_container(entries(shard.pod, "containers")) or {}
-    options = "inter 2s fall 2 rise 2 init-addr libc,none"
-    if label_text(_variable(router, "ROUTER_USE_PROXY_PROTOCOL")).lower() == "true":
-        options += " send-proxy"
-    port = _health_port(shard)
-    if port is None:
+def _backends(
+    name: str, new: Listening | None, olds: list[Listening], is_changing: bool, servers: _Servers
+) -> Iterator[str]:
+    """A backend has one set of check rules, so old servers follow those of a backend that only checks."""
+    if new:
+        for old in (old for old in olds if old.is_like(new)):
+            new = new._replace(nodes=new.nodes | old.nodes)
+        olds = [old for old in olds if not old.is_like(new)]
+    followers, watchers = [], []
+    for number, old in enumerate(olds, 1):
+        suffix, options = f"old{number}", _LOOKUP + (" send-proxy" if old.proxy_protocol else "")
+        watchers.append(f"backend {name}_{suffix}\n{_checked_servers(old, True, servers)}")
+        followers += [
+            f"    server {node}_{suffix} {address}:{old.port} track {name}_{suffix}/{node} {options}\n"
+            for node, address in servers(old.nodes)
+        ]
+    # The followers come first, where `default-server` does not reach them.
+    yield f"backend {name}\n{''.join(followers)}{_checked_servers(new, is_changing, servers) if new else ''}"
+    yield from watchers
+
+
+def _checked_servers(listening: Listening, is_changing: bool, servers: _Servers) -> str:
+    lines = [f"    server {node} {address}:{listening.port} check\n" for node, address in servers(listening.nodes)]
+    return _health_check(listening, is_changing) + ("".join(lines) or "    # No node is known for this shard.\n")
+
+
+def _health_check(listening: Listening, is_changing: bool) -> str:
+    health, options = listening.health, f"{_CHECKING} {_LOOKUP}" + (" send-proxy" if listening.proxy_protocol else "")
+    if health is None:
         note = "No health port can be reached from outside, so the check only connects."
         return f"    # {note}\n    default-server {options}\n"
-    path = str(dig(router, "readinessProbe", "httpGet", "path") or "")
-    if dig(router, "readinessProbe", "httpGet", "scheme") == "HTTPS":
-        options += " check-ssl verify none"
-    path = path.lstrip("/") if _PATH.fullmatch(path) else "healthz"
-    return f"    option httpchk GET /{path}\n    default-server port {port} {options}\n"
+    if not is_changing:
+        options += " check-ssl verify none" if health.tls else ""
+        return f"    option httpchk GET /{health.path}\n    default-server port {health.port} {options}\n"
+    # Old and new pods may share a health port, so the check also asks which of them listens.
+    return (
+        "    option tcp-check\n"
+        f"    tcp-check connect port {listening.port}\n"
+        f"    tcp-check connect port {health.port}{' ssl' if health.tls else ''}\n"
+        f'    tcp-check send "GET /{health.path} HTTP/1.0\\r\\n\\r\\n"\n'
+        "    tcp-check expect rstring ^HTTP/1...200\n"
+        f"    default-server {options}{' verify none' if health.tls else ''}\n"
+    )
 
 
-def _variable(container: Obj, name: str) -> Any:
-    return next((entry.get("value") for entry in entries(container, "env") if entry.get("name") == name), None)
-
-
-def _server_lines(fleet: Fleet, nodes: NodeSet) -> list[str]:
-    """The lines of a backend, cut where the port goes, so that shards on the same nodes share the work."""
-    if not nodes:
-        return ["    # No node is known for this shard.\n"]
+def _servers(fleet: Fleet, nodes: NodeSet) -> list[tuple[str, str]]:
     taken: set[str] = set()
-    starts = [f"    server {_new_name(name, taken)} {_address(fleet.node(name))}:" for name in fleet.names(nodes)]
-    return [starts[0], *(f" check\n{start}" for start in starts[1:]), " check\n"]
+    return [(_new_name(name, taken), _address(fleet.node(name))) for name in fleet.names(nodes)]
 
 
 def _address(node: Node) -> str:
@@ -150,4 +176,4 @@ def _address(node: Node) -> str:
         with suppress(OSError, ValueError):
             inet_pton(AF_INET6 if ":" in address else AF_INET, address)
             return f"[{address}]" if ":" in address else address
-    return _word(next(filter(None, node.addresses), node.name))
+    return word(next(filter(None, node.addresses), node.name))

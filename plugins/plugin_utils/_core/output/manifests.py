@@ -23,12 +23,16 @@ def manifest_files(plan: Plan) -> dict[str, str]:
     kustomization = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": list(files)}
     files["kustomization.yaml"] = HEADER + dump_documents([kustomization])
     if any(workload.is_router for workload in plan.workloads):
-        files[LOAD_BALANCER] = HEADER + haproxy_config(plan)
+        files |= balancer_file(plan)
     return files
 
 
 def manifest_path(bundle: str) -> str:
     return f"{FOLDER}/{_file_name(bundle)}.yaml"
+
+
+def balancer_file(plan: Plan) -> dict[str, str]:
+    return {LOAD_BALANCER: HEADER + haproxy_config(plan)}
 
 
 def _file_name(bundle: str) -> str:

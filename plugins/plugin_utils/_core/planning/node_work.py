@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from ..model.findings import Finding
 from ..model.nodes import NodeSet
 from ..model.plan import Bundle
 from ..model.wording import listed
+from ..model.workload import Workload
+from ..placement.maintenance import unready_nodes
 from ..placement.masks import union
 from ..site.site import NOT_PREPARED, Site
 from .planner import Planned
@@ -55,6 +57,37 @@ def preparation_of(
 def switched(owner: str, settings: Settings, **tasks: list[Any]) -> dict[str, Any]:
     switches = {"reserve": settings.manage_reservations, "open": settings.manage_firewall}
     return {"owner": owner, **{name: tasks.get(name, []) for name, is_on in switches.items() if is_on}}
+
+
+def new_openings(planned: Planned) -> Iterator[tuple[Workload, list[int], NodeSet]]:
+    """Each running workload whose ports or nodes change, with the ports that have to be opened, and where."""
+    running = {old.key: old for old in planned.present.outgoing}
+    for new in (new for new in planned.plan.workloads if new.key in running and new.replicas != 0):
+        old = running[new.key]
+        held = {claim.socket[:2] for claim in old.claims}
+        sockets = {claim.socket[:2] for claim in new.claims if claim.bound and not claim.socket.is_loopback}
+        added = new.nodes & ~old.served_on
+        if sockets and (nodes := new.nodes if sockets - held else added):
+            yield new, sorted({port for port, _ in (sockets if added else sockets - held)}), nodes
+
+
+def closed_to_new_ports(planned: Planned, site: Site, settings: Settings) -> Iterator[Finding]:
+    """A node that cannot be prepared is taken to have a firewall like the others'. An unready one serves nobody."""
+    fleet, walled = site.fleet, [name for name, report in site.reports.items() if report.has_firewall]
+    if not (walled and settings.manage_firewall):
+        return
+    missed = fleet.named(site.host_of.keys() - site.preparable.keys()) & ~unready_nodes(fleet)
+    for workload, ports, nodes in new_openings(planned):
+        if names := fleet.names(nodes & missed):
+            cause = (
+                f"{workload.key} would not answer on {listed(names)}: this run cannot open {listed(ports)} there, "
+                f"and the firewall of {walled[0]} suggests that it has to"
+            )
+            fix = (
+                "Keep these hosts within --limit, and make `ansible HOST -b -m raw -a true` work. "
+                "Or open the ports yourself, and set:\n  berth_manage_firewall: false"
+            )
+            yield Finding("rollout", "error", workload.where, cause, fix, (workload.key,), names, ports[0])
 
 
 def unprepared(planned: Planned, site: Site, settings: Settings) -> list[Finding]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..checks.check_input import CheckInput
 from ..inventory.wanted import Wanted
+from ..model.frontends import HeldFrontends
 from ..model.plan import Plan
 from ..model.record import Origin
 from ..placement.placer import Placer
@@ -23,6 +24,7 @@ from ..render.router import RouterDraft
 from ..site.running_workloads import RunningWorkloads
 from ..site.site import Site
 from .checking import checked
+from .frontends import with_frontends
 from .gate import with_findings
 from .incumbents import sort_running
 from .locations import with_locations
@@ -35,7 +37,9 @@ class Planned(NamedTuple):
     present: RunningWorkloads
 
 
-def make_plan(wanted: Wanted, site: Site, locked: Ports, origin: Origin | None = None) -> Planned:
+def make_plan(
+    wanted: Wanted, site: Site, locked: Ports, origin: Origin | None = None, frontends: HeldFrontends | None = None
+) -> Planned:
     settings, findings = wanted.settings, list(wanted.findings)
     release = settings.release or site.stated_release
     context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
@@ -70,6 +74,7 @@ def make_plan(wanted: Wanted, site: Site, locked: Ports, origin: Origin | None =
     if running:
         plan = with_standby(plan, placer)
     plan = with_findings(plan, [*scaled_down(plan, wanted), *waiting_pods(plan, placer)], wanted)
+    plan = with_frontends(plan, wanted, site.existing, frontends or HeldFrontends(), locked)
     plan = with_locations(plan).with_unmanaged_apart()
     assigned = {
         berth.workload.key: {

@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..model.findings import bad_input
+from ..model.frontends import Frontend, HeldFrontends
 from ..reading import values
 from ..reading.files import parse_documents
+from ..reading.frontends import frontends_data, frontends_from
 from ..reading.values import Unusable
 
 FORMAT = 1
 _WHERE = "berth_port_lock"
 _RESTORE = "Restore the file from version control. Without it, only ports that the cluster holds are kept."
-_ENTRY_KEYS = {"ports", "clusters"}
+_FRONTEND_KEYS = ("frontends", "other_frontends")
+_ENTRY_KEYS = {"ports", "clusters", *_FRONTEND_KEYS}
 _KEYS = {"format", "inventory", "inventories", "others", *_ENTRY_KEYS}
 # The entry of a lock that does not say whose its ports are.
 _UNCLAIMED = ""
@@ -34,11 +37,15 @@ class Entry(NamedTuple):
     ports: Mapping[str, Mapping[str, int]] = {}  # namespace/name -> port name -> number
     id: str = ""
     clusters: tuple[Binding, ...] = ()
+    frontends: HeldFrontends = HeldFrontends()
 
     def as_data(self) -> dict[str, Any]:
         clusters = [{key: value for key, value in each._asdict().items() if value} for each in self.clusters]
         ports = {key: dict(sorted(self.ports[key].items())) for key in sorted(self.ports)}
-        return {**({"clusters": clusters} if clusters else {}), "ports": ports}
+        frontends = {
+            key: frontends_data(each) for key, each in zip(_FRONTEND_KEYS, self.frontends, strict=True) if each
+        }
+        return {**({"clusters": clusters} if clusters else {}), "ports": ports, **frontends}
 
 
 class Lock(NamedTuple):
@@ -106,7 +113,13 @@ def lock_from(data: Any, name: str) -> Lock:
         for key, numbers in values.dictionary(given.get("ports") or {}).items():
             place = f"{under}ports.{key}"
             ports[key] = {port: values.port(number) for port, number in values.dictionary(numbers or {}).items()}
-        return Entry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters)
+        held = HeldFrontends(*(frontends(given.get(key) or {}, under + key) for key in _FRONTEND_KEYS))
+        return Entry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters, frontends=held)
+
+    def frontends(given: Any, under: str) -> dict[str, dict[str, Frontend]]:
+        nonlocal place
+        place = under
+        return {key: frontends_from(each) for key, each in values.dictionary(given).items() if each}
 
     try:
         if isinstance(data, dict) and "format" in data:

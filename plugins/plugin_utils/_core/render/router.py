@@ -16,6 +16,7 @@ from ..model.workload import Workload
 from ..ports.slots import Berth, Slot, name_claims
 from ..sockets.claims import claims_of
 from .destination_ca import add_destination_ca
+from .disruption_budget import disruption_budget
 from .draft import Context, edit, note_assigned
 from .places import PlaceReader, fill, main_container, named
 from .pods import broken_by_edits, grant, scc_grant, service_accounts, tidy_strategy
@@ -126,7 +127,7 @@ class RouterDraft:
         objects = grant(role, router_rules(_filters_namespaces(container)), manifest, cluster_wide=True)
         if context.platform == "openshift":
             objects += scc_grant(f"berth:router:{shard.name}:scc", shard.scc, manifest)
-        objects += reversed(self.objects)
+        objects += [*disruption_budget(manifest, self.bundle, context), *reversed(self.objects)]
         note_assigned(manifest, berth.slots)
         claims = name_claims(claims_of(manifest, context.release), berth.slots)
         workload = replace(berth.workload, replicas=self.replicas(), claims=claims)
