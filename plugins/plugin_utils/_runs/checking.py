@@ -12,6 +12,7 @@ from .._cluster.identity import cluster_reached
 from .._cluster.install import refusals
 from .._cluster.observe import observe
 from .._cluster.options import Options
+from .._core.audit.seen_programs import seen_programs
 from .._core.audit.site_entries import site_entries
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
@@ -102,6 +103,7 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
     plan, files = workspace.audited(make_audit(wanted, site), site)
     entries = site_entries(plan.running, plan.findings)
     files["reserved-ports.yml"] = dump_documents([{"berth_reserved_ports": entries}])
+    files["programs.yml"] = dump_documents([{"berth_programs": seen_programs(plan.running, site.reports)}])
     files["listeners.csv"] = listeners_csv(site.reports, plan.running)
     return Result(workspace.report(plan, files | snapshot_file(workspace, site)))
 

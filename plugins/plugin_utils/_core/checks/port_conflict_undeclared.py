@@ -27,11 +27,11 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
     stacks = bool(by_port) and not any(claim.declared for claim in workload.claims) and not stays_put(workload)
     stacks = stacks and placer.can_meet(workload, workload)
     for claims in by_port.values():
-        if pair := next((pair for pair in combinations(claims, 2) if pair[0].socket.clashes(pair[1].socket)), None):
+        if pair := next((pair for pair in combinations(claims, 2) if pair[0].reach.clashes(pair[1].reach)), None):
             first, second = (f"{label_of(claim)} by {claim.source}" for claim in pair)
             cause = f"{workload.key} needs one port twice in the same pod: {first}, and {second}"
             yield _own_finding(workload, pair[1], cause, how_to_move(workload, pair[1]), placer)
-        if stacks:
+        if stacks and not claims[0].shared:
             claim = claims[0]
             cause = (
                 f"the {workload.replicas} replicas of {workload.key} each open {label_of(claim)}, going by"
@@ -41,7 +41,7 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
 
 
 def undeclared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
-    users = socket_users([[claim.socket for claim in _real_claims(workload)] for workload in contention.workloads])
+    users = socket_users([[claim.reach for claim in _real_claims(workload)] for workload in contention.workloads])
     for port in sorted(users):
         edges = _meetings(contention, users, port)
         for group in components(union(edges.values()), edges.__getitem__):
@@ -55,10 +55,13 @@ def _real_claims(workload: Workload) -> list[Claim]:
 def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[int, int]:
     """For each user of the port, those whose socket clashes with its own and whose pod may be beside its own."""
     edges: dict[int, int] = {}
+    everyone = union(users[port].values())
+    several = members(everyone) if everyone.bit_count() > 1 else ()
+    sharers = union(1 << at for at in several if _claim_on(contention.workloads[at], port).shared)
     for socket, having in users[port].items():
         clashing = users_of([socket], users, Socket.clashes)
         for position in members(having if clashing & contention.subjects and clashing.bit_count() > 1 else 0):
-            among = clashing & ~contention.by_port[position]
+            among = clashing & ~contention.by_port[position] & ~(sharers if sharers >> position & 1 else 0)
             among &= -1 if contention.subjects >> position & 1 else contention.subjects
             # Anti-affinity does not move pods that were together before it was added.
             if met := among and contention.meeting(position, among) | contention.beside(position, among):
@@ -83,11 +86,10 @@ def _finding(contention: Contention, port: PortId, edges: dict[int, int], how_to
     cause += f", and {_encounter(workloads, names, fleet.names(together))}"
     if sum(workload.is_router for workload in workloads) > 1:
         cause += ". Two routers can both bind a port and report Ready, and then serve each other's traffic"
-    fix = how_to_part(
-        [pair for at, pair in zip(claims, users, strict=True) if contention.subjects >> at & 1], len(users), how_to_move
-    )
+    movable = [pair for at, pair in zip(claims, users, strict=True) if contention.subjects >> at & 1]
+    fix = how_to_part(movable, len(users), how_to_move)
     fix += "\nOr give them selectors that share no node."
-    if not any(workload.is_router for workload in workloads):
+    if not any(workload.is_router for workload in workloads) and not any(claim.cannot_move for _, claim in users):
         fix += " Declare the port in each pod spec too, so that the scheduler sees it."
     return Finding("port-conflict", "error", last_place(workloads), cause, fix, keys_of(workloads), names, port[0])
 

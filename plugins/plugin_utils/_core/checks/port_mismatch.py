@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..model.findings import Finding, Severity
-from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket
+from ..model.sockets import ANY_V4, ANY_V6, BY_DEFAULT, IN_CONFIG_MAP, NODE_ADDRESS, Socket
 from ..model.wording import listed, show
 from ..model.workload import Workload
 from ..sockets.claims import is_vouched_for
+from ..sockets.container_settings import FILE
 from ..sockets.listeners import SERVED, Listener, purpose_of
 from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
 from ..sockets.router_sockets import serves_metrics
@@ -32,7 +33,7 @@ def run(given: CheckInput) -> Results:
 
 def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
     for workload in workloads:
-        pod = PodPorts(workload.manifest)
+        pod = PodPorts(workload.manifest, surroundings=workload.surroundings)
         known = {claim.socket.port for claim in workload.claims if is_vouched_for(claim)}
         rules = (_host_ports(pod), _declared_ports(pod), _binds(pod, workload), _probes(pod, known))
         for rule in (*rules, _settings(pod), _references(pod)):
@@ -59,7 +60,7 @@ def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
     """A socket that is opened on one number and declared on another."""
     idle = [port for port in pod.declared if not any(map(port.is_opened_by, pod.listeners))]
     for listener in pod.listeners:
-        if listener.evidence == "possible":
+        if listener.evidence == "possible" or listener.doubt:
             continue
         is_router = listener.container == pod.router_name
         own = [port for port in pod.declared if port.container == listener.container]
@@ -81,9 +82,15 @@ def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
                 sure and (is_router or pod.host_network or bool(port.host_port) or probed),
                 listener.container,
                 f"{port} is declared as {port.number}, but the process binds {listener.port} by {listener.source}",
-                f"Set {listener.source.rpartition(' ')[2]} to {port.number}, or declare {listener.port} in its place.",
+                f"Set {_setting_of(listener)} to {port.number}, or declare {listener.port} in its place.",
                 listener.port,
             )
+
+
+def _setting_of(listener: Listener) -> str:
+    if listener.known and listener.source.startswith(BY_DEFAULT):
+        return listener.known.settings[0].removeprefix(FILE) if listener.known.settings else "the program's port"
+    return listener.source.partition(IN_CONFIG_MAP)[0].rpartition(" ")[2]
 
 
 def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
@@ -157,6 +164,8 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
     if serving:
         return _unreachable(probe, serving)
     own = [listener for listener in pod.listeners if listener.container == probe.container and listener.bound]
+    if not pod.knows_all_of(probe.container):
+        own = [listener for listener in own if not (listener.known and listener.source.startswith(BY_DEFAULT))]
     probed = {other.number for other in pod.probes}
     if is_router := probe.container == pod.router_name:
         meant = [listener for listener in own if listener.purpose in ("stats", "metrics")]
@@ -166,16 +175,27 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
     if not meant and not names:
         # A bare --port says nothing of where the program answers probes.
         meant = [one for one in own if one.main and one.purpose != "main" and one.port not in probed]
-    if not meant or (probe.number in known and not is_router):
+    if probe.number in known and not is_router:
         return None
+    if not meant:
+        if names or not pod.leaves_unanswered(probe):
+            return None
+        opened = listed([listener.port for listener in pod.listeners if listener.socket.protocol == "TCP"])
+        fix = (
+            f"Aim the probes at a port that it opens: {opened}." if opened else "Turn its listener on, or remove them."
+        )
+        return _Mismatch(
+            False, probe.container, f"{probe.number}, which no program of the pod opens", fix, probe.number
+        )
     listener = meant[0]
+    by = f" with {_setting_of(listener)}" if listener.known and listener.known.settings else ""
     # A declared port of another purpose may well answer probes too.
     elsewhere = any(name and purpose_of(name) != "health" for name in names)
     return _Mismatch(
         is_router or (listener.purpose == "health" and listener.exact and not elsewhere),
         probe.container,
         f"{probe.number}, but the process listens on {listener.port} by {listener.source}",
-        f"Aim the probes at {listener.port}, or move the listener to {probe.number}.",
+        f"Aim the probes at {listener.port}, or move the listener to {probe.number}{by}.",
         probe.number,
     )
 

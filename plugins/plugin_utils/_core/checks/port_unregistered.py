@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model.findings import Finding
+from ..model.findings import Finding, PerPort, Severity, port_finding
 from ..model.workload import Workload
 from ..ports.registry import Registry, is_platform_workload
+from ..ports.rivals import Rivals
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
 
 
 def run(given: CheckInput) -> Results:
-    return check_port_unregistered(given.workloads, given.site.registry)
+    # Where the site keeps no registry, there is none to add the port to.
+    severity: Severity = "warning" if given.wanted.settings.site_entries else "info"
+    return check_port_unregistered(given.workloads, given.site.registry, severity, given.neighbours)
 
 
-def check_port_unregistered(workloads: Sequence[Workload], registry: Registry) -> Iterator[Finding]:
+def check_port_unregistered(
+    workloads: Sequence[Workload],
+    registry: Registry,
+    severity: Severity = "warning",
+    neighbours: Sequence[Workload] = (),
+) -> Iterator[Finding]:
+    rivals = Rivals([*workloads, *neighbours])
     for workload in workloads:
         if workload.is_router or is_platform_workload(workload):
             continue
@@ -25,14 +34,11 @@ def check_port_unregistered(workloads: Sequence[Workload], registry: Registry) -
             # Someone else's port is port-reserved's to report.
             if claim.origin == "assigned" or registry.registers(workload, socket) or registry.holds(workload, socket):
                 continue
-            protocol = "" if socket.protocol == "TCP" else f", protocol: {socket.protocol}"
-            entry = f"{{port: {socket.port}{protocol}, owner: {workload.name}}}"
-            yield Finding(
-                "port-unregistered",
-                "warning",
-                workload.where,
-                f"{workload.key} takes {label_of(claim)}, which is not registered to it",
-                f"Register it:\n  berth_reserved_ports:\n    - {entry}",
-                (workload.key,),
-                port=socket.port,
-            )
+            # A contested port is about to move, and a doubtful one may not be open.
+            if claim.doubt or rivals.first(workload, claim):
+                continue
+            protocol = "" if socket.protocol == "TCP" else f"\n    protocol: {socket.protocol}"
+            entry = f"  - port: {socket.port}{protocol}\n    owner: {workload.name}"
+            subject, verdict = f"{workload.key} takes", ", which no registry gives to it"
+            parts = PerPort(subject, label_of(claim), verdict, "Add to berth_reserved_ports:", entry)
+            yield port_finding("port-unregistered", severity, workload.where, workload.key, socket.port, parts)

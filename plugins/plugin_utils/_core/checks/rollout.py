@@ -11,6 +11,7 @@ from ..balancer.mixups import check_balancer
 from ..lifecycle.transition import check_transition
 from ..model.findings import Finding, Severity
 from ..model.objects import mapping
+from ..model.sockets import Claim
 from ..model.wording import counted, listed
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, keys_of
@@ -108,9 +109,14 @@ def _keeps_every_old_pod(workload: Workload, rolling: _Rolling) -> bool:
     return workload.replicas is None or _amount(rolling.unavailable, workload.replicas) == 0
 
 
+def _exclusive(workload: Workload) -> list[Claim]:
+    """The claims that a second pod on the node cannot have too."""
+    return [claim for claim in workload.claims if claim.declared or (claim.bound and not claim.shared)]
+
+
 def _deadlock(workload: Workload, rolling: _Rolling, placer: Placer, room: Room | None, at: int) -> Finding | None:
     keys = placer.keys_from_old_pods(workload)
-    ports = listed(list(dict.fromkeys(claim.socket for claim in workload.claims if claim.declared or claim.bound)))
+    ports = listed(list(dict.fromkeys(claim.socket for claim in _exclusive(workload))))
     declares = any(claim.declared for claim in workload.claims)
     if not keys and not ports:
         return None
@@ -144,6 +150,6 @@ def _deadlock(workload: Workload, rolling: _Rolling, placer: Placer, room: Room 
 
 def _finding(workload: Workload, rolling: _Rolling, severity: Severity, cause: str, placer: Placer) -> Finding:
     fix = f"To stop the old pod first, {how_to_set(workload, rolling.path, {'maxSurge': 0, 'maxUnavailable': 1})}"
-    port = next((claim.socket.port for claim in workload.claims if claim.declared or claim.bound), None)
+    port = next((claim.socket.port for claim in _exclusive(workload)), None)
     names = placer.fleet.names(workload.nodes)
     return Finding("rollout", severity, workload.where, f"{workload.key} {cause}", fix, (workload.key,), names, port)

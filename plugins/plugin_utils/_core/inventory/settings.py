@@ -15,10 +15,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
+from ..model.programs import Program
 from ..model.release import parse_release
 from ..ports.registry import Entry, read_site_entries
 from ..reading.fields import Fields
 from . import setting as types
+from .programs import read_programs
 from .setting import COUNT, FLAG, TEXT, Setting, choice, list_of, setting
 
 ROUTER_KINDS = ("Deployment", "DeploymentConfig", "IngressController")
@@ -68,6 +70,13 @@ class Settings:
         "The site's own entries for the port registry.",
         variable="berth_reserved_ports",
         example=[{"port": 9100, "owner": "node-exporter"}],
+    )
+    programs: tuple[Program, ...] = setting(
+        list_of("program", read_programs),
+        (),
+        "plan",
+        "The site's own entries for the catalogue of programs.",
+        example=[{"name": "agent", "images": ["team/agent"], "ports": [{"port": 9440}]}],
     )
     source_ports: tuple[int, int] = setting(
         types.PORT_RANGE,

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from .wording import listed
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+class PerPort(NamedTuple):
+    """The parts of a finding about one port. Those that differ only in `item` and `step` fold into one."""
+
+    subject: str
+    item: str  # this port, as one of a list after the subject
+    verdict: str  # follows the list
+    advice: str
+    step: str  # the lines under the advice that are for this port
+    instead: str = ""  # the fix where no port has a step
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,12 @@ class Finding:
     from_run: bool = False  # tells what a run did or could not do, and not what a check foresees
     file: str = ""  # where the offending value is written, for someone else's manifests
     line: int = 0
+    parts: PerPort | None = None
+    more_ports: tuple[int, ...] = ()  # after `port`, where findings were folded
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return (self.port, *self.more_ports) if self.port else ()
 
     @property
     def message(self) -> str:
@@ -36,6 +56,7 @@ class Finding:
             "workloads": list(self.workloads),
             "nodes": list(self.nodes),
             "port": self.port,
+            "ports": list(self.ports),
             "where": self.where,
             "message": self.message,
             "fix": self.fix,
@@ -58,6 +79,22 @@ class Refusal(Exception):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.message)
         self.finding = finding
+
+
+def texts_of(parts: Sequence[PerPort]) -> tuple[str, str]:
+    """The cause and the fix of a finding that covers these ports."""
+    items = list(dict.fromkeys(part.item for part in parts))
+    steps = dict.fromkeys(part.step for part in parts if part.step)
+    first = parts[0]
+    fix = "\n".join(filter(None, [first.advice, *steps])) if steps else first.instead
+    return f"{first.subject} {listed(items, len(items))}{first.verdict}", fix
+
+
+def port_finding(
+    check: str, severity: Severity, where: str, workload: str, port: int, parts: PerPort, nodes: tuple[str, ...] = ()
+) -> Finding:
+    """A finding about one port of one workload, which folds with those about its other ports."""
+    return Finding(check, severity, where, *texts_of([parts]), (workload,), nodes, port, parts=parts)
 
 
 def bad_input(where: str, cause: str, fix: str) -> Refusal:

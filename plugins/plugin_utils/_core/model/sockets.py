@@ -10,6 +10,10 @@ ANY_V6 = "::"
 LOOPBACK = "127.0.0.1"
 NODE_ADDRESS = "node"  # the node's own address, which differs from node to node
 SEEN_ON_A_HOST = "a socket of"  # how the source begins of a claim that no manifest shows
+BY_DEFAULT = "the default of"  # and of one that a program opens without being told to
+IN_CONFIG_MAP = " in ConfigMap "  # what the source holds of one whose number is written there
+# DNS, DHCP, TFTP, NTP, BGP, IKE, DHCPv6 and BFD: their clients cannot be told another number.
+_PROTOCOL_PORTS = frozenset({53, 67, 68, 69, 123, 179, 500, 546, 547, 3784, 3785, 4784})
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 
 # written: a number from the inventory. default: 80 or 443. assigned: chosen by berth.
@@ -56,6 +60,29 @@ class Claim(NamedTuple):
     declared: Socket | None = None  # the same port as the scheduler sees it, if the pod spec lists it
     bound: bool = True  # false for a port that is only held, such as stats beside a separate metrics port
     container: str = ""
+    doubt: str = ""  # what must be so for the port to be open, where that is not sure
+    setting: str = ""  # of a known program: what moves the port, for people
+    fixed: bool = False  # of a known program: its peers expect this number
+    shared: bool = False  # bound with SO_REUSEPORT, for a second copy of the program to bind too
+    dual_stack: bool = False  # its wildcard takes IPv6 as well, as a Go program's does
+
+    @property
+    def reach(self) -> Socket:
+        """The socket as the kernel has it."""
+        is_wider = self.dual_stack and self.socket.address == ANY_V4
+        return self.socket._replace(address=ANY_V6) if is_wider else self.socket
+
+    @property
+    def is_default(self) -> bool:
+        return self.source.startswith(BY_DEFAULT)
+
+    @property
+    def is_in_config_map(self) -> bool:
+        return IN_CONFIG_MAP in self.source
+
+    @property
+    def cannot_move(self) -> bool:
+        return self.fixed or self.socket.port in _PROTOCOL_PORTS
 
 
 def port_number(value: Any) -> int | None:

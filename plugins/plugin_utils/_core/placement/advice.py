@@ -73,8 +73,12 @@ def _need(workload: Workload, fleet: Fleet) -> str:
 
 def how_to_part(movable: Sequence[tuple[Workload, Claim]], users: int, how_to_move: HowToMove) -> str:
     """Moves all users of a port but one: the first, unless there is one that cannot be moved."""
+    # A default that no setting moves is as fixed as a protocol's number.
+    movable = sorted(
+        movable, key=lambda pair: not (pair[1].cannot_move or (pair[1].is_default and not pair[1].setting))
+    )
     moving = movable[1:] if len(movable) == users else movable
-    lines = [how_to_move(workload, claim) for workload, claim in moving[:_MOVES_SHOWN]]
+    lines = list(dict.fromkeys(how_to_move(workload, claim) for workload, claim in moving[:_MOVES_SHOWN]))
     if rest := [workload.key for workload, _ in moving[_MOVES_SHOWN:]]:
         lines.append(f"Do the same, with a port for each, for {listed(rest)}.")
     return "\n".join(lines)

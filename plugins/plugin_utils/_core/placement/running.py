@@ -11,6 +11,7 @@ from ..model.existing import Existing
 from ..model.marks import is_marked
 from ..model.nodes import NodeSet
 from ..model.objects import WORKLOAD_KINDS, Obj, dig, entries, identity_of, mapping, name_of, pod_template
+from ..model.programs import Program, Surroundings
 from ..model.release import Release, parse_release
 from ..model.sockets import Claim
 from ..model.workload import Workload
@@ -20,7 +21,7 @@ from .pods import Identity, Version, top_owner
 from .versions import Running
 
 
-def running_workloads(existing: Existing, placer: Placer) -> list[Workload]:
+def running_workloads(existing: Existing, placer: Placer, programs: tuple[Program, ...] = ()) -> list[Workload]:
     """Those that take host ports or are berth's, in order of namespace and name."""
     manifests = {identity_of(obj): obj for obj in _top_objects(existing)}
     controllers = {}
@@ -28,6 +29,7 @@ def running_workloads(existing: Existing, placer: Placer) -> list[Workload]:
         expected = deployment_of(controller, existing)
         manifests.setdefault(identity_of(expected), expected)
         controllers[identity_of(expected)] = controller
+    around = Surroundings(existing.config_maps, programs)
     release, found = parse_release(existing.release), []
     for identity in manifests.keys() | placer.pods.keys():
         manifest, versions = manifests.get(identity), placer.pods.get(identity, [])
@@ -38,7 +40,7 @@ def running_workloads(existing: Existing, placer: Placer) -> list[Workload]:
             or (manifest and _uses_host(pod_template(manifest)))
             or any(_uses_host(version.sample) for version in versions)
         ):
-            workload = _workload(identity, manifest, versions, placer, release)
+            workload = _workload(identity, manifest, versions, placer, release, around)
             if owner and identity in controllers:
                 namespace = identity_of(owner)[1] or "openshift-ingress-operator"
                 workload = replace(workload, kind="IngressController", namespace=namespace, name=name_of(owner))
@@ -72,7 +74,12 @@ def _uses_host(template: Obj) -> bool:
 
 
 def _workload(
-    identity: Identity, manifest: Obj | None, versions: list[Version], placer: Placer, release: Release | None
+    identity: Identity,
+    manifest: Obj | None,
+    versions: list[Version],
+    placer: Placer,
+    release: Release | None,
+    around: Surroundings,
 ) -> Running:
     kind, namespace, name = identity
     node_names = [node for version in versions for node in version.nodes]
@@ -85,7 +92,8 @@ def _workload(
         known,
         is_router=is_router(known),
         replicas=_replicas(known) if kind != "Pod" else max(len(node_names), 1),
-        claims=claims_of(known, release),
+        claims=claims_of(known, release, around),
+        surroundings=around,
         running_on=running_on,
         pod_uids=frozenset(uid for version in versions for uid in version.uids if uid),
         pods_placed=len(node_names),
@@ -113,7 +121,7 @@ def _lingering(
     by_port: dict[tuple[int, str], Claim] = {}
     for version in versions:
         if version.nodes and version.sample is not workload.manifest:
-            for claim in claims_of(version.sample, release):
+            for claim in claims_of(version.sample, release, workload.surroundings):
                 if claim.socket[:2] not in current:
                     nodes.setdefault(by_port.setdefault(claim.socket[:2], claim), []).extend(version.nodes)
     return {claim: placer.fleet.named(names) for claim, names in nodes.items()}

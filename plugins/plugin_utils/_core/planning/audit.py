@@ -22,7 +22,7 @@ from .planner import empty_plan
 def make_audit(wanted: Wanted, site: Site) -> Plan:
     settings, existing, registry = wanted.settings, site.existing, site.registry
     placer = Placer(site.fleet, existing, (), site.platform, settings.default_selector)
-    running = with_open_sockets(running_workloads(existing, placer), site.fleet, site.reports)
+    running = with_open_sockets(running_workloads(existing, placer, settings.programs), site.fleet, site.reports)
     ledger = Ledger(running, placer)
     for workload in running:
         ledger.take_claims(workload)

@@ -13,14 +13,18 @@ from ..model.findings import SEVERITIES, Finding
 from ..model.plan import Plan
 from ..model.wording import MASK
 from ..render.secrets import SHORTEST_SECRET
+from .quieting import folded, tempered
 
 _ORDER = {check: position for position, check in enumerate(WAIVABLE)}
 
 
 def with_findings(plan: Plan, findings: Iterable[Finding], wanted: Wanted) -> Plan:
-    """Adds findings to a plan: waived, made strict, free of secrets, merged, and worst first."""
+    """Adds findings to a plan: tempered, waived, made strict, folded, free of secrets, merged, and worst first."""
     merged: dict[Finding, dict[str, None]] = {}
-    for finding in (*plan.findings, *(_redacted(_judged(new, wanted), wanted.secrets) for new in findings)):
+    workloads = {workload.key: workload for workload in (*plan.running, *plan.workloads)}
+    # Waivers come before folding, so that one for a single port leaves the others in the finding.
+    judged = folded(_judged(tempered(new, workloads), wanted) for new in findings)
+    for finding in (*plan.findings, *(_redacted(new, wanted.secrets) for new in judged)):
         # A fault in something that all entries share is one fault.
         merged.setdefault(replace(finding, workloads=()), {}).update(dict.fromkeys(finding.workloads))
     whole = (replace(finding, workloads=tuple(keys)) for finding, keys in merged.items())

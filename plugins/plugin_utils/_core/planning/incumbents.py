@@ -44,7 +44,7 @@ def sort_running(
     running, holders, left = [], [], []
     ports: dict[str, dict[str, int]] = {}
     unchanged = set()
-    for old in running_workloads(existing, placer):
+    for old in running_workloads(existing, placer, wanted.settings.programs):
         identity = old.identity
         new = planned.get(identity) or planned.get(successor.get(identity) or routers.get(old.key) or identity)
         if new:

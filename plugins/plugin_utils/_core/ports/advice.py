@@ -11,7 +11,7 @@ from ..model.workload import Workload
 from .brought_workload import BroughtWorkload
 from .ledger import Ledger
 from .obstacles import Obstacles
-from .port_fixes import how_to_hand_over
+from .port_fixes import how_to_hand_over, why_it_stays
 from .renumber import is_movable, port_named
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
@@ -30,6 +30,8 @@ class MoveAdvice:
         self._cursors: dict[Hashable, int] = {}
 
     def how_to_move(self, workload: Workload, claim: Claim) -> str:
+        if claim.cannot_move and not (workload.is_router or claim.origin == "assigned"):
+            return why_it_stays(claim)
         berth = self._berths.get((workload.kind, workload.key)) if workload.where else None
         slot = next((slot for slot in berth.slots if slot.name == claim.name), None) if berth else None
         old, key = claim.socket.port, (workload.key, *claim.socket[:2])
@@ -44,25 +46,30 @@ class MoveAdvice:
         if berth and slot:
             is_generated = not (berth.moves_by_name or workload.is_router)
             return _by_slot(workload, slot, old, new) + (_spelled_out(workload, slot, old) if is_generated else "")
+        if claim.setting and claim.is_default:
+            setting = f"{claim.setting} of container {claim.container}"
+            return f"Move {old} of {workload.key} to the free port {new}, with {setting}."
         also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
     def _for_brought(self, workload: Workload, claim: Claim, slot: Slot | None, new: int) -> str | None:
-        old, found = claim.socket.port, port_named(workload.manifest, claim.name) if claim.name else None
+        old, around = claim.socket.port, workload.surroundings
+        found = port_named(workload.manifest, claim.name, around) if claim.name else None
         too = f"Write {new} in {slot.source} too." if slot and slot.setting and slot.origin == "written" else ""
         if isinstance(workload, BroughtWorkload) and (edits := workload.written_by.get(claim.socket[:2])):
             return f"In {edits} change {old} to the free port {new}. {too}".strip()
         if found is None or found.socket[:2] != claim.socket[:2]:
             return None
-        if not is_movable(workload.manifest, found):
-            how = how_to_hand_over(workload.manifest, found, new, workload.where)
+        if not is_movable(workload.manifest, found, around):
+            how = how_to_hand_over(workload.manifest, found, new, workload.where, around)
             return f"Move {old} of {workload.key} to the free port {new}. {how}\n{too}".strip()
         if slot:
             return None
         siblings = (berth.workload for berth in self._berths.values() if berth.workload.where == workload.where)
-        is_shared = sum(port_named(other.manifest, claim.name) is not None for other in siblings) > 1
+        is_shared = sum(port_named(other.manifest, claim.name, around) is not None for other in siblings) > 1
         key = f"{workload.name}/{claim.name}" if is_shared else claim.name
-        return f"In {workload.where} move it to the free port {new}:\n  ports: {{{key}: {new}}}   # or auto"
+        by = f", for which berth sets {found.setting}" if found.is_default else ""
+        return f"In {workload.where} move it to the free port {new}{by}:\n  ports:\n    {key}: {new}"
 
     def _offer(self, workload: Workload, socket: Socket, pool: Pool) -> int | None:
         nodes = workload.nodes or -1
@@ -106,4 +113,4 @@ def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:
     line = slot.setting.replace("{}", str(new))
     if workload.where.endswith("*"):
         return f"Move it to the free port {new}:\n  openshift_hosted_routers: [{{name: {workload.name}, {line}}}]"
-    return f"In {workload.where} move it to the free port {new}:\n  {line}   # or auto"
+    return f"In {workload.where} move it to the free port {new}:\n  {line}"

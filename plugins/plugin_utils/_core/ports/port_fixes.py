@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 
 from ..model.objects import Obj, entries, mapping, name_of, pod_template
+from ..model.programs import Surroundings
 from ..model.sockets import Claim
-from ..sockets.listeners import known_flags
+from ..sockets.container_settings import FILE, label_for
 from ..sockets.pod_ports import PodPorts, container_name
+from .hand_over import value_for
+from .port_places import PortPlaces
 
 _POD_PATHS = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
 
@@ -22,23 +25,35 @@ def declaring_edit(manifest: Obj, claim: Claim, number: int) -> str:
     return _appending(manifest, claim.container, "ports", value)
 
 
-def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str) -> str:
-    """For a port that no flag or variable carries."""
-    pod = PodPorts(manifest)
-    container = next((one for one in pod.containers if container_name(one) == claim.container), {})
-    flags = [flag for flag, (_, default, _) in known_flags(container).items() if default == claim.socket.port]
-    if not flags:
-        return (
-            f"berth does not know how this program is told its {claim.name} port, so `ports` alone cannot move it."
-            f" Look that up, and set it to {number} with an edit in {where}."
-            " If that is no flag or variable that berth reads, change the containerPort with an edit too."
-        )
-    flag = f"--{flags[0]}={number}"
-    words = [str(word) for field in ("command", "args") for word in container.get(field) or ()]
-    # Args would replace the image's own command, and a shell does not pass them on to its script.
-    if not words or any(re.match(r"[^-\s]\S*\s", word) for word in words):
-        return f"With an edit in {where}, add {flag} to the program's command line in container {claim.container}."
-    return f"Add to the edits of {where}:\n{_appending(manifest, claim.container, 'args', flag)}"
+def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surroundings: Surroundings) -> str:
+    """For a port that no flag or variable carries, and for which `ports` can add none."""
+    pod = PodPorts(manifest, surroundings=surroundings)
+    listener = next(iter(PortPlaces(pod, claim).carriers), None)
+    too = " Change its containerPort and probes too." if claim.declared else ""
+    if claim.cannot_move:
+        return why_it_stays(claim)
+    if listener and claim.is_in_config_map:
+        return f"With an edit in {where}, change {claim.socket.port} to {number} in {listener.source}.{too}"
+    if listener and listener.known and listener.known.settings:
+        name = listener.known.settings[0]
+        place = "the configuration file" if name.startswith(FILE) else "the program's command line"
+        setting = f"{label_for(name)} to {value_for(listener, number)}"
+        return f"With an edit in {where}, set {setting} in {place} of container {claim.container}.{too}"
+    if listener and listener.known:
+        return "No setting of the pod moves this port, so move the other user of it, or give the two different nodes."
+    return (
+        f"berth does not know how this program is told its {claim.name} port, so `ports` alone cannot move it."
+        f" Look that up, and set it to {number} with an edit in {where}."
+        " If that is no flag or variable that berth reads, change the containerPort with an edit too."
+    )
+
+
+def why_it_stays(claim: Claim) -> str:
+    """For a port that cannot move."""
+    return (
+        f"Keep {claim.socket.port}, which is the number that its clients and peers expect."
+        " Remove one of its users, or bind each to an address of its own."
+    )
 
 
 def _appending(manifest: Obj, container: str, field: str, value: str) -> str:

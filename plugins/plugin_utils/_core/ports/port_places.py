@@ -14,13 +14,16 @@ from ..sockets.pod_ports import PodPorts
 
 class PortPlaces:
     def __init__(self, pod: PodPorts, claim: Claim) -> None:
-        same = [other for other in sockets_in(pod) if other.socket.port == claim.socket.port and other != claim]
+        same = [
+            other for other in sockets_in(pod) if other.socket.port == claim.socket.port and not _is_same(other, claim)
+        ]
         everyone = [claim, *same]
         carriers = {one: _carriers(pod, one, everyone) for one in everyone}
         texts = {one: texts_of(pod, carriers[one], claim.socket.port) for one in everyone}
+        spots = {one: _spots(texts[one], carriers[one]) for one in everyone}
         self.pod, self.claim = pod, claim
         # One variable may open a number for both TCP and UDP. Such sockets can only move together.
-        self.tied = [claim, *(other for other in same if _spots(texts[other]) & _spots(texts[claim]))]
+        self.tied = [claim, *(other for other in same if spots[other] & spots[claim])]
         self.protocols = {one.socket.protocol for one in self.tied}
         # Other sockets on the same number, such as an exporter's on loopback behind a proxy on the node's address.
         self.staying = [one for one in same if one not in self.tied and one.socket.protocol in self.protocols]
@@ -46,8 +49,14 @@ def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[T
     return [text for text in origins if re.search(as_port(number), text.written)]
 
 
-def _spots(texts: Sequence[Text]) -> set[tuple[int, object, int]]:
-    return {(id(text.holder), text.key, text.start) for text in texts}
+def _is_same(one: Claim, other: Claim) -> bool:
+    return (one.name, one.socket, one.container) == (other.name, other.socket, other.container)
+
+
+def _spots(texts: Sequence[Text], carriers: Sequence[Listener]) -> set[object]:
+    """The places that give a port its number: texts, and entries of the catalogue."""
+    entries = {(one.container, one.known) for one in carriers if one.known}
+    return {*entries, *((id(text.holder), text.key, text.start) for text in texts)}
 
 
 def _carriers(pod: PodPorts, claim: Claim, everyone: Sequence[Claim]) -> list[Listener]:

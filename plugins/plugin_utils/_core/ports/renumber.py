@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..model.objects import Obj, clone, mapping
+from ..model.programs import Surroundings
 from ..model.sockets import Claim, as_port
 from ..sockets.claims import claims_in, sockets_in
 from ..sockets.listeners import purpose_of
 from ..sockets.pod_ports import SCRAPE_PORT, PodPorts
 from .followers import follow_in_pod, followed, renumber
+from .hand_over import setting_to_add
 from .port_places import PortPlaces, is_forwarded, rewrite
 
 
@@ -18,10 +20,12 @@ def ports_in(pod: PodPorts) -> tuple[Claim, ...]:
     return sockets_in(pod) if pod.host_network else claims_in(pod) + sockets_in(pod)
 
 
-def port_named(manifest: Obj, name: str) -> Claim | None:
+def port_named(manifest: Obj, name: str, surroundings: Surroundings | None = None) -> Claim | None:
     """A host port of that name, or else one in the pod's own network."""
-    pod = PodPorts(manifest)
-    return _named(claims_in(pod), name) or _named(sockets_in(pod), name)
+    pod = PodPorts(manifest, surroundings=surroundings)
+    aliased = {listener.socket[:2] for listener in pod.listeners if listener.alias == purpose_of(name)}
+    by_alias = (claim for claim in ports_in(pod) if claim.socket[:2] in aliased)
+    return _named(claims_in(pod), name) or _named(sockets_in(pod), name) or next(by_alias, None)
 
 
 def _named(claims: Sequence[Claim], name: str) -> Claim | None:
@@ -30,31 +34,40 @@ def _named(claims: Sequence[Claim], name: str) -> Claim | None:
     return next(by_name, None) or next(by_purpose, None)
 
 
-def is_movable(manifest: Obj, claim: Claim) -> bool:
-    """Whether the process would follow, as it does when a flag or variable hands it the number."""
-    return is_forwarded(claim) or bool(PortPlaces(PodPorts(manifest), claim).texts)
+def is_movable(manifest: Obj, claim: Claim, surroundings: Surroundings | None = None) -> bool:
+    """Whether the process would follow, as it does when a flag or variable hands it the number, or can be added."""
+    if is_forwarded(claim):
+        return True
+    places = PortPlaces(PodPorts(manifest, surroundings=surroundings), claim)
+    return bool(places.texts or setting_to_add(places))
 
 
-def move_ports(objects: Sequence[Obj], position: int, numbers: Mapping[Claim, int]) -> list[Obj]:
+def move_ports(
+    objects: Sequence[Obj], position: int, numbers: Mapping[Claim, int], surroundings: Surroundings | None = None
+) -> list[Obj]:
     """Moves ports of one workload all at once, so that one may take another's old number."""
     moved = list(objects)
     wanted = {claim: number for claim, number in numbers.items() if number != claim.socket.port}
     olds = {claim.socket.port for claim in wanted}
-    taken = {claim.socket.port for claim in ports_in(PodPorts(objects[position]))} | {*wanted.values()}
+    taken = {claim.socket.port for claim in ports_in(PodPorts(objects[position], surroundings=surroundings))} | {
+        *wanted.values()
+    }
     spare = (number for number in range(65500, 0, -1) if number not in taken)
     stops = {claim: next(spare) if number in olds else number for claim, number in wanted.items()}
     for claim, number in stops.items():
-        moved = _move(moved, position, claim, number)
+        moved = _move(moved, position, claim, number, surroundings)
     for claim, number in wanted.items():
         if stops[claim] != number:
-            moved = _move(moved, position, claim._replace(socket=claim.socket._replace(port=stops[claim])), number)
+            moved = _move(
+                moved, position, claim._replace(socket=claim.socket._replace(port=stops[claim])), number, surroundings
+            )
     return moved
 
 
-def _move(objects: list[Obj], position: int, meant: Claim, number: int) -> list[Obj]:
+def _move(objects: list[Obj], position: int, meant: Claim, number: int, surroundings: Surroundings | None) -> list[Obj]:
     moved = list(objects)
     workload = moved[position] = clone(objects[position])
-    pod, old = PodPorts(workload), meant.socket.port
+    pod, old = PodPorts(workload, surroundings=surroundings), meant.socket.port
     alike = [c for c in ports_in(pod) if c.socket[:2] == meant.socket[:2] and is_forwarded(c) == is_forwarded(meant)]
     if not alike:
         return moved  # it has gone along with a port that it is tied to

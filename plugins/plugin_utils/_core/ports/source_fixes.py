@@ -44,7 +44,10 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
     old = claim.socket.port
     fields = fields_of_port(workload.written, claim) if workload.written else []
     lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
-    if not is_movable(workload.manifest, claim):
+    if claim.is_in_config_map or (claim.setting and claim.is_default):
+        place = claim.source if claim.is_in_config_map else f"{claim.setting} of container {claim.container}"
+        lines.append(f"The program takes the number from {place}: set that to {new}.")
+    elif not is_movable(workload.manifest, claim, workload.surroundings):
         lines.append(f"No flag or variable there holds {old}, so set the program's own setting for it to {new} too.")
     places = dict.fromkeys(str(field.location) for field in fields if field.location and not field.value)
     if places:

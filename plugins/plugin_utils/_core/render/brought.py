@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from ..model.objects import (
     pod_template,
 )
 from ..model.plan import Bundle, SecretSpec
+from ..model.programs import Surroundings
 from ..model.sockets import Claim
 from ..model.source import Written
 from ..model.wording import listed
@@ -60,7 +62,11 @@ class BroughtDraft:
             retype(self.objects[position])
         self._positions = [position for position, obj in enumerate(self.objects) if _makes_pods(obj)]
         self._binds = [(bind, self._bound_by(bind.workload, bind.where)) for bind in operator.binds]
-        self._ports = {at: BroughtPorts(self.objects, at, self.where, context.findings) for at in self._positions}
+        own = {(namespace_of(obj), name_of(obj)): obj for obj in self.objects if is_core(obj, "ConfigMap")}
+        self._around = Surroundings(ChainMap(own, context.existing.config_maps), context.settings.programs)
+        self._ports = {
+            at: BroughtPorts(self.objects, at, self.where, context.findings, self._around) for at in self._positions
+        }
         for ports in self._ports.values():
             ports.follow_edits(self._as_written, edited.steps)
         named = [found for port in operator.ports for found in self._named_by(port)]
@@ -96,18 +102,21 @@ class BroughtDraft:
     def _named_by(self, port: Port) -> list[tuple[int, tuple[Port, Claim]]]:
         slot = port.slot
         candidates = [at for at in self._positions if port.workload in ("", name_of(self.objects[at]))]
-        found = [(at, claim) for at in candidates if (claim := port_named(self.objects[at], slot.name))]
+        found = [(at, claim) for at in candidates if (claim := port_named(self.objects[at], slot.name, self._around))]
         if not found and self.objects:
-            known = sorted({claim.name for at in self._positions for claim in claims_of(self.objects[at])} - {""})
+            known = sorted(
+                {claim.name for at in self._positions for claim in claims_of(self.objects[at], None, self._around)}
+                - {""}
+            )
             cause = f"no workload here has a port of this name; their host ports are named {listed(known) or 'nothing'}"
             self._report(slot.source, cause, "Use one of those names, or add the port with an edit first.")
-        on_host = [(at, claim) for at, claim in found if _takes(self.objects[at], claim)]
+        on_host = [(at, claim) for at, claim in found if _takes(self.objects[at], claim, self._around)]
         port = port._replace(slot=slot._replace(on_host=bool(on_host)))
         return [(position, (port, claim)) for position, claim in on_host or found]
 
     def _claims(self, position: int) -> tuple[Claim, ...]:
         ports = self._ports[position]
-        claims = claims_of(ports.manifest, self.context.release)
+        claims = claims_of(ports.manifest, self.context.release, self._around)
         # A `binds` entry for a port's old number spoke of that same socket.
         for bind in (bind for bind, at in self._binds if at == position and bind.socket[:2] not in ports.left):
             claims = with_binds(claims, [bind.socket], bind.where)
@@ -141,6 +150,7 @@ class BroughtDraft:
             edits=self._outcomes,
             managed=operator.managed,
             written=Written(self.objects, self._sources, position),
+            surroundings=self._around,
             written_by=ports.written_by,
             moved_from=ports.moved_from,
         )
@@ -175,5 +185,5 @@ def _makes_pods(obj: Obj) -> bool:
     return obj.get("kind") in WORKLOAD_KINDS and bool(entries(pod_template(obj), "spec", "containers"))
 
 
-def _takes(manifest: Obj, claim: Claim) -> bool:
-    return any(other.socket[:2] == claim.socket[:2] for other in claims_of(manifest))
+def _takes(manifest: Obj, claim: Claim, surroundings: Surroundings) -> bool:
+    return any(other.socket[:2] == claim.socket[:2] for other in claims_of(manifest, None, surroundings))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..edits.sequence import Applied
 from ..model.objects import Obj, clone, pod_template
+from ..model.programs import Surroundings
 from ..model.sockets import Claim, as_port, port_number
 from ..model.wording import listed
 from ..ports.port_places import PortPlaces, rewrite, texts_of
@@ -27,9 +28,9 @@ class Writing(NamedTuple):
 class EditedPorts:
     """Compares a workload with what its author wrote."""
 
-    def __init__(self, as_written: Obj, edited: Obj) -> None:
+    def __init__(self, as_written: Obj, edited: Obj, surroundings: Surroundings) -> None:
         self._undone: Obj = clone(edited)
-        self._before, self._after = PodPorts(as_written), PodPorts(self._undone)
+        self._before, self._after = (PodPorts(one, surroundings=surroundings) for one in (as_written, self._undone))
         self.changes: dict[Claim, list[Writing]] = {}
         seen: list[Claim] = []
         for claim in sockets_in(self._before):

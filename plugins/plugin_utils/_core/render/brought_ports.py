@@ -8,9 +8,11 @@ from ..edits.sequence import Applied
 from ..inventory.operators import Port
 from ..model.findings import Finding, Severity
 from ..model.objects import Obj, describe, key_of
+from ..model.programs import Surroundings
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, Socket
 from ..model.wording import listed
 from ..ports.brought_workload import PortId
+from ..ports.hand_over import handed_over
 from ..ports.leftovers import leftovers
 from ..ports.port_fixes import how_to_hand_over
 from ..ports.port_places import PortPlaces, is_forwarded
@@ -24,9 +26,12 @@ _ONE_PLACE = "Set it in one place and remove the others: berth moves flags, env,
 
 
 class BroughtPorts:
-    def __init__(self, objects: list[Obj], position: int, where: str, findings: list[Finding]) -> None:
+    def __init__(
+        self, objects: list[Obj], position: int, where: str, findings: list[Finding], surroundings: Surroundings
+    ) -> None:
         """`objects` are the entry's. Those that change are replaced in that list."""
         self._objects, self._position, self._where, self._findings = objects, position, where, findings
+        self._around = surroundings
         self.slots: list[Slot] = []  # sockets that can only move together have slots of one name
         self.written_by: dict[PortId, str] = {}
         self.moved_from: dict[PortId, int] = {}
@@ -38,11 +43,14 @@ class BroughtPorts:
     def manifest(self) -> Obj:
         return self._objects[self._position]
 
+    def _pod(self, manifest: Obj) -> PodPorts:
+        return PodPorts(manifest, surroundings=self._around)
+
     def follow_edits(self, as_written: Sequence[Obj], steps: Sequence[Applied]) -> None:
         if not (steps := [step for step in steps if step.position == self._position]):
             return
         original, edited = as_written[self._position], list(self._objects)
-        found, numbers = EditedPorts(original, self.manifest), {}
+        found, numbers = EditedPorts(original, self.manifest, self._around), {}
         for claim, writings in found.changes.items():
             numbers[claim] = writings[0].number
             if len({writing.number for writing in writings}) > 1:
@@ -54,8 +62,8 @@ class BroughtPorts:
             self._move(numbers)
             if {old for old, _ in changes} & {*numbers.values()}:
                 keep_edited(list(as_written), edited, self._objects, changes)
-        before = ports_in(PodPorts(original))
-        for claim in ports_in(PodPorts(self.manifest)):
+        before = ports_in(self._pod(original))
+        for claim in ports_in(self._pod(self.manifest)):
             port, alike = claim.socket[:2], [one for one in before if is_forwarded(one) == is_forwarded(claim)]
             is_new = all(one.socket[:2] != port for one in alike)
             if port[0] in numbers.values() or (is_new and claim.name in {one.name for one in alike}):
@@ -65,7 +73,7 @@ class BroughtPorts:
 
     def take(self, named: Sequence[tuple[Port, Claim]]) -> None:
         """Moves the ports whose number `ports` gives, and leaves the others open."""
-        pod, numbers = PodPorts(self.manifest), {}
+        pod, numbers = self._pod(self.manifest), {}
         groups: dict[frozenset[Claim], list[tuple[Slot, Claim]]] = {}
         for port, claim in sorted(named, key=lambda pair: pair[0].slot.name):
             self._compare_socket(port, claim)
@@ -135,22 +143,28 @@ class BroughtPorts:
 
     def _can_move(self, slot: Slot, claim: Claim) -> bool:
         old = claim.socket.port
-        if slot.number == old or is_movable(self.manifest, claim):
+        if slot.number == old or is_movable(self.manifest, claim, self._around):
             return True
         cause = (
             f'no flag or variable of {describe(self.manifest)} hands port "{claim.name}" ({old}, from {claim.source})'
             f" to the process, which would stay on {old}"
         )
         self._report(
-            "input", "error", slot.source, cause, how_to_hand_over(self.manifest, claim, slot.shown, self._where)
+            "input",
+            "error",
+            slot.source,
+            cause,
+            how_to_hand_over(self.manifest, claim, slot.shown, self._where, self._around),
         )
         return False
 
     def _move(self, wanted: Mapping[Claim, int], *, by_key: bool = False) -> None:
         if not (numbers := {claim: number for claim, number in wanted.items() if number != claim.socket.port}):
             return
-        before, pod = list(self._objects), PodPorts(self.manifest)
-        self._objects[:] = move_ports(before, self._position, numbers)
+        before, pod = list(self._objects), self._pod(self.manifest)
+        if by_key:
+            self._objects[self._position] = handed_over(self.manifest, numbers, self._around)
+        self._objects[:] = move_ports(self._objects, self._position, numbers, self._around)
         tied = {claim: [claim] if is_forwarded(claim) else PortPlaces(pod, claim).tied for claim in numbers}
         gone = {one.socket for group in tied.values() for one in group}
         staying = {claim.socket.port for claim in sockets_in(pod) if claim.socket not in gone}

@@ -13,6 +13,7 @@ from ..model.findings import Finding
 from ..model.marks import mark
 from ..model.objects import Obj, clone, in_host_network, mapping, pod_template
 from ..model.plan import Bundle
+from ..model.programs import Surroundings
 from ..model.sockets import ANY_V4, ANY_V6, Claim
 from ..model.workload import Workload
 from ..ports.slots import Berth, Slot, name_claims, variable_of, with_stand_ins
@@ -84,7 +85,7 @@ class GeneratedDraft:
         return slots
 
     def _claims(self, slots: Sequence[Slot]) -> tuple[Claim, ...]:
-        claims = name_claims(claims_of(self.objects[0], self.context.release), slots)
+        claims = name_claims(claims_of(self.objects[0], self.context.release, self._around), slots)
         for bind in self.operator.binds if mapping(pod_template(self.objects[0]), "spec").get("hostNetwork") else ():
             claims = with_binds(claims, [bind.socket], bind.where)
         return claims

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from ..model.marks import is_marked
 from ..model.objects import Obj, entries, mapping, pod_template
+from ..model.programs import Surroundings
 from ..model.release import Release, parse_release
 from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, Claim, Socket, port_number
+from .container_settings import label_for
 from .listeners import SERVED, Listener
 from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
 from .router_sockets import HAND_OFF, router_container
@@ -19,8 +21,12 @@ def is_router(manifest: Obj) -> bool:
     return router_container(lasting_containers(mapping(pod_template(manifest), "spec"))) is not None
 
 
-def claims_of(manifest: Obj, release: Release | str | None = None) -> tuple[Claim, ...]:
-    claims = claims_in(PodPorts(manifest, parse_release(release) if isinstance(release, str) else release))
+def claims_of(
+    manifest: Obj, release: Release | str | None = None, surroundings: Surroundings | None = None
+) -> tuple[Claim, ...]:
+    claims = claims_in(
+        PodPorts(manifest, parse_release(release) if isinstance(release, str) else release, surroundings)
+    )
     return claims + _kept_hand_off(manifest, claims) if is_marked(manifest) and not release else claims
 
 
@@ -45,14 +51,28 @@ def claims_in(pod: PodPorts) -> tuple[Claim, ...]:
 def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
     """What the pod opens in its network, whether that is the host's or its own."""
     claims = list(_declared_and_opened(pod))
-    hints = [(probe.socket, "health", probe.kind, probe.container) for probe in pod.probes]
+    hints = [
+        (probe.socket, "health", probe.kind, probe.container)
+        for probe in pod.probes
+        if not pod.leaves_unanswered(probe)
+    ]
     hints.append((Socket(pod.scraped_port or 0), "metrics", f"annotation {SCRAPE_PORT}", ""))
+    hints += [(socket, "upstream", "flag --upstream", proxy) for socket, proxy in pod.upstreams]
     for socket, name, source, container in hints:
         known = any(claim.socket[:2] == socket[:2] for claim in claims)
         # A router's sockets are all known, so a probe that aims elsewhere is a mismatch and no claim.
         if socket.port and not known and not (pod.router and container in ("", pod.router_name)):
             claims.append(Claim(name, socket, "inferred", _place(source, container), container=container))
-    return _named_apart(claims, pod)
+    # A finding about a whole workload names its first port, which had better be a sure one.
+    return _named_apart(sorted(_confirmed(claims, pod), key=lambda claim: bool(claim.doubt)), pod)
+
+
+def _confirmed(claims: Iterable[Claim], pod: PodPorts) -> Iterator[Claim]:
+    """A port that the pod declares or probes is in no doubt."""
+    probed = {probe.socket[:2] for probe in pod.probes}
+    for claim in claims:
+        is_shown = claim.doubt and (claim.declared or claim.socket[:2] in probed)
+        yield claim._replace(doubt="") if is_shown else claim
 
 
 def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) -> tuple[Claim, ...]:
@@ -65,7 +85,7 @@ def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) 
         elif len(same) == 1:
             claim = found[same[0]]
             origin = "written" if claim.origin == "inferred" else claim.origin
-            found[same[0]] = claim._replace(socket=_wider(claim.socket, socket), origin=origin, bound=True)
+            found[same[0]] = claim._replace(socket=_wider(claim.socket, socket), origin=origin, bound=True, doubt="")
     return tuple(found)
 
 
@@ -109,13 +129,28 @@ def _declared_and_opened(pod: PodPorts) -> Iterator[Claim]:
         listener = listeners[position]
         name = listener.purpose if listener.container == pod.router_name else port.name or listener.purpose
         socket = declared._replace(address=listener.address or port.host_ip)
-        source = _place(listener.source, listener.container)
-        yield Claim(name, socket, "declared", source, declared, listener.bound, listener.container)
+        yield _claim_of(listener)._replace(name=name, socket=socket, origin="declared", declared=declared)
     paired = {position for position, _ in taken}
     for position, listener in enumerate(listeners):
         if position not in paired:
-            source = _place(listener.source, listener.container)
-            yield Claim(listener.purpose, listener.socket, "inferred", source, None, listener.bound, listener.container)
+            yield _claim_of(listener)
+
+
+def _claim_of(listener: Listener) -> Claim:
+    known = listener.known
+    return Claim(
+        listener.purpose,
+        listener.socket,
+        "inferred",
+        _place(listener.source, listener.container),
+        bound=listener.bound,
+        container=listener.container,
+        doubt=listener.doubt,
+        setting=label_for(known.settings[0]) if known and known.settings else "",
+        fixed=bool(known and known.fixed),
+        shared=bool(known and known.shared),
+        dual_stack=listener.dual_stack,
+    )
 
 
 def _opener(port: DeclaredPort, listeners: list[Listener], taken: set[tuple[int, str]], pod: PodPorts) -> int | None:
@@ -158,6 +193,8 @@ def _same_socket(first: Listener, later: Listener, pod: PodPorts) -> bool:
         return True
     if first.container != later.container:
         return False
+    if first.known and later.known:
+        return first.purpose == later.purpose
     # Each listen address is a server of its own, while two bare port flags may name one.
     servers = first.address and later.address and {first.purpose, later.purpose} <= {*SERVED.values()}
     return first.purpose == later.purpose or not (servers or first.container == pod.router_name)

@@ -16,7 +16,7 @@ _DEEPEST = 24
 _NO_SETTINGS = re.compile(r"\.(?:sh|bash|py|lua|js|go|ps1|crt|pem|key|md|txt|html?|tmpl|tpl|rego|sql|xml)$")
 _LINES_ONLY = re.compile(r"\.(?:toml|ini|cfg|properties|env)$")
 _SECTION = re.compile(r"\[+([^\]\[]+)\]+")
-_LINE = re.compile(r"""(?:export\s+)?["']?([A-Za-z_][\w.-]*)["']?(?:\s*[=:]\s*|\s+)(.+)""")
+_LINE = re.compile(r"""(?:export\s+)?["']?([A-Za-z_][\w.-]*(?: [a-z]+(?= =))?)["']?(?:\s*[=:]\s*|\s+)(.+)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*|^\s*(?:;|//).*")
 # The plugins of CoreDNS that listen, and where they do when the Corefile does not say.
 _COREDNS_PLUGINS = {"prometheus": "localhost:9153", "health": ":8080", "ready": ":8181", "pprof": "localhost:6053"}

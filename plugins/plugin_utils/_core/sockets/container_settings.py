@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping
-from ..model.sockets import NODE_ADDRESS
+from ..model.sockets import IN_CONFIG_MAP, NODE_ADDRESS
 from .config_files import pairs_in
 
 _REFERENCE = re.compile(r"(?<!\$)\$(?:\(([\w.-]+)\)|\{(\w+)(?::?[-=]([^{}]*))?\}|(\w+))")
@@ -55,7 +55,7 @@ class Setting(NamedTuple):
 
     @property
     def label(self) -> str:
-        return label_for(self.name) + (f" in ConfigMap {self.config_map}" if self.config_map else "")
+        return label_for(self.name) + (IN_CONFIG_MAP + self.config_map if self.config_map else "")
 
 
 def label_for(name: str) -> str:
@@ -79,6 +79,8 @@ class Settings:
         self.words: set[str] = set()  # those that are no flags, without folders
         self.switches: dict[str, Setting] = {}  # flags with no value, by their names without dashes
         self.has_unseen_env = False
+        self.first_script_flag: Text | None = None  # of the command that a script ends in by `exec`
+        self._has_script = False
         self.env: dict[str, Setting] = {}
         self.flags: list[Setting] = []
         self._variables: dict[str, Setting] = {}  # env, and what a script assigns
@@ -92,6 +94,13 @@ class Settings:
     def names(self) -> list[str]:
         """Those of the flags, without dashes, and of the variables."""
         return [*(flag.name.lstrip("-") for flag in self.flags), *self.switches, *self.env]
+
+    @property
+    def takes_flags(self) -> bool:
+        """Whether a flag can be added. Args would replace the image's own command, and a shell keeps them to itself."""
+        if self._has_script:
+            return self.first_script_flag is not None
+        return self.has_command or bool(self._container.get("args"))
 
     def named(self, name: str) -> list[Setting]:
         """What sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
@@ -218,7 +227,7 @@ class Settings:
 
     def _note_executable(self, words: Sequence[Text]) -> None:
         for word in words:
-            name = word.written.strip("\"'").rpartition("/")[2]
+            name = word.written.strip("\"'").rpartition("/")[2].removesuffix(".exe")
             if not (word.written.startswith("-") or "=" in word.written or _WRAPPERS.fullmatch(name)):
                 self.executables.append(name)
                 return
@@ -226,6 +235,7 @@ class Settings:
                 return  # the arguments of the image's own command
 
     def _read_script(self, script: Text) -> None:
+        self._has_script = True
         for command in _commands(script):
             program = ""
             for position, word in enumerate(command):
@@ -238,6 +248,9 @@ class Settings:
                     break
             if not _CLIENTS.fullmatch(program):
                 self._read_flags(command, in_script=True)
+            if command and command[0].written == "exec":
+                flags = (word for word in command if word.written.startswith("-") and _FLAG.match(word.written))
+                self.first_script_flag = next(flags, None)
 
     def _read_flags(self, words: list[Text], in_script: bool) -> None:
         words = [part for word in words for part in self._spliced(word)]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..model.objects import Obj
-from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, NODE_ADDRESS, Socket, port_number
+from ..model.programs import ProgramPort
+from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket, port_number
 from ..reading import values
-from .container_settings import Setting, Settings, Text
+from .container_settings import FILE, Setting, Settings, Text
 
 
 def _words(text: str) -> frozenset[str]:
@@ -45,7 +45,7 @@ _CONNECTING = _BEYOND_DOUBT | _words(
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _GLUED = "prometheus|metrics|healthz?|bind|listen|port|address|addr|host|enabled"
-_ENDPOINT = re.compile(
+ENDPOINT = re.compile(
     r"(?:(?P<scheme>\w+)://)?(?:(?P<host>\[[^\]]*\]|[^:/]*|::):)?(?P<port>-?\d{1,9}|\$[^:/]+)"
     r"(?:/(?P<protocol>(?i:tcp|udp|sctp))?)?"
 )
@@ -53,19 +53,9 @@ _ENDPOINT = re.compile(
 _ENTRY_POINT = re.compile(r"(?:-+|traefik_)entrypoints[._]([^._]+)[._]address", re.I)
 # What troubleshoot.sh and must-gather-clean leave of an IP address.
 _REDACTED = re.compile(r"\*\*\*HIDDEN\*\*\*|x-ipv[46]-\d+-x|x{3}(\.x{3}){3}")
-_REPEATABLE = ("web.listen-address", "listen", "bind")
-# Programs that listen without being told to: a pattern for image and command, and each flag's purpose and default.
-_PROGRAMS: dict[str, dict[str, tuple[str, int, str | None]]] = {
-    r"ingress-nginx(/controller(-chroot)?)?[:@ ]|/nginx-ingress-controller[:@ ]": {
-        "http-port": ("http", 80, None),
-        "https-port": ("https", 443, None),
-        "healthz-port": ("health", 10254, None),
-        "default-server-port": ("default-server", 8181, None),
-        "profiler-port": ("pprof", 10245, LOOPBACK),
-        "status-port": ("status", 10246, LOOPBACK),
-        "stream-port": ("stream", 10247, LOOPBACK),
-    },
-}
+REPEATABLE = ("web.listen-address", "listen", "bind", "bind-hosts")
+_LONGEST_ENDPOINT = 200
+_OVER_UDP = _words("udp dhcp dhcpv6 bootp tftp")
 
 # certain: opens a socket of its own. likely: a variable that other containers may share.
 # possible: counts only where a declared port or a probe has the same number. overridden: a flag says otherwise.
@@ -84,6 +74,10 @@ class Listener(NamedTuple):
     exact: bool = True  # the name holds its purpose and nothing else
     main: bool = False  # the program's principal socket, whatever the pod calls it
     bound: bool = True
+    known: ProgramPort | None = None  # its entry in the catalogue
+    doubt: str = ""  # as a claim's
+    dual_stack: bool = False
+    alias: str = ""  # of a known port: the purpose that the name of its setting suggests
 
     @property
     def socket(self) -> Socket:
@@ -163,48 +157,66 @@ def is_own_address(address: str | None) -> bool:
     return address is not None and (address in (ANY_V4, ANY_V6, NODE_ADDRESS) or Socket(0, address=address).is_loopback)
 
 
-def listeners_of(container: Obj, settings: Settings) -> list[Listener]:
-    name = str(container.get("name") or "")
+def is_link_local(address: str | None) -> bool:
+    """Such an address is put on the node by a DNS cache or a credentials agent, all but the cloud's metadata one."""
+    return address is not None and address.startswith(("169.254.", "fe80:")) and address != "169.254.169.254"
+
+
+def usual_meaning(setting: str) -> tuple[str, bool]:
+    """The purpose that a setting's name suggests, and whether that is a program's principal socket."""
+    meaning = _meaning(setting)
+    return meaning.purpose, meaning.main
+
+
+def inferred_listeners(
+    name: str, settings: Settings, explained: Collection[str] = (), with_config: bool = True
+) -> list[Listener]:
+    """Reads a container's settings by their names, all but those that the catalogue has explained."""
     # The last of a repeated flag wins. In a script each may belong to another process or branch.
     flags = {
-        position if flag.in_script or flag.name.lstrip("-") in _REPEATABLE else flag.name.lstrip("-"): flag
+        position if flag.in_script or flag.name.lstrip("-") in REPEATABLE else flag.name.lstrip("-"): flag
         for position, flag in enumerate(settings.flags)
     }.values()
-    known = known_flags(container)
-    found = [
-        listener
-        for flag in flags
-        if flag.name.lstrip("-") not in known
-        for listener in _read(name, flag, settings.flags)
-    ]
-    for flag_name, (purpose, default, address) in known.items():
-        flag = settings.flag(flag_name)
-        source = flag.label if flag else f"the default of --{flag_name}"
-        number = port_number(flag.value) if flag else default
-        found.append(Listener(name, purpose, number, address, source, flag.text if flag else None))
+    found = [one for flag in flags if flag.name not in explained for one in _read(name, flag, settings.flags)]
     by_flag = {listener.purpose for listener in found if _overrides_env(listener)}
     numbers = {listener.port for listener in found}
     env = list(settings.env.values())
-    for variable in env:
+    for variable in (variable for variable in env if variable.name not in explained):
         for listener in _read(name, variable, env):
             if listener.exact and listener.purpose in by_flag and listener.port not in numbers:
                 found.append(listener._replace(evidence="overridden"))
             elif not _is_dialled(variable.name, [*flags, *env]):
                 found.append(listener)
+    if with_config:
+        by_flag = {listener.purpose for listener in found if listener.evidence == "certain" and listener.exact}
+        keys = [key for key in settings.config if key.name not in explained]
+        found += (listener for listener in _in_config(name, keys) if listener.purpose not in by_flag)
     return found
+
+
+def _in_config(container: str, keys: list[Setting]) -> Iterator[Listener]:
+    """A file names many other machines, so only a key that plainly means a socket of the program's own counts."""
+    sections: dict[str, list[tuple[Setting, Setting]]] = {}
+    for key in keys:
+        if len(key.value) <= _LONGEST_ENDPOINT:
+            *parents, last = key.name.removeprefix(FILE).split(".")
+            telling = last if _meaning(last).stem else ".".join([*parents[-1:], last])
+            sections.setdefault(".".join(parents), []).append((key, key._replace(name=telling)))
+    for section in sections.values():
+        siblings = [short for _, short in section]
+        for key, short in section:
+            name = _meaning(short.name)
+            for listener in _read(container, short, siblings):
+                is_wildcard = listener.address in (ANY_V4, ANY_V6) and "$" not in key.value and "//" not in key.value
+                is_served = name.purpose in SERVED.values() and name.exact and "port" in name.words
+                if listener.port and (name.binds or is_served or (is_wildcard and name.words & {"port", *_HOST})):
+                    yield listener._replace(source=key.label, evidence="likely", exact=False, main=False)
 
 
 def _overrides_env(flag: Listener) -> bool:
     """--web.listen-address=:$(WEB_PORT) says nothing against METRICS_PORT."""
     from_variable = flag.text is not None and "$" in flag.text.written
     return flag.exact and flag.port is not None and flag.purpose != "main" and not (flag.main and from_variable)
-
-
-def known_flags(container: Obj) -> dict[str, tuple[str, int, str | None]]:
-    lists = (container.get("command"), container.get("args"))
-    first_words = [words[0] for words in lists if isinstance(words, list) and words]
-    program = " ".join(map(str, (container.get("image"), *first_words, "")))
-    return next((flags for pattern, flags in _PROGRAMS.items() if re.search(pattern, program)), {})
 
 
 def _is_dialled(variable: str, settings: list[Setting]) -> bool:
@@ -219,7 +231,7 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
     if name.connects:
         return
     for value in setting.value.split(",") if setting.value else ["0"]:
-        endpoint = _ENDPOINT.fullmatch(value.strip())
+        endpoint = ENDPOINT.fullmatch(value.strip())
         if not endpoint:
             continue
         unknown = endpoint["port"].startswith("$")
@@ -234,7 +246,7 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
         address, sure = verdict
         number = None if unknown else port_number(endpoint["port"]) or 0
         is_tcp = setting.is_flag and name.purpose in ("http", "https", "grpc", *SERVED.values())
-        implied = "UDP" if "udp" in (endpoint["scheme"], *name.words) else "TCP" if is_tcp else None
+        implied = "UDP" if _OVER_UDP & {endpoint["scheme"], *name.words} else "TCP" if is_tcp else None
         yield Listener(
             container,
             name.purpose,
@@ -246,11 +258,12 @@ def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator
             endpoint["protocol"].upper() if endpoint["protocol"] else implied,
             name.exact,
             name.main,
+            dual_stack=endpoint["host"] == "",  # `:8080` is how Go spells a wildcard
         )
 
 
 def _judge_address(host: str, name: _Name, is_flag: bool, is_url: bool) -> _Verdict:
-    address = _bound_address(host)
+    address = bound_address(host)
     if address is None:
         return None
     if name.binds:
@@ -263,7 +276,7 @@ def _judge_address(host: str, name: _Name, is_flag: bool, is_url: bool) -> _Verd
         return (address, False) if is_own_address(address) else None
     if "$" in host or not is_own_address(address):
         return (address, True) if says_address and name.purpose in SERVED.values() and name.exact else None
-    # --server=localhost:80 and METRICS_ENDPOINT=$(NODE_IP):4317 may be an agent that the process talks to.
+    # --server=localhost:80 and METRICSENDPOINT=$(NODE_IP):4317 may be an agent that the process talks to.
     if name.purpose == "main":
         return address, is_flag and says_address and not name.stem
     return address, says_address or (is_flag and "url" not in name.words)
@@ -274,7 +287,7 @@ def _judge_number(name: _Name, siblings: list[Setting]) -> _Verdict:
     host = _sibling_host(name, siblings)
     if host is None:
         return None, sure
-    address = _bound_address(host.value)
+    address = bound_address(host.value)
     if _meaning(host.name).binds:
         return address, True
     if address is None or not (name.binds or is_own_address(address)):
@@ -282,7 +295,7 @@ def _judge_number(name: _Name, siblings: list[Setting]) -> _Verdict:
     return address, name.binds or ("$" not in host.value and (sure or address in (ANY_V4, ANY_V6)))
 
 
-def _bound_address(host: str) -> str | None:
+def bound_address(host: str) -> str | None:
     """A variable that the manifest does not define is judged by its name."""
     if "$" in host:
         return NODE_ADDRESS if "IP" in host.upper() else ANY_V4

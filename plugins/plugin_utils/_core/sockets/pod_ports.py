@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..model.objects import Obj, entries, mapping, pod_template
+from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
+from ..model.programs import Program, Surroundings
 from ..model.release import Release
-from ..model.sockets import ANY_V4, LOOPBACK, Socket, port_number
+from ..model.sockets import ANY_V4, BY_DEFAULT, LOOPBACK, Socket, port_number
 from .container_settings import Settings
-from .listeners import Listener, is_own_address, listeners_of, local_address
+from .listeners import Listener, inferred_listeners, is_link_local, is_own_address, local_address, purpose_of
+from .program_sockets import program_listeners
+from .recognition import program_of, version_of
 from .router_sockets import router_container, router_listeners
 
 PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 SCRAPE_PORT = "prometheus.io/port"
+_LOOPBACK_UPSTREAM = re.compile(r"(?:\w+://)?(localhost|127\.0\.0\.1|\[::1\]):(\d+)(?:/.*)?")
 
 
 class DeclaredPort(NamedTuple):
@@ -54,14 +59,15 @@ def lasting_containers(pod: Obj) -> list[Obj]:
 
 
 class PodPorts:
-    def __init__(self, manifest: Obj, release: Release | None = None) -> None:
+    def __init__(self, manifest: Obj, release: Release | None = None, surroundings: Surroundings | None = None) -> None:
         template = pod_template(manifest)
         pod = mapping(template, "spec")
         self.annotations = mapping(template, "metadata", "annotations")
         self.host_network = pod.get("hostNetwork") is True
         self.containers = lasting_containers(pod)
         self.declared = [port for container in self.containers for port in _declared_ports(container)]
-        self._release = release
+        self._release, self._surroundings = release, surroundings or Surroundings()
+        self._namespace, self._volumes = namespace_of(manifest), entries(pod, "volumes")
 
     @cached_property
     def router(self) -> Obj | None:
@@ -73,20 +79,65 @@ class PodPorts:
 
     @cached_property
     def settings(self) -> dict[str, Settings]:
-        return {container_name(container): Settings(container) for container in self.containers}
+        return {container_name(one): Settings(one, self._volumes, self._config_map) for one in self.containers}
+
+    def _config_map(self, name: str) -> Obj | None:
+        return self._surroundings.config_maps.get((self._namespace, name))
+
+    @cached_property
+    def programs(self) -> dict[str, Program | None]:
+        """The entry of each container, but for a router's, whose sockets have rules of their own."""
+        found = {}
+        for container in self.containers:
+            name = container_name(container)
+            # A sidecar with the router's variables runs its HAProxy, whose sockets are counted already.
+            if container is not self.router and not (self.router and "ROUTER_SERVICE_NAME" in self.settings[name].env):
+                found[name] = program_of(container, self._surroundings.programs, self.settings[name])
+        return found
+
+    def knows_all_of(self, container: str) -> bool:
+        """Whether every socket that the container opens is among the listeners."""
+        program = self.programs.get(container)
+        mentions = (mention for mention in self.mentions if mention.container == container and mention.known)
+        return bool(program and program.complete) and not any(one.doubt or one.port is None for one in mentions)
+
+    def leaves_unanswered(self, probe: Probe) -> bool:
+        """Whether it is known that no container opens the port that a probe aims at."""
+        is_open = any(listener.socket[:2] == probe.socket[:2] for listener in self.listeners)
+        return not is_open and all(self.knows_all_of(container_name(one)) for one in self.containers)
+
+    @property
+    def upstreams(self) -> Iterator[tuple[Socket, str]]:
+        """What a proxy forwards to on loopback, with the proxy's name, where another container may be its server."""
+        for name, settings in self.settings.items():
+            for flag in settings.named("--upstream"):
+                others = (other for other in self.settings if other != name)
+                found = _LOOPBACK_UPSTREAM.fullmatch(flag.value)
+                if found and not all(map(self.knows_all_of, others)):
+                    yield Socket(port_number(found[2]) or 0, "TCP", local_address(found[1]) or LOOPBACK), name
 
     @cached_property
     def mentions(self) -> list[Listener]:
         """With those that are switched off, unreadable, overridden or doubtful."""
         found = []
         for container in self.containers:
-            settings = self.settings[container_name(container)]
+            name = container_name(container)
+            settings = self.settings[name]
             if container is self.router:
                 found += router_listeners(container, settings, self._release)
-            # A sidecar with the router's variables runs its HAProxy, whose sockets are counted already.
-            elif not (self.router and "ROUTER_SERVICE_NAME" in settings.env):
-                found += map(self._in_context, listeners_of(container, settings))
+            elif program := self.programs.get(name):
+                known = program_listeners(name, settings, program, version_of(container))
+                found += (self._in_context(one) for one in known if not self._is_outvoted(one))
+            elif name in self.programs:
+                found += map(self._in_context, inferred_listeners(name, settings))
         return found
+
+    def _is_outvoted(self, mention: Listener) -> bool:
+        """A default that is in doubt gives way to a declared port that is named for the same purpose."""
+        own = [port for port in self.declared if port.container == mention.container]
+        is_named = any(port.name and purpose_of(port.name) == mention.purpose for port in own)
+        is_guess = bool(mention.doubt) and mention.source.startswith(BY_DEFAULT)
+        return is_guess and is_named and all(port.number != mention.port for port in own)
 
     def _in_context(self, mention: Listener) -> Listener:
         """RAFT_PORT is a listener after all where the container has a port named raft."""
@@ -134,7 +185,8 @@ def own_handlers(action: Obj) -> Iterator[Obj]:
     """The parts of a probe or hook that connect to a port of the pod's own host."""
     for kind in ("httpGet", "tcpSocket", "grpc"):
         handler = mapping(action, kind)
-        if "port" in handler and is_own_address(local_address(str(handler.get("host") or ""))):
+        host = local_address(str(handler.get("host") or ""))
+        if "port" in handler and (is_own_address(host) or is_link_local(host)):
             yield handler
 
 

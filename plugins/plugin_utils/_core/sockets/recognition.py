@@ -63,7 +63,9 @@ def repository_of(image: str) -> str:
 
 def version_of(container: Obj) -> Version:
     name = str(container.get("image") or "").partition("@")[0].rpartition("/")[2]
-    return version_in(name.partition(":")[2])
+    # OpenShift's builds have the platform's version in their tags, and a chart that was never released has 0.0.0.
+    version = () if name.startswith(("ose-", "origin-")) else version_in(name.partition(":")[2])
+    return version if any(version) else ()
 
 
 @lru_cache(maxsize=1)
