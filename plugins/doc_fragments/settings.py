@@ -52,6 +52,10 @@ options:
     description: >-
       The site's own entries for the port registry.
     type: raw
+  programs:
+    description: >-
+      The site's own entries for the catalogue of programs.
+    type: raw
   source_port_range:
     description: >-
       The source ports of a node that was not read. By default C(32768-60999).
