@@ -6,7 +6,7 @@ import pytest
 import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.edit import ACTIONS, EDIT_KEYS
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory import operators, shards
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory import operators, programs, shards
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.certificates import CERTIFICATE_KEYS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.settings import ROUTER_KINDS
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.variables import VARIABLES
@@ -45,6 +45,8 @@ PLACES = {
     "rule": lambda keys: operator(rules=[{"resources": "pods", "verbs": "get", **keys}]),
     "waiver": lambda keys: {"berth_waive": [{"check": "scc", "reason": "why", **keys}]},
     "reservation": lambda keys: {"berth_reserved_ports": [{"ports": 9000, "port_range": 9001, "first": 1, **keys}]},
+    "program": lambda keys: {"berth_programs": [{"name": "a", "images": "a", "commands": "a", **keys}]},
+    "programPort": lambda keys: {"berth_programs": [{"name": "a", "images": "a", "ports": [{"port": 1, **keys}]}]},
     "node": lambda keys: {"berth_nodes": [{"name": "n1", **keys}]},
 }
 ALIASES = {"shard": shards.SHARD_ALIASES, "operator": operators.OPERATOR_ALIASES}
@@ -61,6 +63,8 @@ OPEN_KEYS = (
     *("certificate.certfile", "certificate.keyfile", "certificate.cafile", "edit.key", "edit.target"),
     *("operator.name", "operator.ports", "operator.chart", "operator.managed", "variables.openshift_disable_check"),
     "shard.destination_ca",
+    *(f"program.{key}" for key in ("images", "commands", "entrypoints", "signs", "only_if", "ignores", "ports")),
+    *(f"programPort.{key}" for key in programs.PORT_KEYS if key not in ("fixed", "shared", "bound", "doubt")),
 )
 
 
@@ -117,6 +121,8 @@ def test_every_definition_with_keys_is_tested_and_described():
         ),
         ("operatorPort", operators.OPERATOR_PORT_KEYS),
         ("waiver", WAIVER_KEYS),
+        ("program", (*programs.PROGRAM_KEYS, "ports")),
+        ("programPort", programs.PORT_KEYS),
         ("reservation", SITE_KEYS),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -257,18 +257,21 @@ def test_the_fix_for_a_default_port_adds_its_flag():
     holder = daemon(container(ports={"web": 80}), name="holder")
     entry = {"name": "x", "manifests": nginx()}
     finding = plan([], berth_snapshot=[holder], berth_operators=[entry]).findings("port-conflict", "error")[0]
-    fixed = plan([], berth_snapshot=[holder], berth_operators=[entry | {"edits": pasted(finding)}])
+    fixed = plan([], berth_snapshot=[holder], berth_operators=[entry | pasted(finding)])
     assert not fixed.findings("port-conflict") + fixed.findings("port-mismatch") + fixed.findings("edit")
     assert fixed.container("app")["ports"][0]["containerPort"] == fixed.ports["app"]["http"] == 9000
+    assert "sets flag --http-port" in finding.fix
+    assert fixed.container("app")["args"][-1] == "--http-port=9000"
 
 
 @pytest.mark.parametrize("wanted", [9000, "auto"])
 def test_a_port_that_cannot_move_lists_no_phantom(wanted):
     rival = operator("rival", ports={"web": 80})
-    outcome = brought(nginx(), rival, ports={"http": wanted})
-    assert sockets(outcome) == sockets(brought(nginx()))
+    bare = [daemon(container(image=NGINX, ports={"http": 80, "https": 443}))]
+    outcome = brought(bare, rival, ports={"http": wanted})
+    assert sockets(outcome) == sockets(brought(bare))
     (finding,) = outcome.findings("input", "error")
-    assert brought(nginx(), rival, ports={"http": wanted}, edits=pasted(finding)).clean().ports["app"]["http"] == 9000
+    assert "set flag --http-port to 9000 in the program's command line of container app" in finding.fix
 
 
 def test_an_unknown_program_gets_no_fix_that_fails():
@@ -305,18 +308,19 @@ SIDECAR = container("--health-addr=:9440", name="side", restartPolicy="Always")
 )
 def test_the_fix_for_an_undeclared_port_can_be_pasted(entry):
     before = plan([], berth_platform="kubernetes", berth_operators=[{"name": "app", **entry}])
-    (finding,) = before.findings("port-undeclared")
+    (finding,) = (one for one in before.findings("port-undeclared") if one.port)
     edits = [*entry.get("edits", ()), *pasted(finding)]
     after = plan([], berth_platform="kubernetes", berth_operators=[{"name": "app", **entry, "edits": edits}])
-    assert not after.clean().findings("port-undeclared")
+    assert not [one for one in after.clean().findings("port-undeclared") if one.port]
     assert sockets(after) == sockets(before)
 
 
-def test_declaring_a_shared_port_is_not_the_whole_cure():
-    (finding,) = brought([daemon(container(probe=9440))], operator("rival", ports={"web": 9440})).findings(
-        "port-undeclared"
-    )
-    assert "not the whole cure, since default/rival needs 9440" in finding.fix
+def test_a_contested_port_is_neither_to_be_declared_nor_registered():
+    outcome = brought([daemon(container(probe=9440))], operator("rival", ports={"web": 9440}))
+    (finding,) = outcome.findings("port-undeclared", "warning")
+    assert "which default/rival needs on the same nodes" in finding.cause
+    assert finding.fix == "Follow the fix of the port conflict first."
+    assert not outcome.findings("port-unregistered")
 
 
 @pytest.mark.parametrize(

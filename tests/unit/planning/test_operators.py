@@ -98,7 +98,7 @@ def test_auto_moves_a_brought_port_with_its_flag_and_probe():
 def test_the_fix_for_a_brought_port_is_its_ports_key():
     fields = {"args": ["--port=9440"], "ports": [{"name": "web", "containerPort": 9440}]}
     entries = [{"name": name, "manifests": [deployment(name, **fields)]} for name in "ab"]
-    assert "ports: {web: 9000}" in on_kubernetes(*entries).findings("port-conflict", "error")[0].fix
+    assert "ports:\n    web: 9000" in on_kubernetes(*entries).findings("port-conflict", "error")[0].fix
 
 
 def test_one_object_in_two_entries_is_refused():

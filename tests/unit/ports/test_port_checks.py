@@ -96,17 +96,23 @@ def test_mismatch_wording():
 @pytest.mark.parametrize(
     ("obj", "expected"),
     [
-        (manifest(container("--health-addr=:9440")), "going by flag --health-addr of container app"),
-        (manifest(container()), "8080 (metrics), 8081 or 9440 (health) and 9443"),
-        (manifest(container("--port=80", "--health-addr=:$(FROM_A_CONFIG_MAP)", ports={"web": 80})), "was not checked"),
+        (
+            manifest(container("--health-addr=:9440")),
+            ("info", "9440/TCP (health) by flag --health-addr of container app"),
+        ),
+        (manifest(container()), None),
+        (
+            manifest(container("--port=80", "--health-addr=:$(FROM_A_CONFIG_MAP)", ports={"web": 80})),
+            ("warning", "was not checked"),
+        ),
         (manifest(container(), hostNetwork=False), None),
         (manifest(router(tag="3.11", ports={"http": 80, "https": 443, "stats": 1936})), None),
         (proxied_exporter(), None),
     ],
 )
 def test_undeclared(obj, expected):
-    found = [(finding.severity, expected in finding.cause) for finding in check_port_undeclared([workload(obj)])]
-    assert found == ([("warning", True)] if expected else [])
+    found = [one for one in check_port_undeclared([workload(obj)]) if "does not know all" not in one.cause]
+    assert [(one.severity, expected[1] in one.cause) for one in found] == ([(expected[0], True)] if expected else [])
 
 
 def ephemeral(port, reports=(), will_reserve=0, fleet=FLEET):

@@ -161,7 +161,7 @@ def test_unregistered():
     assigned = listening(":1", claims=(Claim("metrics", Socket(9002), "assigned", ""),))
     (finding,) = check_port_unregistered([listening(":9440"), assigned, listening(":9100")], registry())
     assert (finding.severity, finding.port) == ("warning", 9440)
-    assert finding.fix.endswith("- {port: 9440, owner: app}")
+    assert finding.fix.endswith("- port: 9440\n    owner: app")
     assert not list(check_port_unregistered([listening(":9440")], registry(site=[{"port": 9440, "owner": "app"}])))
 
 

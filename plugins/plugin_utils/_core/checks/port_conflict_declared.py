@@ -92,7 +92,7 @@ def _finding(
     cause = f"{who} each declare {Socket(*port)}, so the scheduler keeps their pods apart. {outcome}"
     fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
     fix = f"{how_to_part(movable, len(workloads), how_to_move)}\nOr give them selectors that share no node{fewer}."
-    if all(claim.shared for _, claim in movable):
+    if movable[1:] and all(claim.shares_with(movable[0][1]) for _, claim in movable):
         fix = (
             f"These programs can share {port[0]}, once the scheduler does not know of it:"
             f" remove it from the ports of {listed([workload.key for workload, _ in movable])}."

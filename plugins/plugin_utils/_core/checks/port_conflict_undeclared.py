@@ -56,12 +56,14 @@ def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[
     """For each user of the port, those whose socket clashes with its own and whose pod may be beside its own."""
     edges: dict[int, int] = {}
     everyone = union(users[port].values())
-    several = members(everyone) if everyone.bit_count() > 1 else ()
-    sharers = union(1 << at for at in several if _claim_on(contention.workloads[at], port).shared)
+    sharers: dict[int, int] = {}  # for a user that shares the port, the others that run the same program
+    if everyone.bit_count() > 1:
+        claims = {at: claim for at in members(everyone) if (claim := _claim_on(contention.workloads[at], port)).shared}
+        sharers = {at: union(1 << to for to in claims if claims[to].shares_with(one)) for at, one in claims.items()}
     for socket, having in users[port].items():
         clashing = users_of([socket], users, Socket.clashes)
         for position in members(having if clashing & contention.subjects and clashing.bit_count() > 1 else 0):
-            among = clashing & ~contention.by_port[position] & ~(sharers if sharers >> position & 1 else 0)
+            among = clashing & ~contention.by_port[position] & ~sharers.get(position, 0)
             among &= -1 if contention.subjects >> position & 1 else contention.subjects
             # Anti-affinity does not move pods that were together before it was added.
             if met := among and contention.meeting(position, among) | contention.beside(position, among):

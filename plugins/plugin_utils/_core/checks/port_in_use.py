@@ -113,7 +113,7 @@ def check_port_in_use(
         groups: dict[tuple[int, str, bool, str], dict[str, _Sighting]] = {}
         for name in fleet.names(workload.nodes & probed):
             for claim in claims:
-                for held in foreign_holders(reports[name], bits[name], claim.socket, workload, own_first, holders):
+                for held in foreign_holders(reports[name], bits[name], claim.reach, workload, own_first, holders):
                     owner = pod_owner(held, running)
                     kind = (claim.socket.port, claim.socket.protocol, held.is_connection, owner.key if owner else "")
                     groups.setdefault(kind, {}).setdefault(name, _Sighting(claim, reports[name], held, owner))

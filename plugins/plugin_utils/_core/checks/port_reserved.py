@@ -30,7 +30,8 @@ def _load_balancers_on_masters(hosts: Sequence[Host], port: int) -> Iterator[Fin
 def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_to_move: HowToMove) -> Iterator[Finding]:
     for workload in workloads:
         for claim in () if is_platform_workload(workload) else workload.claims:
-            if holds := registry.holds(workload, claim.socket):
+            # A router's idle stats port is still one that a later release may bind.
+            if (claim.bound or workload.is_router) and (holds := registry.holds(workload, claim.reach)):
                 certain = [hold for hold in holds if not hold.doubt]
                 yield _finding(workload, claim, certain or holds, registry, how_to_move(workload, claim))
 

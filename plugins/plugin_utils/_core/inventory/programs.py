@@ -144,4 +144,5 @@ PORT_KEYS: dict[str, _Parser] = {
     "doubt": values.text,
     "fixed": _flag,
     "shared": _flag,
+    "bound": _flag,
 }

@@ -25,7 +25,8 @@ class ProgramPort(NamedTuple):
     before: Version = ()
     doubt: str = ""  # what else must be so for it to be open, which no manifest shows
     fixed: bool = False  # peers expect this number, so it cannot move on one side alone
-    shared: bool = False  # bound with SO_REUSEPORT, so that a second copy can run beside the first
+    shared: bool = False  # a second copy of the program can have it too, by SO_REUSEPORT or as the kernel's tunnel
+    bound: bool = True  # false: the program takes the number, and never opens it
 
 
 class Program(NamedTuple):

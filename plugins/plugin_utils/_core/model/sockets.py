@@ -63,7 +63,7 @@ class Claim(NamedTuple):
     doubt: str = ""  # what must be so for the port to be open, where that is not sure
     setting: str = ""  # of a known program: what moves the port, for people
     fixed: bool = False  # of a known program: its peers expect this number
-    shared: bool = False  # bound with SO_REUSEPORT, for a second copy of the program to bind too
+    shared: str = ""  # the program whose copies can all have this port on one node
     dual_stack: bool = False  # its wildcard takes IPv6 as well, as a Go program's does
 
     @property
@@ -71,6 +71,9 @@ class Claim(NamedTuple):
         """The socket as the kernel has it."""
         is_wider = self.dual_stack and self.socket.address == ANY_V4
         return self.socket._replace(address=ANY_V6) if is_wider else self.socket
+
+    def shares_with(self, other: Claim) -> bool:
+        return bool(self.shared) and self.shared == other.shared
 
     @property
     def is_default(self) -> bool:

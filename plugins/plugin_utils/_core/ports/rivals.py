@@ -18,7 +18,7 @@ class Rivals:
     def first(self, workload: Workload, claim: Claim) -> Workload | None:
         """Another workload that may run on the same nodes, with a socket that the scheduler cannot keep apart."""
         for other, theirs in self._users[claim.socket.port]:
-            is_settled = (claim.declared and theirs.declared) or (claim.shared and theirs.shared)
+            is_settled = (claim.declared and theirs.declared) or claim.shares_with(theirs)
             meets = other is not workload and other.nodes & workload.nodes
             if meets and not is_settled and theirs.reach.clashes(claim.reach):
                 return other

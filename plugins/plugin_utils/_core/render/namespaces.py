@@ -46,7 +46,7 @@ class Shared:
                 "If it does, applying the manifests changes its node selector and Pod Security level"
             )
             fix = "Nothing to do if it is new. `install` looks first; `plan` does with namespaces in berth_snapshot."
-            self._context.findings.append(Finding("input", "warning", where, cause, fix))
+            self._context.findings.append(Finding("input", "info", where, cause, fix))
         namespace = new_object("v1", "Namespace", name)
         # Empty, unlike absent, keeps the cluster's default node selector away.
         namespace["metadata"]["annotations"] = {"openshift.io/node-selector": ""}

@@ -66,6 +66,7 @@ def _port(entry: Obj) -> ProgramPort:
         entry.get("doubt", ""),
         entry.get("fixed") == "true",
         entry.get("shared") == "true",
+        entry.get("bound") != "false",
     )
 
 

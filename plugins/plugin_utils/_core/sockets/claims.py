@@ -129,15 +129,15 @@ def _declared_and_opened(pod: PodPorts) -> Iterator[Claim]:
         listener = listeners[position]
         name = listener.purpose if listener.container == pod.router_name else port.name or listener.purpose
         socket = declared._replace(address=listener.address or port.host_ip)
-        yield _claim_of(listener)._replace(name=name, socket=socket, origin="declared", declared=declared)
+        yield _claim_of(listener, pod)._replace(name=name, socket=socket, origin="declared", declared=declared)
     paired = {position for position, _ in taken}
     for position, listener in enumerate(listeners):
         if position not in paired:
-            yield _claim_of(listener)
+            yield _claim_of(listener, pod)
 
 
-def _claim_of(listener: Listener) -> Claim:
-    known = listener.known
+def _claim_of(listener: Listener, pod: PodPorts) -> Claim:
+    known, program = listener.known, pod.programs.get(listener.container)
     return Claim(
         listener.purpose,
         listener.socket,
@@ -148,7 +148,7 @@ def _claim_of(listener: Listener) -> Claim:
         doubt=listener.doubt,
         setting=label_for(known.settings[0]) if known and known.settings else "",
         fixed=bool(known and known.fixed),
-        shared=bool(known and known.shared),
+        shared=program.name if program and known and known.shared else "",
         dual_stack=listener.dual_stack,
     )
 

@@ -70,10 +70,10 @@ def plain_key(key: str) -> str:
 
 class Settings:
     def __init__(
-        self, container: Obj, volumes: Sequence[Obj] = (), config_map: Callable[[str], Obj | None] = lambda _: None
+        self, container: Obj, pod: Obj | None = None, config_map: Callable[[str], Obj | None] = lambda _: None
     ) -> None:
         """`config_map` finds one of the pod's namespace by its name."""
-        self._container, self._volumes, self._config_map = container, volumes, config_map
+        self._container, self._pod, self._config_map = container, pod, config_map
         self.has_command = bool(container.get("command"))
         self.executables: list[str] = []  # without their folders
         self.words: set[str] = set()  # those that are no flags, without folders
@@ -143,10 +143,16 @@ class Settings:
     @cached_property
     def _mounted(self) -> list[tuple[Obj, str | None]]:
         """Each mounted ConfigMap, and the one file of it that the mount takes, if it takes only one."""
-        volumes = {str(volume.get("name")): volume for volume in self._volumes}
+        volumes = {str(volume.get("name")): volume for volume in entries(self._pod, "volumes")}
+        mounts = entries(self._container, "volumeMounts")
+        scratch = [mount.get("name") for mount in mounts if "emptyDir" in volumes.get(str(mount.get("name")), ())]
+        # A program that writes beside its configuration gets a copy, which an init container puts in an emptyDir.
+        for starter in entries(self._pod, "initContainers") if scratch else ():
+            if any(mount.get("name") in scratch for mount in entries(starter, "volumeMounts")):
+                mounts += [mount for mount in entries(starter, "volumeMounts") if mount not in mounts]
         return [
             (mapping(holder, "configMap"), mount.get("subPath") or None)
-            for mount in entries(self._container, "volumeMounts")
+            for mount in mounts
             if (volume := volumes.get(str(mount.get("name"))))
             for holder in (volume, *entries(volume, "projected", "sources"))
             if dig(holder, "configMap", "name") not in (None, "kube-root-ca.crt", "openshift-service-ca.crt")

@@ -67,7 +67,7 @@ class PodPorts:
         self.containers = lasting_containers(pod)
         self.declared = [port for container in self.containers for port in _declared_ports(container)]
         self._release, self._surroundings = release, surroundings or Surroundings()
-        self._namespace, self._volumes = namespace_of(manifest), entries(pod, "volumes")
+        self._namespace, self._spec = namespace_of(manifest), pod
 
     @cached_property
     def router(self) -> Obj | None:
@@ -79,7 +79,7 @@ class PodPorts:
 
     @cached_property
     def settings(self) -> dict[str, Settings]:
-        return {container_name(one): Settings(one, self._volumes, self._config_map) for one in self.containers}
+        return {container_name(one): Settings(one, self._spec, self._config_map) for one in self.containers}
 
     def _config_map(self, name: str) -> Obj | None:
         return self._surroundings.config_maps.get((self._namespace, name))

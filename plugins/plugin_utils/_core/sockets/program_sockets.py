@@ -24,7 +24,7 @@ def program_listeners(container: str, settings: Settings, program: Program, vers
         if (not port.when or holds(port.when, settings)) and not holds(port.unless, settings):
             found += _listeners(container, settings, program, port, version)
     found += inferred_listeners(container, settings, explained, with_config=not program.complete)
-    return [listener._replace(dual_stack=program.go) for listener in found]
+    return [one._replace(dual_stack=program.go, bound=not one.known or one.known.bound) for one in found]
 
 
 def _is_in(port: ProgramPort, version: Version) -> bool:

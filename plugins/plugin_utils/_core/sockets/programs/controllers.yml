@@ -3,6 +3,7 @@
   source: etcd-io/etcd server/embed/config.go
   images: [etcd]
   commands: [etcd]
+  only_if: "!word:grpc-proxy|gateway"
   go: true
   ports:
     - {name: client, port: "http://127.0.0.1:2379", set: [--listen-client-urls, ETCD_LISTEN_CLIENT_URLS, "file:listen-client-urls"]}
@@ -243,6 +244,8 @@
   ports:
     - {name: metrics, port: ":8080", set: --metrics-bind-address}
     - {name: health, port: ":9440", set: --health-addr}
+    # It registers no webhook, and controller-runtime starts the server only for one.
+    - {name: webhook, set: --webhook-port, bound: false}
 - name: config-sync-controllers
   source: openshift/cluster-cloud-controller-manager-operator cmd/config-sync-controllers/main.go
   commands: [config-sync-controllers]

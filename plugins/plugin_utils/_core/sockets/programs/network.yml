@@ -1,4 +1,5 @@
 # Network plugins, with their tunnels and routing daemons. Every entry is model-labelled from its `source`.
+# The kernel holds a tunnel's socket, so a program's old and new pod share it.
 - name: calico-node
   source: projectcalico/calico felix/config/config_params.go, node/filesystem/etc/rc.local
   images: [calico/node]
@@ -19,7 +20,8 @@
       set: FELIX_VXLANPORT
       when: [CALICO_IPV4POOL_VXLAN=always|crosssubnet, CALICO_NETWORKING_BACKEND=vxlan]
       fixed: true
-    - {name: wireguard, port: 51820, protocol: UDP, set: FELIX_WIREGUARDLISTENINGPORT, when: FELIX_WIREGUARDENABLED, fixed: true}
+      shared: true
+    - {name: wireguard, port: 51820, protocol: UDP, set: FELIX_WIREGUARDLISTENINGPORT, when: FELIX_WIREGUARDENABLED, fixed: true, shared: true}
 - name: calico-typha
   source: projectcalico/calico typha/pkg/config/config_params.go
   images: [calico/typha]
@@ -61,13 +63,15 @@
       set: "file:tunnel-port"
       unless: ["file:routing-mode=native", "file:tunnel=disabled|geneve", "file:tunnel-protocol=geneve"]
       fixed: true
+      shared: true
     - name: geneve
       port: 6081
       protocol: UDP
       set: "file:tunnel-port"
       when: ["file:tunnel=geneve", "file:tunnel-protocol=geneve !file:routing-mode=native"]
       fixed: true
-    - {name: wireguard, port: 51871, protocol: UDP, when: "file:enable-wireguard", fixed: true}
+      shared: true
+    - {name: wireguard, port: 51871, protocol: UDP, when: "file:enable-wireguard", fixed: true, shared: true}
     - {name: pprof, port: 6060, address: 127.0.0.1, set: "file:pprof-port", when: "file:pprof"}
 - name: cilium-operator
   source: cilium/cilium Documentation/cmdref/cilium-operator-generic.md
@@ -94,9 +98,9 @@
   go: true
   ports:
     - {name: health, set: [--healthz-port, FLANNELD_HEALTHZ_PORT], host: --healthz-ip}
-    - {name: vxlan, port: 8472, protocol: UDP, set: "file:Backend.Port", when: ["file:Backend.Type=vxlan", "!file:Backend.Type"], fixed: true}
+    - {name: vxlan, port: 8472, protocol: UDP, set: "file:Backend.Port", when: ["file:Backend.Type=vxlan", "!file:Backend.Type"], fixed: true, shared: true}
     - {name: udp, port: 8285, protocol: UDP, set: "file:Backend.Port", when: "file:Backend.Type=udp", fixed: true}
-    - {name: wireguard, port: 51820, protocol: UDP, set: "file:Backend.ListenPort", when: "file:Backend.Type=wireguard", fixed: true}
+    - {name: wireguard, port: 51820, protocol: UDP, set: "file:Backend.ListenPort", when: "file:Backend.Type=wireguard", fixed: true, shared: true}
 - name: kube-router
   source: cloudnativelabs/kube-router docs/user-guide.md
   images: [kube-router]
@@ -107,7 +111,7 @@
     - {name: metrics, set: --metrics-port, host: --metrics-addr}
     - {name: bgp, port: 179, address: node, set: --bgp-port, unless: --run-router=false, fixed: true}
     - {name: gobgp, port: 50051, address: 127.0.0.1, set: --gobgp-admin-port, host: --gobgp-admin-address, unless: --run-router=false}
-    - {name: fou, port: 5555, protocol: UDP, set: --overlay-encap-port, when: --overlay-encap=fou, fixed: true}
+    - {name: fou, port: 5555, protocol: UDP, set: --overlay-encap-port, when: --overlay-encap=fou, fixed: true, shared: true}
 - name: antrea-agent
   source: antrea-io/antrea docs/network-requirements.md, build/charts/antrea/conf
   commands: [antrea-agent]
@@ -120,14 +124,16 @@
       protocol: UDP
       unless: ["file:tunnelType=vxlan|gre|stt", "file:trafficEncapMode=noencap|networkpolicyonly", "file:tunnelPort"]
       fixed: true
+      shared: true
     - name: vxlan
       port: 4789
       protocol: UDP
       when: "file:tunnelType=vxlan"
       unless: ["file:trafficEncapMode=noencap|networkpolicyonly", "file:tunnelPort"]
       fixed: true
-    - {name: tunnel, protocol: UDP, set: "file:tunnelPort", fixed: true}
-    - {name: wireguard, port: 51820, protocol: UDP, set: "file:wireGuard.port", when: "file:trafficEncryptionMode=wireguard", fixed: true}
+      shared: true
+    - {name: tunnel, protocol: UDP, set: "file:tunnelPort", fixed: true, shared: true}
+    - {name: wireguard, port: 51820, protocol: UDP, set: "file:wireGuard.port", when: "file:trafficEncryptionMode=wireguard", fixed: true, shared: true}
 - name: antrea-controller
   source: antrea-io/antrea docs/network-requirements.md
   commands: [antrea-controller]
@@ -194,8 +200,8 @@
   images: [kube-ovn]
   only_if: "word:start-ovs.sh"
   ports:
-    - {name: geneve, port: 6081, protocol: UDP, unless: TUNNEL_TYPE=vxlan|stt, fixed: true}
-    - {name: vxlan, port: 4789, protocol: UDP, when: TUNNEL_TYPE=vxlan, fixed: true}
+    - {name: geneve, port: 6081, protocol: UDP, unless: TUNNEL_TYPE=vxlan|stt, fixed: true, shared: true}
+    - {name: vxlan, port: 4789, protocol: UDP, when: TUNNEL_TYPE=vxlan, fixed: true, shared: true}
 - name: ovnkube-node
   source: ovn-kubernetes/ovn-kubernetes go-controller/pkg/config/config.go
   commands: [ovnkube, ovnkube.sh, start-ovnkube-node]
@@ -203,7 +209,7 @@
   go: true
   complete: false
   ports:
-    - {name: geneve, port: 6081, protocol: UDP, set: [--encap-port, OVN_ENCAP_PORT, "file:default.encap-port"], fixed: true}
+    - {name: geneve, port: 6081, protocol: UDP, set: [--encap-port, OVN_ENCAP_PORT, "file:default.encap-port"], fixed: true, shared: true}
 - name: aws-vpc-cni
   source: aws/amazon-vpc-cni-k8s cmd/aws-k8s-agent/main.go, pkg/ipamd/introspect.go
   images: [amazon-k8s-cni]
@@ -242,7 +248,7 @@
   go: true
   ports:
     - {name: metrics, port: ":1107", set: --listen}
-    - {name: wireguard, port: 51820, protocol: UDP, set: --port, fixed: true}
+    - {name: wireguard, port: 51820, protocol: UDP, set: --port, fixed: true, shared: true}
 - name: submariner-gateway
   source: submariner-io/submariner pkg/port/port.go, pkg/types/types.go
   images: [submariner-gateway]
@@ -256,7 +262,7 @@
   source: submariner-io/submariner pkg/port/port.go
   images: [submariner-route-agent]
   ports:
-    - {name: vxlan, port: 4800, protocol: UDP, fixed: true, doubt: the cluster's network plugin is not OVN-Kubernetes}
+    - {name: vxlan, port: 4800, protocol: UDP, fixed: true, shared: true, doubt: the cluster's network plugin is not OVN-Kubernetes}
 - name: frr
   source: FRRouting/frr lib/libfrr.h, bfdd/bfd.h, tools/frrcommon.sh.in
   images: [frrouting/frr, frr]
