@@ -36,7 +36,8 @@ from tests.unit.placement.support import (
 )
 
 
-def audit(cluster, check=None, reports=None):
+def audit(cluster, check=None, reports=None, unknown=False):
+    """No image here is in the catalogue. `unknown` keeps the findings that say so."""
     wanted = read_inventory(Given({}), {}, workloads=False)
     site = Site(wanted, cluster.existing)
     site.reports = reports or {}
@@ -44,8 +45,7 @@ def audit(cluster, check=None, reports=None):
     given = CheckInput("audit", Plan(running=running), wanted, site, cluster.placer, how_to_move)
     found = [one for module in (port_undeclared, port_conflict, rollout, placement) for one in module.run(given)]
     found = [one for one in found if isinstance(one, Finding) and check in (None, one.check)]
-    # No image here is in the catalogue, which only a test of that check wants to hear.
-    return [one for one in found if check or "does not know all" not in one.cause]
+    return [one for one in found if unknown or "does not know all" not in one.cause]
 
 
 def hosts(*sockets):
@@ -98,8 +98,8 @@ def test_pods_that_never_move_do_not_meet_each_other():
 
 def test_the_hosts_show_ports_that_no_manifest_does():
     cluster = Cluster(*nodes(2), *runs(app("a"), "n1"), *runs(app("b", ports=[8080]), "n2"))
-    assert [one.port for one in audit(cluster)] == [None]
-    found = audit(cluster, reports=hosts(("n1", "a", 8080), ("n2", "b", 8080)))
+    assert [one.port for one in audit(cluster, unknown=True)] == [None, None]
+    found = audit(cluster, reports=hosts(("n1", "a", 8080), ("n2", "b", 8080)), unknown=True)
     assert [(one.check, one.port) for one in found] == [("port-undeclared", 8080), ("port-conflict", 8080)]
     assert "a socket of manager on n1" in found[0].cause
 
