@@ -14,9 +14,9 @@ def site_entries(running: Sequence[Workload], findings: Iterable[Finding]) -> li
     """One entry for each owner, port and protocol. Give `running` as `with_open_sockets` returns it."""
     checks: dict[tuple[str, int], set[str]] = {}
     for finding in findings:
-        if finding.port and finding.check.startswith("port-"):
+        for port in finding.ports if finding.check.startswith("port-") else ():
             for key in finding.workloads:
-                checks.setdefault((key, finding.port), set()).add(finding.check)
+                checks.setdefault((key, port), set()).add(finding.check)
     entries = {}
     for workload in running:
         # Of several addresses for one port, one that is not loopback comes last and stays.
