@@ -54,6 +54,7 @@ class Case:
     cluster: Cluster = None  # before the plan is applied
     findings: list = field(default_factory=list)
     pods: dict = field(default_factory=dict)  # by workload, once the plan is applied
+    eligible: dict = field(default_factory=dict)  # the predicted nodes, by workload
     surge_pod: dict = None
 
     @property
@@ -140,7 +141,8 @@ def random_case(seed):
 
 
 class Api:
-    def __init__(self, client):
+    def __init__(self, client, namespaces=(PLAIN, NARROWED)):
+        self.namespaces = namespaces
         self.core, self.apps = kubernetes.client.CoreV1Api(client), kubernetes.client.AppsV1Api(client)
 
     def call(self, verb, kind, *arguments, **options):
@@ -154,7 +156,7 @@ class Api:
 
     def all(self, kind):
         typed = {"kind": kind.title().replace("_", "")}
-        return [item | typed for name in (PLAIN, NARROWED) for item in self.call("list", kind, name)["items"]]
+        return [item | typed for name in self.namespaces for item in self.call("list", kind, name)["items"]]
 
     def settled_pods(self, manifests, extra=0):
         """Once the controllers have made every pod, and the scheduler has placed or refused each."""
@@ -175,7 +177,7 @@ class Api:
 
     def clear(self):
         for kind in ("deployment", "daemon_set", "replica_set", "pod"):
-            for name in (PLAIN, NARROWED):
+            for name in self.namespaces:
                 self.call("delete_collection", kind, name, grace_period_seconds=0)
         self.call("delete_collection", "node", label_selector=CASE)
 

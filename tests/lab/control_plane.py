@@ -98,7 +98,7 @@ class ControlPlane:
             f"--service-account-signing-key-file={self.directory}/accounts.key",
             f"--service-cluster-ip-range={SERVICE_NETWORK}",
             "--allow-privileged",
-            "--enable-admission-plugins=PodNodeSelector",
+            "--enable-admission-plugins=PodNodeSelector,PodTolerationRestriction",
             # The hub cannot resolve the nodes' names, which pod logs would otherwise need.
             "--kubelet-preferred-address-types=InternalIP",
         ]

@@ -25,12 +25,14 @@ restrict_oom_score_adj = true
 cni.conf_dir = "/run/lab/cni"
 """
 
+CLUSTER_DNS = "10.96.0.10"  # nothing answers there
 _KUBELET = {
     "apiVersion": "kubelet.config.k8s.io/v1beta1",
     "kind": "KubeletConfiguration",
     "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
     "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
     "authorization": {"mode": "AlwaysAllow"},
+    "clusterDNS": [CLUSTER_DNS],
     "cgroupDriver": "cgroupfs",
     "cgroupsPerQOS": False,
     "enforceNodeAllocatable": [],

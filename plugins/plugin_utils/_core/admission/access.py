@@ -40,6 +40,8 @@ class Access:
 
         # (namespace or "" for all, User or Group, subject) -> (SCC, whether a planned binding says so)
         self._granted: dict[tuple[str, str, str], set[tuple[str | None, bool]]] = defaultdict(set)
+        self._unknown: dict[tuple[str, str, str], set[str]] = defaultdict(set)  # roles that were not read
+        self._is_complete = existing.live and all(map(existing.knows, ("Role", "ClusterRole")))
         self._roles: dict[tuple[str, str, str], set[str | None]] = {}
         for name, scc in self.sccs.items():
             for kind, field in ("User", "users"), ("Group", "groups"):
@@ -68,6 +70,12 @@ class Access:
                         found.planned.add(name)
         return found
 
+    def unknown_roles(self, namespace: str, account: str) -> list[str]:
+        """The roles of an account that may grant an SCC, for all that is known of them."""
+        subjects = ("User", user_name(namespace, account)), ("Group", f"system:serviceaccounts:{namespace}")
+        keys = ((scope, *subject) for scope in ("", namespace) for subject in subjects)
+        return sorted({role for key in keys for role in self._unknown.get(key, ())})
+
     def mounts_token(self, namespace: str, account: str) -> bool:
         found = self._objects.get(("ServiceAccount", namespace, account))
         return dig(found, "automountServiceAccountToken") is not False
@@ -79,10 +87,13 @@ class Access:
         role = ("Role", scope, name) if is_local else ("ClusterRole", "", name)
         if role not in self._roles:
             self._roles[role] = self._usable_through(role)
-        for subject in entries(binding, "subjects") if self._roles[role] else ():
+        is_unknown = not (self._is_complete or role in self._objects or self._roles[role])
+        for subject in entries(binding, "subjects") if self._roles[role] or is_unknown else ():
             kind, name = str(subject.get("kind")).removeprefix("System"), str(subject.get("name"))
             if kind == "ServiceAccount":
                 kind, name = "User", user_name(str(subject.get("namespace") or scope), name)
+            if is_unknown:
+                self._unknown[scope, kind, name].add(f"{role[0]} {role[2]}")
             self._granted[scope, kind, name].update((scc, planned) for scc in self._roles[role])
 
     def _usable_through(self, identity: tuple[str, str, str]) -> set[str | None]:

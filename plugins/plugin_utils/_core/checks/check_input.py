@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import Literal
 
 from ..inventory.wanted import Wanted
+from ..model.distribution import kubernetes_version
 from ..model.findings import Finding, Skipped
+from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.workload import HowToMove, Workload
+from ..placement.as_scheduled import where_they_run, with_ports_seen_by
 from ..placement.placer import Placer
 from ..site.site import Site
 
@@ -33,6 +36,25 @@ class CheckInput:
     def workloads(self) -> Sequence[Workload]:
         """The workloads to judge: the planned ones, or in an audit the running ones."""
         return self.plan.running if self.run == "audit" else self.plan.workloads
+
+    @cached_property
+    def admission_objects(self) -> Sequence[Obj]:
+        """The objects that admission will go by, beside those that exist."""
+        return [*self.plan.assumed, *self.plan.objects]
+
+    @cached_property
+    def scheduled(self) -> Sequence[Workload]:
+        """`workloads` as the scheduler will meet them, each with the pods that it has already."""
+        placed = self.workloads if self.run == "audit" else where_they_run(self.workloads, self.outgoing, self.placer)
+        return with_ports_seen_by(self._kubernetes_version, placed)
+
+    @cached_property
+    def scheduled_neighbours(self) -> Sequence[Workload]:
+        return with_ports_seen_by(self._kubernetes_version, self.neighbours)
+
+    @cached_property
+    def _kubernetes_version(self) -> tuple[int, ...] | None:
+        return kubernetes_version(self.site.existing.all("Node"), self.plan.release)
 
     @property
     def neighbours(self) -> Sequence[Workload]:

@@ -29,7 +29,7 @@ def run(given: CheckInput) -> Results:
     if not given.site.fleet:
         yield Skipped("placement", "no nodes are known; they come from the cluster, berth_snapshot or inventory")
     if given.run == "plan":
-        yield from check_placement(given.workloads, given.neighbours, given.placer)
+        yield from check_placement(given.scheduled, given.scheduled_neighbours, given.placer)
         return
     yield from misplaced_daemons(given.workloads, given.placer)
     if given.workloads and not given.site.existing.knows("Pod"):
@@ -161,7 +161,7 @@ def _rules_not_judged(workload: Workload) -> Iterator[Finding]:
 
 def _crowded_by_anti_affinity(contention: Contention) -> Iterator[Finding]:
     """Where a port is one of the causes, port-conflict reports it."""
-    room, fleet = Room(contention, as_if_new=contention.subjects), contention.placer.fleet
+    room, fleet = Room(contention), contention.placer.fleet
     for shortage in room.shortages():
         if not room.contested_ports(shortage):
             workloads = contention.named(shortage.involved)

@@ -6,22 +6,31 @@ from collections.abc import Iterator, Sequence
 
 from ..admission import pod_security, pods
 from ..admission.decision import Admission
+from ..model.distribution import Distribution, distribution_of
 from ..model.existing import Existing
-from ..model.findings import Finding, Severity
+from ..model.findings import Finding, Severity, Skipped
 from ..model.namespaces import Namespace, Namespaces, since
-from ..model.objects import Obj, dig, entries, mapping, pod_template
+from ..model.objects import Obj, dig, entries, in_host_network, mapping, namespace_of, pod_template
 from ..model.release import parse_release
+from ..model.wording import listed
 from ..model.workload import Workload
+from ..placement.versions import remade
 from .check_input import CheckInput, Results
 
 ENFORCE = "pod-security.kubernetes.io/enforce"
 _SYNC = "security.openshift.io/scc.podSecurityLabelSync"
 _SYNCER = "pod-security-admission-label-synchronization-controller"
+_EXEMPT_ON_RKE2 = ("kube-system", "cis-operator-system", "compliance-operator-system", "tigera-operator")
 
 
 def run(given: CheckInput) -> Results:
-    plan = given.plan
-    return check_pod_security(given.workloads, plan.objects, given.site.existing, plan.platform, plan.release)
+    plan, existing, workloads = given.plan, given.site.existing, given.workloads
+    if given.run == "audit":
+        workloads = remade(workloads)
+        if unknown := sorted({one.namespace for one in workloads if not existing.get("Namespace", "", one.namespace)}):
+            yield Skipped("pod-security", f"the Namespace objects of {listed(unknown)} are unknown")
+        workloads = [workload for workload in workloads if workload.namespace not in unknown]
+    yield from check_pod_security(workloads, given.admission_objects, existing, plan.platform, plan.release)
 
 
 def check_pod_security(
@@ -34,11 +43,14 @@ def check_pod_security(
     # From 4.23 a namespace with no label enforces restricted, unless a feature gate says otherwise.
     strict = bool(version and version >= (4, 23))
     namespaces = Namespaces(objects, existing)
-    admission = None
+    admission, distribution = None, distribution_of(existing.all("Node"))
+    # A default is only a guess, and pods that run show it to be wrong.
+    inhabited = {namespace_of(pod) for pod in existing.all("Pod") if distribution.name and in_host_network(pod)}
     for workload in workloads:
         namespace = namespaces[workload.namespace]
         label = namespace.label(ENFORCE)
-        level = label or ("restricted" if strict and _is_left_unlabelled(namespace) else "privileged")
+        level = label or ("restricted" if strict and _is_left_unlabelled(namespace) else "")
+        level = level or ("privileged" if namespace.name in inhabited else _default_level(distribution, namespace.name))
         if level == "privileged" or workload.kind == "IngressController":  # whose pods run in another namespace
             continue
         template = pod_template(workload.manifest)
@@ -66,6 +78,14 @@ def check_pod_security(
         yield Finding(
             "pod-security", severity, workload.where, cause, f"{fix}, or change those fields", (workload.key,)
         )
+
+
+def _default_level(distribution: Distribution, namespace: str) -> str:
+    """What a distribution enforces in a namespace with no label."""
+    if distribution.name == "talos" and namespace != "kube-system":
+        return "baseline"
+    is_hardened = distribution.name == "rke2" and any(one.startswith("cis") for one in distribution.values("profile"))
+    return "restricted" if is_hardened and namespace not in _EXEMPT_ON_RKE2 else "privileged"
 
 
 def _is_left_unlabelled(namespace: Namespace) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..edits.narrow_types import CHOICES, narrowed
 from ..model.findings import Finding
-from ..model.objects import Obj, dig, entries, mapping, name_of
+from ..model.objects import POD_TEMPLATE_KINDS, Obj, dig, entries, mapping, name_of
 from ..model.quantity import quantity
 from ..model.wording import listed
 from ..model.workload import Workload
@@ -50,7 +50,7 @@ def _of_workload(manifest: Obj) -> Iterator[Fault]:
 def _of_pod(workload: Workload) -> Iterator[Fault]:
     pod = workload.pod
     yield from _values("PodSpec", pod, "")
-    if workload.kind not in ("Pod", "Job", "CronJob") and pod.get("restartPolicy") in ("Never", "OnFailure"):
+    if workload.kind in POD_TEMPLATE_KINDS - {"Job"} and pod.get("restartPolicy") in ("Never", "OnFailure"):
         yield "restartPolicy", f"a {workload.kind} takes only Always", "Remove it."
     for position, toleration in enumerate(entries(pod, "tolerations")):
         yield from _of_toleration(toleration, f"tolerations[{position}]")

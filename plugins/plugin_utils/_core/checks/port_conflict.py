@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..model.findings import Finding
 from ..model.workload import HowToMove, Workload
@@ -11,22 +12,33 @@ from ..placement.placer import Placer
 from .check_input import CheckInput, Results
 from .port_conflict_declared import declared_conflicts
 from .port_conflict_undeclared import conflicts_within, undeclared_conflicts
+from .unjudged_resources import unjudged_resources
 
 
 def run(given: CheckInput) -> Results:
-    conflicts = check_port_conflicts(given.workloads, given.neighbours, given.placer, given.how_to_move)
-    return _root_causes(list(conflicts), given.plan.workloads)
+    conflicts = list(check_port_conflicts(given.scheduled, given.scheduled_neighbours, given.placer, given.how_to_move))
+    if given.run == "audit" and given.site.existing.knows("Pod"):
+        known = {(finding.port, key) for finding in conflicts for key in finding.workloads}
+        conflicts += (one for one in _if_scheduled_again(given) if (one.port, one.workloads[0]) not in known)
+    yield from _root_causes(conflicts, given.plan.workloads)
+    yield from unjudged_resources(given.plan.bundles, {entry.owner for entry in given.wanted.settings.site_entries})
 
 
 def check_port_conflicts(
     workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, how_to_move: HowToMove
 ) -> Iterator[Finding]:
-    """Workloads that run already may be given too. They are judged as if their pods were scheduled again."""
+    """Workloads that run already may be given too. Their pods stay where they are."""
     contention = Contention(workloads, holders, placer)
     for workload in contention.named(contention.subjects):
         yield from conflicts_within(workload, placer, how_to_move)
     yield from undeclared_conflicts(contention, how_to_move)
     yield from declared_conflicts(contention, how_to_move)
+
+
+def _if_scheduled_again(given: CheckInput) -> Iterator[Finding]:
+    """An audit also tells of pods that all have a node only because of the order in which they came."""
+    unplaced = [replace(workload, running_on=0, pods_placed=0) for workload in given.scheduled]
+    return declared_conflicts(Contention(unplaced, (), given.placer), given.how_to_move)
 
 
 def _root_causes(conflicts: Sequence[Finding], planned: Sequence[Workload]) -> Iterator[Finding]:

@@ -24,7 +24,7 @@ def declared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterat
     if not contention.placer.fleet:
         yield from _without_nodes(contention, how_to_move)
         return
-    room = Room(contention, as_if_new=contention.subjects)
+    room = Room(contention)
     for shortage in room.shortages():
         groups = room.contested_ports(shortage)
         # Parted from the others by anti-affinity alone, these would appear under no port.

@@ -10,6 +10,7 @@ from ..model.sockets import Claim, Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import how_to_part, keys_of, last_place, shared_nodes
+from ..placement.as_scheduled import UNSEEN_SIDECAR
 from ..placement.contention import Contention, PortId, SocketUsers, socket_users, users_of
 from ..placement.masks import components, members, union
 from ..placement.placer import Placer
@@ -37,7 +38,9 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
                 f"the {workload.replicas} replicas of {workload.key} each open {label_of(claim)}, going by"
                 f" {claim.source}, but do not declare it, so the scheduler may put two on one node"
             )
-            yield _own_finding(workload, claim, cause, how_to_declare(workload, claim), placer)
+            is_sidecars = claim.source.endswith(UNSEEN_SIDECAR)
+            fix = "Declare the port on a regular container." if is_sidecars else how_to_declare(workload, claim)
+            yield _own_finding(workload, claim, cause, fix, placer)
 
 
 def undeclared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:

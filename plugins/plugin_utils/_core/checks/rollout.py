@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..balancer.mixups import check_balancer
 from ..lifecycle.transition import check_transition
-from ..model.findings import Finding, Severity
-from ..model.objects import mapping
+from ..model.findings import Finding, Severity, Skipped
+from ..model.objects import WORKLOAD_KINDS, mapping
 from ..model.sockets import Claim
 from ..model.wording import counted, listed
 from ..model.workload import Workload
@@ -42,7 +42,10 @@ class _Rolling(NamedTuple):
 
 def run(given: CheckInput) -> Results:
     plan = given.plan
-    yield from check_rollout(given.workloads, given.neighbours, given.placer)
+    yield from check_rollout(given.scheduled, given.scheduled_neighbours, given.placer)
+    for workload in given.workloads:
+        if workload.claims and workload.manifest["kind"] not in WORKLOAD_KINDS:
+            yield Skipped("rollout", f"berth does not know how {_name(workload)} is updated")
     if given.run == "plan" and plan.running:
         # What is pruned, and what an IngressController in another namespace takes the place of.
         planned = {workload.key for workload in plan.workloads}

@@ -3,19 +3,52 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from ..admission.access import Access
 from ..admission.decision import Admission
 from ..admission.scc_findings import broken_sccs, pod_finding
 from ..model.existing import Existing
-from ..model.findings import Finding
+from ..model.findings import Finding, Skipped
 from ..model.namespaces import SCC_KIND, Namespaces, since
-from ..model.objects import Obj, dig
+from ..model.objects import Obj, account_of, dig
+from ..model.wording import listed
 from ..model.workload import Workload
+from ..placement.versions import remade
 from .check_input import CheckInput, Results
+
+_NEEDED = (SCC_KIND, "RoleBinding", "ClusterRoleBinding")
 
 
 def run(given: CheckInput) -> Results:
-    return check_scc(given.workloads, given.plan.objects, given.site.existing, given.plan.release)
+    if given.run == "audit":
+        return _audit(given.workloads, given.site.existing, given.plan.release)
+    return check_scc(given.workloads, given.admission_objects, given.site.existing, given.plan.release)
+
+
+def _audit(running: Sequence[Workload], existing: Existing, release: str | None) -> Results:
+    """Finds the workloads whose next pods would be refused. Only the cluster's own SCCs and grants can show that."""
+    namespaces = Namespaces((), existing)
+    subject = [one for one in remade(running) if not namespaces[one.namespace].skips_sccs]
+    if subject and (missing := [kind for kind in _NEEDED if not existing.knows(kind)]):
+        yield Skipped("scc", f"no {listed(missing)} objects are known; they come from the cluster or berth_snapshot")
+        return
+    access, judged = Access((), existing, release), []
+    for workload in subject:
+        if not existing.get("Namespace", "", workload.namespace):
+            yield Skipped("scc", f"the Namespace {workload.namespace} is unknown")
+        elif roles := access.unknown_roles(workload.namespace, account_of(workload.manifest)):
+            yield Skipped("scc", f"{workload.key} is bound to {listed(roles)}, whose rules are unknown")
+        else:
+            judged.append(workload)
+    # Every cluster has this binding, so a snapshot without it holds only a part of the grants.
+    has_every_grant = existing.live or existing.get("ClusterRoleBinding", "", "cluster-admin")
+    for finding in check_scc(judged, (), existing, release):
+        if has_every_grant or " would get no pods" not in finding.cause:
+            yield finding
+        else:
+            cause = f"{finding.cause}, unless it has a grant that the snapshot lacks"
+            yield replace(finding, severity="warning", cause=cause)
 
 
 def check_scc(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from . import (
     certificate,
     cluster,
+    dns_policy,
     edit,
     needs,
     ownership,
@@ -17,12 +18,16 @@ from . import (
     port_in_use,
     port_mismatch,
     port_node_range,
+    port_privileged,
     port_reserved,
+    port_service,
     port_undeclared,
     port_unregistered,
+    resources,
     rollout,
     route_coverage,
     scc,
+    sysctl,
     unusable_input,
 )
 from .check_input import CheckFunction, RunKind
@@ -115,11 +120,46 @@ CHECKS = (
         "Move it.",
     ),
     Check(
+        "port-service",
+        port_service.run,
+        "a port that a Service takes on the nodes: a node port, an external IP, or through ServiceLB",
+        "Change the Service that it names, or move the port.",
+        page="registry.md#services",
+    ),
+    Check(
+        "port-privileged",
+        port_privileged.run,
+        "a port below 1024 that the container's user and capabilities cannot bind",
+        "Change the securityContext as it shows, or use a higher port.",
+        page="host-network.md#port-privileged",
+    ),
+    Check(
+        "sysctl",
+        sysctl.run,
+        "a `net.*` sysctl in the host's network",
+        "Take it out of the pod, and set it on the nodes.",
+        page="host-network.md#sysctl",
+    ),
+    Check(
+        "dns-policy",
+        dns_policy.run,
+        "a pod in the host's network that names a Service and cannot resolve it",
+        "Set `dnsPolicy: ClusterFirstWithHostNet`.",
+        page="host-network.md#dns-policy",
+    ),
+    Check(
         "placement",
         placement.run,
         "no node, too few nodes, or nodes that a DaemonSet misses",
         "Change the selector, the replicas or the tolerations, as it shows.",
         page="placement.md#placement",
+    ),
+    Check(
+        "resources",
+        resources.run,
+        "pods that find no CPU, memory or pod's place on their nodes",
+        "Lower the requests, make room, or give the pods a priority.",
+        page="placement.md#resources",
     ),
     Check(
         "rollout",
@@ -135,7 +175,6 @@ CHECKS = (
         "Change the fields that it names, or grant another SCC.",
         page="admission.md#scc",
         needs=(needs.openshift,),
-        runs=_PLAN_ONLY,
     ),
     Check(
         "pod-security",
@@ -143,7 +182,6 @@ CHECKS = (
         "pods that their namespace's level refuses",
         "Run the `label` command that it prints.",
         page="admission.md#pod-security",
-        runs=_PLAN_ONLY,
     ),
     Check(
         "certificate",

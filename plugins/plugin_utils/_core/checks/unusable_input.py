@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from ..ingress_controller.checks import check_controllers
+from ..ingress_controller.default_publishing import as_published
+from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.objects import identity_of
+from ..model.objects import Obj, identity_of, kind_of
+from ..model.plan import Bundle
 from ..render.secrets import exposed_secrets
 from .check_input import CheckInput, Results
 from .pod_spec import check_pod_spec
@@ -17,10 +22,17 @@ def run(given: CheckInput) -> Results:
     yield from check_twins(plan.bundles)
     for bundle in plan.bundles:
         yield from exposed_secrets(bundle.objects, given.wanted.secrets, bundle.where)
-    shards = (bundle for bundle in plan.bundles if bundle.name.startswith("router/"))
-    if controllers := [(b.objects[0], b.where) for b in shards if b.objects[0]["kind"] == "IngressController"]:
+    if controllers := list(_controllers(plan.bundles, existing)):
         planned = set(map(identity_of, plan.objects))
         yield from check_controllers(controllers, existing, plan.release, given.wanted.settings.subdomain, planned)
     if given.run == "audit" and not existing.live and not existing.knows("Pod") and not plan.running:
         fix = "Add the output of `kubectl get nodes,pods,deployments,daemonsets -A -o json` to it."
         yield Finding("input", "warning", "berth_snapshot", "it has no pods to audit", fix, unchecked=True)
+
+
+def _controllers(bundles: Sequence[Bundle], existing: Existing) -> Iterator[tuple[Obj, str]]:
+    """Those of shards, and those brought ones of which it is known how they are published."""
+    for bundle in bundles:
+        for obj in (obj for obj in bundle.objects if kind_of(obj) == "IngressController"):
+            if controller := obj if bundle.name.startswith("router/") else as_published(obj, existing):
+                yield controller, bundle.where

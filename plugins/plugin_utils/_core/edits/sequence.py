@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from ..model.findings import Finding
-from ..model.objects import WORKLOAD_KINDS, clone, describe, dig
+from ..model.objects import WORKLOAD_KINDS, clone, describe, dig, makes_pods
 from ..model.wording import listed
 from ..model.workload import EditOutcome
 from ..reading.values import Unusable
@@ -14,6 +14,7 @@ from .apply import apply_edit
 from .conditions import search
 from .edit import Edit
 from .keys import key_finding
+from .near_miss import near_miss
 from .order import in_settled_order
 from .summary import UNCHANGED, summary
 from .translate import for_deployment, without_idle_parameters
@@ -87,6 +88,8 @@ def _apply(result: Edited, edit: Edit, forced: bool) -> str:
         result.objects[step.position] = step.after
     result.steps.extend(steps)
     effect = summary((step.before, step.after) for step in steps)
+    if effect == UNCHANGED and edit.action == "remove" and (slip := near_miss(edit, (step.before for step in steps))):
+        result.findings.append(slip)
     if not dropped:
         return effect
     cause = f"{listed(dropped)} {'has' if len(dropped) == 1 else 'have'} no meaning on a Deployment"
@@ -110,7 +113,7 @@ def _targets(objects: list[Any], edit: Edit) -> list[int]:
         found = _select(objects, edit.target)
         problem = f"its target {edit.target} picks no object"
     else:
-        found = [i for i, obj in enumerate(objects) if len(objects) == 1 or str(dig(obj, "kind")) in WORKLOAD_KINDS]
+        found = [i for i, obj in enumerate(objects) if len(objects) == 1 or _is_workload(obj)]
         problem = f"it has no target, and there are {len(found)} workloads to choose from"
     if not found or (len(found) > 1 and not edit.target):
         example: Any = objects[found[0]] if found else next(iter(objects), {})
@@ -118,6 +121,10 @@ def _targets(objects: list[Any], edit: Edit) -> list[int]:
         there = listed([describe(obj) for obj in objects if isinstance(obj, dict)], 12)
         raise Unusable(f"{problem}; the objects are {there}", f'Pick one, such as:\n  target: "{target}"')
     return found
+
+
+def _is_workload(obj: Any) -> bool:
+    return isinstance(obj, dict) and (str(obj.get("kind")) in WORKLOAD_KINDS or makes_pods(obj))
 
 
 def _select(objects: list[Any], target: str) -> list[int]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..model.labels import label_text
-from ..model.objects import WORKLOAD_KINDS, Obj, entries, mapping, pod_template
+from ..model.objects import WORKLOAD_KINDS, Obj, entries, makes_pods, mapping, pod_template
 from ..reading import values
 from ..reading.values import Unusable
 from ..sockets.pod_ports import PROBES
@@ -67,7 +67,7 @@ def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, Fields]]:
         yield from ((port, _SERVICE_PORT) for port in entries(spec, "ports"))
     elif (obj.get("apiVersion"), kind) == ("networking.k8s.io/v1", "NetworkPolicy"):
         yield from ((port, _POLICY_PORT) for rule in entries(spec, "ingress") for port in entries(rule, "ports"))
-    elif isinstance(kind, str) and kind in WORKLOAD_KINDS:
+    elif (isinstance(kind, str) and kind in WORKLOAD_KINDS) or makes_pods(obj):
         template = pod_template(obj)
         pod, metadata = mapping(template, "spec"), mapping(template, "metadata")
         _as_text(mapping(metadata, "labels"), mapping(metadata, "annotations"), mapping(pod, "nodeSelector"))

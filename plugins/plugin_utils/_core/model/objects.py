@@ -102,6 +102,16 @@ def pod_template(obj: Obj) -> Obj:
     return mapping(obj, "spec", "template")
 
 
+def makes_pods(obj: Obj) -> bool:
+    """Whether it is a pod or has a pod template, whatever its kind."""
+    return bool(entries(pod_template(obj), "spec", "containers"))
+
+
+def is_daemon_set(obj: Obj) -> bool:
+    """Custom kinds that put a pod on each node are named like ExtendedDaemonSet."""
+    return str(obj.get("kind")).endswith("DaemonSet")
+
+
 def new_object(api_version: str, kind: str, name: str, namespace: str = "", **fields: Any) -> Obj:
     metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}

@@ -74,6 +74,8 @@ class Plan:
     shared: tuple[Obj, ...] = ()
     # Entries with `managed: false`. The checks find them among `bundles`; all that comes after finds them here.
     unmanaged: tuple[Bundle, ...] = ()
+    # Brought Namespaces that berth leaves to the platform. Where the real ones are unknown, they stand for them.
+    assumed: tuple[Obj, ...] = ()
     findings: tuple[Finding, ...] = ()
     ran: tuple[str, ...] = ()  # the checks that ran, in full or in part; only these can have passed
     skipped: tuple[Skipped, ...] = ()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,19 +23,28 @@ _MOVES_SHOWN = 3
 def how_to_set(workload: Workload, path: str, value: Any) -> str:
     """The edit that merges a value into a planned workload, or the command for one that only runs."""
     kind, namespace, name = identity_of(workload.manifest)
-    if not workload.managed:
-        return how_to_set_in_source(workload, tuple(path.split(".")), value)
-    if workload.where:
-        target = "" if workload.is_router else f''', target: "kind=='{kind}' && metadata.name=='{name}'"'''
-        return f"add to its edits:\n  - {{action: update, key: {path}, value: {json.dumps(value)}{target}}}"
-    if workload.kind == "IngressController":
-        if not path.endswith(".tolerations"):
+    if workload.kind == "IngressController" and (workload.listed_as or not workload.where):
+        if not (path.endswith(".tolerations") and workload.managed):
             return f"change IngressController {workload.name} so that its pods get {path}: {json.dumps(value)}"
         kind, namespace, name = workload.identity
         path = "spec.nodePlacement.tolerations"
+    if not workload.managed:
+        steps = re.findall(r"\w+", path)
+        return how_to_set_in_source(workload, tuple(int(step) if step.isdecimal() else step for step in steps), value)
+    if workload.where:
+        is_shard = workload.is_router and not workload.listed_as
+        target = "" if is_shard else f''', target: "kind=='{workload.kind}' && metadata.name=='{name}'"'''
+        key = json.dumps(path) if "[" in path else path
+        return f"add to its edits:\n  - {{action: update, key: {key}, value: {json.dumps(value)}{target}}}"
     for key in reversed(path.split(".")):
         value = {key: value}
     return f"run:\n  kubectl -n {namespace} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"
+
+
+def pod_path(workload: Workload) -> str:
+    """Where its manifest has the pod's spec."""
+    paths = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
+    return paths.get(workload.kind, "spec.template.spec")
 
 
 def keys_of(workloads: Iterable[Workload]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from ..model.nodes import NodeSet, Taint
 from ..model.objects import entries
 from ..model.wording import listed
 from ..model.workload import Workload
-from .advice import how_to_set
+from .advice import how_to_set, pod_path
 from .fleet import CONDITION_PREFIX, CORDONED
 from .namespace_selector import NamespaceSelector
 from .placer import Fit, Placer, pods_namespace
@@ -44,7 +44,7 @@ def how_to_tolerate(workload: Workload, taints: list[Taint]) -> str:
     added = [{"key": key, "operator": "Exists", "effect": effect} for key, effect in wanted]
     # An edit adds to the list, while a patch replaces it.
     value = added if workload.where else [*entries(workload.pod, "tolerations"), *added]
-    pod = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}.get(workload.kind, "spec.template.spec")
+    pod = pod_path(workload)
     return f"To tolerate the taint{'s' * (len(added) > 1)}, {how_to_set(workload, f'{pod}.tolerations', value)}"
 
 

@@ -11,7 +11,7 @@ from ..model.existing import Existing
 from ..model.labels import Selector, equalities
 from ..model.namespaces import Namespaces
 from ..model.nodes import Fleet, NodeSet, Taint
-from ..model.objects import Obj, mapping, namespace_of, pod_template
+from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
 from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peer, peer_of
@@ -20,7 +20,7 @@ from .masks import union
 from .namespace_selector import NamespaceSelector, namespace_selector
 from .pods import Identity, Version, pods_by_owner
 from .selection import alternatives, compatible, nodes_matching, select
-from .tolerations import Toleration, tolerations_of
+from .tolerations import Toleration, default_tolerations, tolerations_of
 from .topology import NODE, Topology
 
 
@@ -108,7 +108,7 @@ class Placer:
             asked, imposed = alternatives(pod, own), equalities(added.labels)
             wanted = nodes_matching(asked, self.fleet)
             allowed = select(imposed, self.fleet) if added.readable else 0
-            barred = self.barred(pod, daemon=workload.replicas is None)
+            barred = self.barred(self._admitted(workload), daemon=workload.replicas is None)
             nodes = wanted & allowed & ~union(barred.values())
             terms = tuple(term + imposed for term in asked)
             self._fits[workload] = Fit(own, added, terms, wanted, allowed, barred, nodes)
@@ -149,6 +149,11 @@ class Placer:
                 if taint.effect != "PreferNoSchedule":
                     found[taint] = found.get(taint, 0) | nodes
         return dict(sorted(found.items()))
+
+    def _admitted(self, workload: Workload) -> Obj:
+        """The pod with its namespace's default tolerations. The DaemonSet controller picks nodes without them."""
+        added = default_tolerations(self.namespaces[pods_namespace(workload)]) if workload.replicas is not None else []
+        return workload.pod | {"tolerations": entries(workload.pod, "tolerations") + added} if added else workload.pod
 
     def _knows(self, namespace: str) -> bool:
         return self.existing.get("Namespace", "", namespace) is not None

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..model.existing import Existing
-from ..model.objects import POD_TEMPLATE_KINDS, Obj, entries, identity_of, mapping
+from ..model.objects import POD_TEMPLATE_KINDS, Obj, dig, entries, identity_of, mapping, namespace_of
 
 Identity = tuple[str, str, str]  # kind, namespace, name
 _PARENTS = {"ReplicaSet": "Deployment", "ReplicationController": "DeploymentConfig", "Job": "CronJob"}
+_ROLLOUT = "Rollout"  # Argo's, which makes ReplicaSets as a Deployment does
 _PORT_SOURCES = ("ports", "command", "args", "env")
 _NOTHING: Obj = {}
 
@@ -54,17 +55,25 @@ def pods_by_owner(existing: Existing) -> dict[Identity, list[Version]]:
     return owners
 
 
+def owner_identity(pod: Obj, existing: Existing) -> Identity:
+    """The workload that a pod belongs to."""
+    kind, name = _maker(pod["metadata"], str(dig(pod, "spec", "nodeName")))
+    return top_owner((kind, namespace_of(pod) or "default", name), existing, pod)
+
+
 def top_owner(identity: Identity, existing: Existing, pod: Obj | None = None) -> Identity:
     kind, namespace, name = identity
     if kind not in _PARENTS:
         return identity
     if found := existing.get(*identity):
         owners = entries(found, "metadata", "ownerReferences")
-        parents = [str(owner.get("name")) for owner in owners if owner.get("kind") == _PARENTS[kind]]
-        return (_PARENTS[kind], namespace, parents[0]) if parents else identity_of(found)
+        parents = [owner for owner in owners if owner.get("kind") in (_PARENTS[kind], _ROLLOUT)]
+        return (parents[0]["kind"], namespace, str(parents[0].get("name"))) if parents else identity_of(found)
     # The snapshot lacks the object in between, but its name and the pod's labels tell what made it.
     stem, _, suffix = name.rpartition("-")
     labels = mapping(pod, "metadata", "labels")
+    if stem and suffix == str(labels.get("rollouts-pod-template-hash")):
+        return _ROLLOUT, namespace, stem
     made_by_parent = (
         (kind == "ReplicaSet" and suffix == str(labels.get("pod-template-hash")))
         or (kind == "ReplicationController" and stem == labels.get("deploymentconfig"))
@@ -77,7 +86,8 @@ def _maker(metadata: Obj, node: str) -> tuple[str, str]:
     references, static = metadata.get("ownerReferences"), False
     for owner in references if isinstance(references, list) else ():
         kind = str(owner.get("kind")) if isinstance(owner, dict) else ""
-        if kind in POD_TEMPLATE_KINDS:
+        # Other kinds that make pods from a template, such as a CloneSet, give them a revision.
+        if kind in POD_TEMPLATE_KINDS or (kind and "controller-revision-hash" in mapping(metadata, "labels")):
             return kind, str(owner.get("name"))
         static = static or kind == "Node"
     name = str(metadata.get("name"))

@@ -34,11 +34,11 @@ class _Demand(NamedTuple):
 
 
 class Room:
-    """Pods that run stay where they are, but for those of the workloads in the mask `as_if_new`. Needs a node list."""
+    """Pods that run stay where they are. Needs a node list."""
 
-    def __init__(self, contention: Contention, as_if_new: int = 0) -> None:
+    def __init__(self, contention: Contention) -> None:
         self.contention, self._topology = contention, contention.placer.topology
-        self.fixed = [0 if as_if_new >> at & 1 else one.running_on for at, one in enumerate(contention.workloads)]
+        self.fixed = [workload.running_on for workload in contention.workloads]
         self._running = union(1 << position for position, nodes in enumerate(self.fixed) if nodes)
         # Shards of one pool have the same rivals, so what follows from a set of rivals is worked out once.
         self._held, self._supply, self._covered = cache(self._held_by), cache(self._supply_of), cache(self._covered_by)
@@ -142,12 +142,12 @@ class Room:
         closed = self._held((self._exclusive[position] | (NODE in keys) << position) & self._running)
         for key, rivals in self._by_domain[position].items():
             closed |= self._topology.shadow(key, self._held(rivals & self._running))
-        if own:
-            closed |= union(self._topology.shadow(key, own) for key in keys)
+        filled = union(self._topology.shadow(key, own) for key in keys) if own else 0
+        closed |= filled
         free, pods = workload.nodes & ~closed, pods_waiting(workload) if own else workload.wanted_pods
         # Pods that could not be placed even without the subjects are no fault of this group's.
-        is_new = self.contention.subjects >> position & 1 and not own
-        most = self._topology.capacity(keys, workload.nodes if is_new else free)
+        is_subject = self.contention.subjects >> position & 1
+        most = self._topology.capacity(keys, workload.nodes & ~filled if is_subject else free)
         return _Demand(free, pods if most is None else min(pods, most), keys)
 
     def _supply_of(self, workloads: int) -> tuple[PodGroup, ...]:

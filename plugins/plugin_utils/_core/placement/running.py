@@ -10,7 +10,7 @@ from ..ingress_controller.pods import deployment_of
 from ..model.existing import Existing
 from ..model.marks import is_marked
 from ..model.nodes import NodeSet
-from ..model.objects import WORKLOAD_KINDS, Obj, dig, entries, identity_of, mapping, name_of, pod_template
+from ..model.objects import Obj, dig, entries, identity_of, is_daemon_set, makes_pods, mapping, name_of, pod_template
 from ..model.programs import Program, Surroundings
 from ..model.release import Release, parse_release
 from ..model.sockets import Claim
@@ -23,7 +23,7 @@ from .versions import Running
 
 def running_workloads(existing: Existing, placer: Placer, programs: tuple[Program, ...] = ()) -> list[Workload]:
     """Those that take host ports or are berth's, in order of namespace and name."""
-    manifests = {identity_of(obj): obj for obj in _top_objects(existing)}
+    manifests = {(obj["kind"], *identity_of(obj)[1:]): obj for obj in _top_objects(existing)}
     controllers = {}
     for controller in existing.all("IngressController"):
         expected = deployment_of(controller, existing)
@@ -49,8 +49,8 @@ def running_workloads(existing: Existing, placer: Placer, programs: tuple[Progra
 
 
 def _top_objects(existing: Existing) -> Iterator[Obj]:
-    for kind in sorted(WORKLOAD_KINDS - {"Pod"}):
-        for obj in existing.all(kind):
+    for kind in sorted(existing.by_kind.keys() - {"Pod"}):
+        for obj in filter(makes_pods, existing.all(kind)):
             identity = identity_of(obj)
             if top_owner(identity, existing) == identity and not _is_finished_job(obj):
                 yield obj
@@ -146,7 +146,7 @@ def _manifest_from_pods(identity: Identity, versions: list[Version]) -> Obj:
 
 def _replicas(manifest: Obj) -> int | None:
     kind, spec = manifest.get("kind"), mapping(manifest, "spec")
-    if kind == "DaemonSet":
+    if is_daemon_set(manifest):
         return None
     if kind in ("Job", "CronJob"):
         job = spec if kind == "Job" else mapping(spec, "jobTemplate", "spec")

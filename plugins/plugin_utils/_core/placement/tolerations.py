@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from typing import NamedTuple
 
 from ..model.labels import label_text
+from ..model.namespaces import Namespace
 from ..model.nodes import Taint
 from ..model.objects import Obj, entries
 from .fleet import CONDITION_PREFIX
@@ -34,6 +36,15 @@ _DAEMON = _for_conditions("NoSchedule", "disk-pressure", "memory-pressure", "pid
 _HOST_NETWORK_DAEMON = _for_conditions("NoSchedule", "network-unavailable")
 # A pod that names its node never meets the scheduler, and the kubelet minds NoExecute only.
 _UNSCHEDULED = (Toleration("", "Exists", "", "NoSchedule"),)
+
+
+def default_tolerations(namespace: Namespace) -> list[Obj]:
+    """Those that the PodTolerationRestriction admission plugin adds to each pod of the namespace."""
+    text = namespace.annotations.get("scheduler.alpha.kubernetes.io/defaultTolerations")
+    try:
+        return entries(json.loads(text)) if isinstance(text, str) else []
+    except (ValueError, RecursionError):
+        return []
 
 
 def tolerations_of(pod: Obj, daemon: bool) -> tuple[Toleration, ...]:

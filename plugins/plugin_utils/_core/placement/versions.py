@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..model.nodes import NodeSet
@@ -25,6 +25,11 @@ def is_from_pods(workload: Workload) -> bool:
 def stays_put(workload: Workload) -> bool:
     """Whether it stands for pods that nothing will schedule again: bare, static or of an earlier version."""
     return isinstance(workload, Running) and (workload.kind == "Pod" or workload.is_earlier_version)
+
+
+def remade(running: Iterable[Workload]) -> list[Workload]:
+    """Those whose pods are made again and meet admission then. The ingress operator sees to its own."""
+    return [one for one in running if one.replicas != 0 and not stays_put(one) and one.kind != "IngressController"]
 
 
 def pods_waiting(workload: Workload) -> int:

@@ -47,7 +47,7 @@ def make_plan(
     unmanaged = [draft for draft in drafts if isinstance(draft, BroughtDraft) and not draft.operator.managed]
     shared = Shared([draft for draft in drafts if draft not in unmanaged], context)
 
-    namespaces = [*(obj for draft in unmanaged for obj in draft.shared), *shared.namespaces]
+    namespaces = [*(obj for draft in unmanaged for obj in draft.shared), *shared.assumed, *shared.namespaces]
     placer = Placer(site.fleet, site.existing, namespaces, site.platform, settings.default_selector)
     for draft in drafts:
         draft.berths = [berth._replace(workload=placer.place(berth.workload)) for berth in draft.berths]
@@ -65,7 +65,7 @@ def make_plan(
     numbered = iter(berths)
     bundles = tuple(draft.finish([next(numbered) for _ in draft.berths]) for draft in drafts)
     plan = empty_plan(wanted, site)
-    plan = replace(plan, bundles=bundles, running=tuple(running), holders=tuple(holders))
+    plan = replace(plan, bundles=bundles, running=tuple(running), holders=tuple(holders), assumed=shared.assumed)
     inventory = present.inventory_id
     plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 

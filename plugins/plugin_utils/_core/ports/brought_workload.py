@@ -12,5 +12,5 @@ PortId = tuple[int, str]  # number and protocol
 
 @dataclass(frozen=True, eq=False)
 class BroughtWorkload(Workload):
-    written_by: Mapping[PortId, str] = field(default_factory=dict)  # the edits that wrote the number
+    written_by: Mapping[PortId, str] = field(default_factory=dict)  # the edits, or the field, that set the number
     moved_from: Mapping[PortId, int] = field(default_factory=dict)  # the number that edits see, before `ports` moves it

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..model.labels import Selector, equalities, from_object, label_text, matches
-from ..model.objects import WORKLOAD_KINDS, Obj, clone, entries, mapping, namespace_of, pod_template
+from ..model.objects import Obj, clone, entries, makes_pods, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, NODE_ADDRESS, port_number
 from ..sockets.container_settings import Text
 from ..sockets.pod_ports import PROBES, SCRAPE_PORT, PodPorts, container_name, own_handlers
@@ -105,7 +105,7 @@ def is_about(obj: Obj, workload: Obj, objects: Sequence[Obj]) -> bool:
     if kind == "ServiceMonitor":
         services = [one for one in objects if one.get("kind") == "Service" and _selects(obj, selector, one, one)]
         return bool(services) and all(is_about(service, workload, objects) for service in services)
-    workloads = (one for one in objects if one.get("kind") in WORKLOAD_KINDS)
+    workloads = (one for one in objects if makes_pods(one))
     return [one for one in workloads if _selects(obj, selector, pod_template(one), one)] == [workload]
 
 

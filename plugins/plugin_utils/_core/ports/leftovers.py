@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig
+from ..model.objects import Obj, describe, dig, makes_pods
 from ..sockets.claims import sockets_in
 from ..sockets.pod_ports import PodPorts
 from .followers import is_about
@@ -21,9 +21,7 @@ def leftovers(before: Sequence[Obj], after: Sequence[Obj], position: int, old: i
     keepers = [
         obj
         for at, obj in enumerate(before)
-        if at != position
-        and obj.get("kind") in WORKLOAD_KINDS
-        and any(claim.socket.port == old for claim in sockets_in(PodPorts(obj)))
+        if at != position and makes_pods(obj) and any(claim.socket.port == old for claim in sockets_in(PodPorts(obj)))
     ]
     found = []
     for was, obj in zip(before, after, strict=True):

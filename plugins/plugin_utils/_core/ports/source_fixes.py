@@ -9,6 +9,7 @@ from ..model.source import ChartValue, FieldPath, Location, Written, fields_in, 
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.source_advice import as_block, how_to_set_in_source, values_named
+from .brought_workload import BroughtWorkload
 from .renumber import is_movable, move_ports
 
 _OTHER_NUMBER = 65432
@@ -44,7 +45,9 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
     old = claim.socket.port
     fields = fields_of_port(workload.written, claim) if workload.written else []
     lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
-    if claim.is_in_config_map or (claim.setting and claim.is_default):
+    if isinstance(workload, BroughtWorkload) and (field := workload.written_by.get(claim.socket[:2])):
+        lines.append(f"Set it in {field}.")
+    elif claim.is_in_config_map or (claim.setting and claim.is_default):
         place = claim.source if claim.is_in_config_map else f"{claim.setting} of container {claim.container}"
         lines.append(f"The program takes the number from {place}: set that to {new}.")
     elif not is_movable(workload.manifest, claim, workload.surroundings):

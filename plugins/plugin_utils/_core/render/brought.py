@@ -11,15 +11,14 @@ from ..inventory.operators import Operator, Port
 from ..model.findings import Finding, Severity
 from ..model.marks import mark
 from ..model.objects import (
-    WORKLOAD_KINDS,
     Obj,
     clone,
-    entries,
     in_host_network,
+    is_daemon_set,
+    makes_pods,
     mapping,
     name_of,
     namespace_of,
-    pod_template,
 )
 from ..model.plan import Bundle, SecretSpec
 from ..model.programs import Surroundings
@@ -31,6 +30,7 @@ from ..ports.brought_workload import BroughtWorkload
 from ..ports.renumber import port_named
 from ..ports.slots import Berth, name_claims
 from ..sockets.claims import claims_of, is_router, with_binds
+from .brought_controllers import BroughtControllers
 from .brought_objects import helm_hooks, is_core, secret_spec, settle_in
 from .brought_ports import BroughtPorts
 from .chart import chart_objects
@@ -50,7 +50,7 @@ class BroughtDraft:
             context.findings.extend(helm_hooks(self._as_written, self.where))
         sources = {id(one.obj): one.source for one in brought}
         self._sources = [sources.get(id(obj)) for obj in self._as_written]
-        first = next((obj for obj in self._as_written if _makes_pods(obj)), None)
+        first = next((obj for obj in self._as_written if makes_pods(obj)), None)
         key = f"{namespace_of(first)}/{name_of(first)}" if first else operator.name
         edited = edit(self._as_written, operator.edits if self._as_written else (), frozenset(), key, context)
         self.objects = edited.objects
@@ -60,7 +60,7 @@ class BroughtDraft:
                 self.objects[position] = self._as_written[position]
         for position in {step.position for step in edited.steps}:
             retype(self.objects[position])
-        self._positions = [position for position, obj in enumerate(self.objects) if _makes_pods(obj)]
+        self._positions = [position for position, obj in enumerate(self.objects) if makes_pods(obj)]
         self._binds = [(bind, self._bound_by(bind.workload, bind.where)) for bind in operator.binds]
         own = {(namespace_of(obj), name_of(obj)): obj for obj in self.objects if is_core(obj, "ConfigMap")}
         self._around = Surroundings(ChainMap(own, context.existing.config_maps), context.settings.programs)
@@ -69,11 +69,14 @@ class BroughtDraft:
         }
         for ports in self._ports.values():
             ports.follow_edits(self._as_written, edited.steps)
-        named = [found for port in operator.ports for found in self._named_by(port)]
+        self._controllers = BroughtControllers(self.objects, self._sources, operator, context)
+        own_ports = (port for port in operator.ports if port not in self._controllers.ports)
+        named = [found for port in own_ports for found in self._named_by(port)]
         for position, ports in self._ports.items():
             ports.take([found for at, found in named if at == position])
         self._outcomes = tuple(edited.outcomes)
         self.berths = [Berth(self._workload(at), tuple(ports.slots), True) for at, ports in self._ports.items()]
+        self.berths += self._controllers.berths
         self.namespaces = {namespace_of(obj) for obj in self.objects} - {""}
         self.shared = [obj for obj in self.objects if is_core(obj, "Namespace")]
 
@@ -132,8 +135,8 @@ class BroughtDraft:
 
     def _workload(self, position: int) -> Workload:
         manifest, operator, ports = self.objects[position], self.operator, self._ports[position]
-        has_daemons = any(self.objects[at]["kind"] == "DaemonSet" for at in self._positions)
-        is_daemon = manifest["kind"] == "DaemonSet"
+        has_daemons = any(is_daemon_set(self.objects[at]) for at in self._positions)
+        is_daemon = is_daemon_set(manifest)
         replicas = mapping(manifest, "spec").get("replicas")
         return BroughtWorkload(
             manifest["kind"],
@@ -164,6 +167,7 @@ class BroughtDraft:
             return Bundle(
                 self.bundle, self.where, judged, theirs, tuple(berth.workload for berth in berths), managed=False
             )
+        berths, routers = berths[: len(self._positions)], self._controllers.finish(berths[len(self._positions) :])
         for position, berth in zip(self._positions, berths, strict=True):
             self._ports[position].move_assigned(berth.slots)
         self.objects[:] = [clone(obj) for obj in self.objects]
@@ -178,11 +182,7 @@ class BroughtDraft:
                 grants += scc_grant(f"berth:operator:{name_of(manifest)}:scc", operator.scc, manifest)
         own = [obj for obj in self.objects if not is_core(obj, "Secret") and not is_core(obj, "Namespace")]
         objects = tuple(mark(obj, self.bundle) for obj in (*grants, *own))
-        return Bundle(self.bundle, self.where, objects, tuple(secrets), tuple(workloads))
-
-
-def _makes_pods(obj: Obj) -> bool:
-    return obj.get("kind") in WORKLOAD_KINDS and bool(entries(pod_template(obj), "spec", "containers"))
+        return Bundle(self.bundle, self.where, objects, tuple(secrets), (*workloads, *routers))
 
 
 def _takes(manifest: Obj, claim: Claim, surroundings: Surroundings) -> bool:

@@ -8,9 +8,20 @@ from collections.abc import Iterator, Sequence
 
 from ..inventory.brought_types import retype
 from ..model.findings import Finding
-from ..model.objects import WORKLOAD_KINDS, Obj, describe, dig, identity_of, mapping, name_of, namespace_of
+from ..model.objects import (
+    KNOWN_KINDS,
+    WORKLOAD_KINDS,
+    Obj,
+    describe,
+    dig,
+    group_of,
+    identity_of,
+    mapping,
+    name_of,
+    namespace_of,
+)
 from ..model.plan import SecretSpec
-from ..model.wording import listed
+from ..model.wording import listed, nearest
 from ..reading import values
 from ..reading.values import Unusable
 
@@ -21,11 +32,17 @@ _CLUSTER_WIDE = (
     "PriorityLevelConfiguration RuntimeClass SecurityContextConstraints StorageClass ValidatingAdmissionPolicy "
     "ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttributesClass VolumeSnapshotClass"
 )
+_OTHER_BUILT_IN_KINDS = ("Binding", "Event", "LimitRange", "PodTemplate", "ResourceQuota", "ControllerRevision")
 
 
 def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]) -> list[Obj]:
     """Each object once. One that names no namespace gets the entry's, as `kubectl apply -n` would give it."""
     objects = [obj for _, obj in brought]
+    for place, obj in brought:
+        if kind := _kind_meant(obj):
+            cause = f"{place}: the API server knows no kind {obj['kind']}; it is spelled {kind}"
+            findings.append(Finding("input", "error", where, cause, f"Write `kind: {kind}`."))
+            obj["kind"] = kind  # so that the same run shows its other faults
     own = {namespace_of(obj) for obj in objects} - {""}
     namespace = namespace or (own.pop() if len(own) == 1 else "default")
     scopes = dict.fromkeys(_CLUSTER_WIDE.split(), "Cluster") | {
@@ -62,6 +79,17 @@ def helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
         )
         fix = "Render the chart with `helm template --no-hooks`. To keep a hook, remove its helm.sh/hook annotation."
         yield Finding("input", "warning", where, cause, fix)
+
+
+def _kind_meant(obj: Obj) -> str | None:
+    """The known kind that the object's is a misspelling of. Only the groups of Kubernetes itself are known whole."""
+    kind, group = obj["kind"], group_of(obj)
+    kinds = [known for known, groups in KNOWN_KINDS.items() if group in (groups or ("",))]
+    if kind in KNOWN_KINDS or kind in _OTHER_BUILT_IN_KINDS:
+        return None
+    if group in ("", "apps", "batch", "rbac.authorization.k8s.io"):
+        return nearest(kind, kinds, 0.85)
+    return next((known for known in kinds if known.lower() == kind.lower()), None)
 
 
 def _unusable_name(obj: Obj) -> Unusable | None:

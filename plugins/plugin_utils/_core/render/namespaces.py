@@ -27,6 +27,7 @@ class Shared:
         self._made = [self._namespace(name, wanted[name]) for name in names]
         vendors = [obj for obj in given.values() if obj["kind"] == "Namespace"]
         brought = [obj for obj in vendors if self._may_write(name_of(obj), is_brought=True)]
+        self.assumed = tuple(obj for obj in vendors if obj not in brought)
         self.namespaces = sorted([*self._made, *brought], key=name_of)
         self._accounts = [given[identity] for identity in sorted(given) if identity[0] == "ServiceAccount"]
 
