@@ -60,6 +60,15 @@ class Ruleset:
             elif kind in ("set", "map"):
                 self._sets[key] = item.get("elem", [])
 
+    @property
+    def has_rules_of_berth(self) -> bool:
+        return any(chain.startswith("BERTH-") for _, _, chain in self._rules)
+
+    def has_iptables_rules(self, chain: _Key) -> bool:
+        """Whether the chain's table holds extensions of iptables, which nft does not show."""
+        rules = (rule for key, found in self._rules.items() if key[:2] == chain[:2] for rule in found)
+        return any("xt" in part for rule in rules for part in rule.get("expr", ()) if isinstance(part, dict))
+
     def dropper(self, chain: _Key, packet: _Packet) -> Optional[_Verdict]:
         """Where this base chain drops the packet, if it does."""
         verdict = self._walk(chain, packet, ()) or _Verdict(self.input_chains[chain] == "drop", chain, None)
@@ -172,7 +181,16 @@ def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int])
             for verdict in _droppers(ruleset, chain, opening):
                 dropped.setdefault(verdict, []).append(opening)
     filters = bool(dropped) or any(ruleset.dropper(c, _Packet(_FAMILIES[c[0]][0], "tcp", 1, "")) for c in chains)
-    return filters, [_warning(verdict, found) for verdict, found in dropped.items()]
+    mixed = [chain for chain in chains if chain[1] == "filter" and ruleset.has_iptables_rules(chain)]
+    warnings = [_warning(verdict, found) for verdict, found in dropped.items()]
+    ports = ", ".join(dict.fromkeys(f"{format_range(one.first, one.last)}/{one.protocol}" for one in openings))
+    for family, table, _ in mixed if openings or ruleset.has_rules_of_berth else ():
+        warnings.append(
+            f"the table {family} {table} mixes rules of iptables and of nftables, so berth can neither judge it nor "
+            f"change its own rules there. Move the native rules to a table of their own"
+            + (f", or see that it opens {ports}" if ports else "")
+        )
+    return filters or bool(mixed), warnings
 
 
 def _droppers(ruleset: Ruleset, chain: _Key, opening: Opening) -> List[_Verdict]:

@@ -77,5 +77,5 @@ def test_with_its_own_snapshot_and_registry(live, tmp_path):
 
     again = run_playbook("audit", None, tmp_path, "-e", f"berth_snapshot={snapshot}", "-e", f"@{registry}").failed()
     assert findings(again) >= {found for found in IN_THE_MANIFESTS if found[0] != "port-unregistered"}, again.output
-    assert not findings(again) & ON_THE_HOSTS
+    assert findings(again) >= ON_THE_HOSTS
     assert again.findings("input") == again.findings("port-unregistered") == []

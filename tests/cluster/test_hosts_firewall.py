@@ -201,3 +201,12 @@ def test_a_native_ruleset_is_left_alone_and_the_rule_that_is_given_opens_the_por
         assert set_openings(machine(lab), arguments, Mode())["warnings"] == []
     finally:
         lab.on_node("n1", "nft flush ruleset")
+
+
+@pytest.mark.usefixtures("iptables")
+def test_a_table_that_mixes_both_kinds_of_rules_is_not_passed_in_silence(lab: Lab) -> None:
+    lab.on_node("n1", "nft 'add chain ip filter native { type filter hook input priority 5; ct state invalid drop; }'")
+    try:
+        assert "mixes rules of iptables and of nftables" in " ".join(want(machine(lab), 7101)["warnings"])
+    finally:
+        lab.on_node("n1", "nft flush ruleset")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 from ansible_collections.berth.openshift.plugins.module_utils._port_facts import build_facts
@@ -13,10 +14,12 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.observe i
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.probe import ProbeOptions, read_by_pod
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts import socket_script
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.reports import parse_report
+from ansible_collections.berth.openshift.plugins.plugin_utils._runs.probing import live_site
 
 from tests.cluster.hosts_support import by_hand, holding, machine, running
 from tests.lab import BUSYBOX_IMAGE, wait_for
 from tests.playbook import ENVIRONMENT, run_playbook, write_inventory
+from tests.unit.hosts.hosts_runs import workspace
 
 BY_POD = {"berth_probe": "pod", "berth_probe_image": BUSYBOX_IMAGE}
 TAKEN, SERVED = 7610, 7611
@@ -72,6 +75,16 @@ def test_a_busybox_pod_reads_what_a_login_reads_whatever_the_taints(busy):
     assert ("TCP", 22) in reports["n2"].held
     assert ("TCP", TAKEN) not in reports["n2"].held
     assert of_probes(busy) == []
+
+
+def test_a_pod_that_starts_during_the_probe_is_known_as_the_owner(busy, tmp_path):
+    opened = workspace(tmp_path, [], workloads=False, **BY_POD)
+    with busy.hub():
+        api = connect(str(busy.kubeconfig), None, {})
+        cluster = observe(api, ["Node"])
+        site = live_site(opened, api, replace(cluster, by_kind={**cluster.by_kind, "Pod": []}), every_node=True)
+    (held,) = site.reports["n1"].held["TCP", SERVED]
+    assert held.pod_uid in [pod["metadata"]["uid"] for pod in site.existing.all("Pod")]
 
 
 def test_an_image_without_awk_and_grep_reads_the_same(busy):

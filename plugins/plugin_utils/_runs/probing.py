@@ -7,8 +7,11 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from .._cluster.client import Api
+from .._cluster.observe import observe
 from .._cluster.probe import ProbeOptions, Readings, read_by_pod
+from .._core.hosts.ownership import uids_of
 from .._core.hosts.probe_pod import is_probe
+from .._core.hosts.reports import HostReport
 from .._core.hosts.saved import sockets_object
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.snapshot import snapshot_of
@@ -34,7 +37,8 @@ def live_site(
         return site
     nodes = site.fleet.all if every_node else nodes_to_read(workspace.plan(site))
     unread = [name for name in site.fleet.names(nodes) if not site.is_read_as_root(name)]
-    return Site(wanted, cluster, probes, probe_nodes(api, cluster, unread, wanted.settings))
+    readings = probe_nodes(api, cluster, unread, wanted.settings)
+    return Site(wanted, _with_newer_pods(api, cluster, readings), probes, readings)
 
 
 def probe_nodes(api: Api, cluster: Existing, nodes: Sequence[str], settings: Settings) -> Readings:
@@ -49,6 +53,17 @@ def snapshot_with_sockets(site: Site) -> Obj:
     snapshot = snapshot_of(site.existing)
     snapshot["items"] += [sockets_object(node, report, now) for node, report in sorted(site.reports.items())]
     return snapshot
+
+
+def _with_newer_pods(api: Api, cluster: Existing, readings: Readings) -> Existing:
+    """Adds the pods that started while the nodes were read, whose sockets would otherwise pass for a stranger's."""
+    reports = (report for report in readings.values() if isinstance(report, HostReport))
+    seen = {held.pod_uid for report in reports for sockets in report.held.values() for held in sockets if held.pod_uid}
+    unknown = seen - {uid for pod in cluster.all("Pod") for uid in uids_of(pod)}
+    if not (unknown and cluster.knows("Pod")):
+        return cluster
+    newer = [pod for pod in observe(api, ["Pod"]).all("Pod") if unknown.intersection(uids_of(pod))]
+    return replace(cluster, by_kind={**cluster.by_kind, "Pod": [*cluster.all("Pod"), *newer]})
 
 
 def _without_probe_pods(cluster: Existing) -> Existing:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..model.nodes import NodeSet
+from ..model.objects import Obj, dig
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 from .crashes import Crash
@@ -28,6 +29,12 @@ def foreign_holders(
         for held in report.held.get((socket.protocol, socket.port), ())
         if held.overlaps(socket) and _is_foreign(report, held, node, socket, workload, running, holders)
     ]
+
+
+def uids_of(pod: Obj) -> list[str]:
+    """The UIDs that a node may know the pod by. A static pod goes by the hash in its mirror's annotation."""
+    found = dig(pod, "metadata", "uid"), dig(pod, "metadata", "annotations", "kubernetes.io/config.mirror")
+    return [str(uid) for uid in found if uid]
 
 
 def pod_owner(held: HeldSocket, running: Sequence[Workload]) -> Workload | None:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..hosts.crashes import crashes_by_node
 from ..hosts.matching import match_hosts
+from ..hosts.ownership import uids_of
 from ..hosts.pools import pool_names, pools_of
 from ..hosts.reports import HostReport, Unread
 from ..hosts.saved import saved_reports
@@ -17,7 +18,6 @@ from ..model.distribution import distribution_of
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
-from ..model.objects import dig
 from ..model.plan import Pool
 from ..model.release import release_of_nodes
 from ..model.wording import listed
@@ -155,8 +155,7 @@ class Site:
             return {}, []
         reports, problems = saved_reports(objects, self.fleet, self._wanted.settings.source_ports)
         if self.existing.live and self.existing.knows("Pod"):
-            places = (("uid",), ("annotations", "kubernetes.io/config.mirror"))
-            uids = {str(dig(pod, "metadata", *place)) for pod in self.existing.all("Pod") for place in places}
+            uids = {uid for pod in self.existing.all("Pod") for uid in uids_of(pod)}
             reports = {node: report.without_pods(lambda uid: uid not in uids) for node, report in reports.items()}
         return reports, problems
 
