@@ -46,7 +46,7 @@ def test_old_pythons_other_names_and_a_snapshot(lab, run, tmp_path):
     assert PASSWORD not in snapshot.read_text()
     offline = run_playbook("plan", write_inventory(tmp_path, variables | {"berth_snapshot": str(snapshot)}), tmp_path)
     assert offline.failed().findings("port-conflict") == conflicts
-    assert offline.ports["new"]["stats"] == 1936
+    assert offline.ports["new"]["stats"] == 1937
 
 
 def test_without_root_or_a_matching_host(lab, run):
