@@ -79,8 +79,8 @@ def test_berths_own_edits_of_an_ingress_controller_need_no_jmespath(oldest):
     oldest.play("plan", "-e", json.dumps(variables | {"openshift_hosted_routers": [shard]})).succeeded()
 
 
-def test_a_cluster_needs_kubernetes(oldest):
-    command = install_command(oldest.play("preflight"), "kubernetes")
+def test_a_cluster_needs_urllib3(oldest):
+    command = install_command(oldest.play("preflight"), "urllib3")
     assert command[0].startswith(str(oldest.programs))
 
 

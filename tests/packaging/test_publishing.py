@@ -52,7 +52,7 @@ def test_an_execution_environment_gets_the_libraries(publisher):
     found = publisher.folder / "found.txt"
     publisher.run("ansible-builder", "introspect", "--write-pip", found, publisher.collection.parents[2]).succeeded()
     lines = [line.partition("#")[0].strip() for line in found.read_text().splitlines()]
-    assert {"jmespath", "kubernetes"} <= {re.match(r"\w+", line)[0] for line in lines}
+    assert {"jmespath", "urllib3"} <= {re.match(r"\w+", line)[0] for line in lines}
     assert set(lines) <= set(requirements("requirements.txt"))
 
 

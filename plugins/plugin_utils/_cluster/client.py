@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import json
 import re
+import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,8 @@ from .._core.model.findings import Finding, Refusal
 from .._core.model.libraries import missing
 from .._core.model.objects import Obj, dig, entries, name_of, namespace_of
 from .kubeconfig import cluster_refusal, find_target
-from .transport import CONNECTIONS, Transport
+from .proxies import CONNECTIONS
+from .transport import Transport
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -67,6 +69,14 @@ class Api:
 
     def close(self) -> None:
         self._transport.close()
+
+    def guard_writes(self, guard: Callable[[], None] | None) -> None:
+        """Has `guard` called before every attempt to write, repeated ones too."""
+        self._transport.before_write = guard
+
+    def check_guard(self) -> None:
+        if self._transport.before_write:
+            self._transport.before_write()
 
     def request(
         self,
@@ -193,15 +203,14 @@ def connect(
     environ: Mapping[str, str],
     announce: Callable[[str], None] | None = None,
 ) -> Api:
-    # Asked for every time, so that a playbook does not work with one context and break with the next.
-    if not all(importlib.util.find_spec(name) for name in ("kubernetes", "urllib3")):
-        raise cluster_refusal(*missing("kubernetes"))
+    """`announce` gets what the user should see at once: the cluster's address, and a login plugin's prompts."""
+    if not importlib.util.find_spec("urllib3"):
+        raise cluster_refusal(*missing("urllib3"))
     target = find_target(kubeconfig, context, environ)
-
-    mask = Masker()
-    transport = Transport(target, environ, mask)
     if announce:
-        announce(f"cluster: {transport.server}, {f'context {target.context}' if target.context else 'no context'}")
+        announce(f"cluster: {target.server}, {f'context {target.context}' if target.context else 'no context'}")
+    mask = Masker()
+    transport = Transport(target, environ, mask, announce or (lambda text: print(text, file=sys.stderr, flush=True)))
     return Api(transport, mask, CONNECTIONS)
 
 

@@ -1,4 +1,4 @@
-"""A kubeconfig's user, as a TLS context and request headers."""
+"""A kubeconfig's user, as a TLS context and request headers that are renewed when they expire."""
 
 from __future__ import annotations
 
@@ -6,34 +6,56 @@ import base64
 import ssl
 import tempfile
 import threading
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
+from typing import NamedTuple
+from urllib.parse import quote
 
-from .._core.lifecycle.masking import Masker, decoded
-from .._core.model.objects import Obj, dig
-from .kubeconfig import Target, cluster_refusal
+from .._core.lifecycle.masking import Masker
+from .._core.model.findings import Refusal
+from .._core.model.libraries import missing
+from .._core.model.objects import Obj, dig, mapping
+from .exec_plugin import run_plugin
+from .kubeconfig import LoginFailed, Target, cluster_refusal, file_content
+from .oidc import oidc_token
+
+_OWN_LOGIN = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
+_REREAD = 60  # seconds for which a token from a file is used, as in client-go
+
+
+class Login(NamedTuple):
+    headers: tuple[tuple[str, str], ...]
+    certificate: bytes  # with its key, as PEM; empty for none
+
+    def __repr__(self) -> str:
+        return "Login()"
 
 
 class Credentials:
-    def __init__(self, target: Target, mask: Masker) -> None:
-        self._target = target
-        self._mask = mask
+    def __init__(self, target: Target, environ: Mapping[str, str], mask: Masker, say: Callable[[str], None]) -> None:
+        self._target, self._environ, self._mask, self._say = target, environ, mask, say
         self._lock = threading.Lock()
-        self._user = self._resolve()
-        self.headers = self._headers()
+        self._token = ""
+        self._expiry: float | None = None
+        self._login = self._log_in()
 
-    def renew(self, refused: dict[str, str]) -> bool:
-        """Asks for a new token after the server refused these headers. Says whether there is one."""
+    def current(self) -> Login:
         with self._lock:
-            if self.headers == refused:
-                self._user = self._resolve()
-                self.headers = self._headers()
-            return self.headers != refused
+            if self._expiry is not None and time.time() > self._expiry:
+                self._login = self._log_in()
+            return self._login
 
-    def tls_context(self) -> ssl.SSLContext:
+    def renew(self, refused: Login) -> bool:
+        """Logs in again after the server refused this login. Says whether that gave another."""
+        with self._lock:
+            if self._login == refused:
+                self._login = self._log_in(refused_token=self._token)
+            return self._login != refused
+
+    def tls_context(self, login: Login) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        authority = _content(self._target.cluster, "certificate-authority")
-        certificate, key = _content(self._user, "client-certificate"), _content(self._user, "client-key")
+        authority = file_content(self._target.cluster, "certificate-authority")
         try:
             if self._target.cluster.get("insecure-skip-tls-verify"):
                 context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -43,73 +65,103 @@ class Credentials:
                 context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
             else:
                 context.load_default_certs()
-            if certificate:
+            if login.certificate:
                 # OpenSSL reads a client's key from a file only.
                 with tempfile.NamedTemporaryFile(buffering=0) as file:
-                    file.write(certificate + b"\n" + key)
+                    file.write(login.certificate)
                     context.load_cert_chain(file.name, password="")
         except (OSError, ValueError) as error:
             cause = f"a certificate or key in the kubeconfig cannot be used: {error}"
             raise cluster_refusal(cause, "Get a new kubeconfig from the cluster.") from None
         return context
 
-    def _headers(self) -> dict[str, str]:
-        user, headers = self._user, {}
-        token = str(user.get("token") or _content(user, "tokenFile").decode(errors="replace")).strip()
-        if token:
-            if not (token.isascii() and token.isprintable()):
-                raise cluster_refusal("the token holds characters that no token has", "Log in to the cluster again.")
-            self._mask.add(token)
-            headers["Authorization"] = f"Bearer {token}"
-        elif user.get("username"):
-            pair = f"{user['username']}:{user.get('password', '')}"
-            headers["Authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
-        if user.get("as"):
-            headers["Impersonate-User"] = str(user["as"])
-        return headers
-
-    def _resolve(self) -> Obj:
+    def _log_in(self, refused_token: str = "") -> Login:
         user = self._target.user
-        if user.get("token") or not (user.get("exec") or user.get("auth-provider")):
-            return user
         try:
-            return user | (self._from_command() if user.get("exec") else self._from_provider())
-        except Exception as error:  # noqa: BLE001 - the library passes on whatever a plugin's failure raises
+            fields, self._expiry = self._fresh_fields(refused_token)
+        except LoginFailed as failure:
             name = dig(user, "exec", "command") or dig(user, "auth-provider", "name")
-            cause = self._mask(f"the kubeconfig's credential plugin {name} failed: {str(error)[:300]}")
-            raise cluster_refusal(cause, "Log in to the cluster again, and check that the plugin runs.") from None
+            cause = self._mask(f"the kubeconfig's credential plugin {name} failed: {failure}")
+            raise cluster_refusal(
+                cause, "Log in to the cluster again, and check that `kubectl version` works."
+            ) from None
+        user = user | fields
+        self._token = str(user.get("token") or "").strip()
+        self._mask.add(self._token)
+        headers = (*_authorization(self._token, user), *_impersonation(user))
+        if not all(value.isprintable() for _, value in headers) or not self._token.isascii():
+            cause = "the token, or a name to impersonate, holds characters that it cannot have"
+            raise cluster_refusal(cause, "Log in to the cluster again.")
+        certificate = file_content(user, "client-certificate")
+        return Login(
+            tuple((name, value.encode().decode("latin-1")) for name, value in headers),
+            certificate and certificate + b"\n" + file_content(user, "client-key"),
+        )
 
-    def _from_command(self) -> Obj:
-        from kubernetes.config.exec_provider import ExecProvider
-        from kubernetes.config.kube_config import ConfigNode
+    def _fresh_fields(self, refused_token: str) -> tuple[Obj, float | None]:
+        """The fields of the user that change over time, and when to ask for them again."""
+        user = self._target.user
+        if user.get("tokenFile"):
+            return {"token": self._token_from_file()}, time.time() + _REREAD
+        if user.get("exec") and not any(map(user.get, _OWN_LOGIN)):
+            return run_plugin(self._target, self._environ, lambda text: self._say(self._mask(text)))
+        if user.get("token") or not user.get("auth-provider"):
+            return {}, None
+        if dig(user, "auth-provider", "name") != "oidc":
+            return {"token": _token_of_legacy_provider(user)}, None
+        token, expiry = oidc_token(self._target, self._environ, refused_token)
+        return {"token": token}, expiry
 
-        provider = ExecProvider(ConfigNode("exec", self._target.user["exec"]), None)
-        if self._target.user["exec"].get("provideClusterInfo"):
-            provider.cluster = ConfigNode("cluster", self._target.cluster)
-        status = provider.run()
-        pems = {"client-certificate-data": "clientCertificateData", "client-key-data": "clientKeyData"}
-        found = {key: base64.b64encode(status[name].encode()).decode() for key, name in pems.items() if name in status}
-        return {"token": status.get("token"), **found}
+    def _token_from_file(self) -> str:
+        """The file beats `token`, which stands in while the file cannot be read."""
+        fallback = self._token or str(self._target.user.get("token") or "")
+        try:
+            return file_content(self._target.user, "tokenFile").decode(errors="replace").strip() or fallback
+        except Refusal:
+            if not fallback:
+                raise
+            return fallback
 
-    def _from_provider(self) -> Obj:
+
+def _authorization(token: str, user: Obj) -> Iterator[tuple[str, str]]:
+    if token:
+        yield "Authorization", f"Bearer {token}"
+    elif user.get("username"):
+        yield (
+            "Authorization",
+            "Basic " + base64.b64encode(f"{user['username']}:{user.get('password', '')}".encode()).decode(),
+        )
+
+
+def _impersonation(user: Obj) -> Iterator[tuple[str, str]]:
+    if not user.get("as"):
+        if any(map(user.get, ("as-uid", "as-groups", "as-user-extra"))):
+            cause = "berth is told to impersonate groups, but no user"
+            raise cluster_refusal(cause, "Set `as` in the kubeconfig, or K8S_AUTH_IMPERSONATE_USER.")
+        return
+    lists = {"User": user["as"], "Uid": user.get("as-uid"), "Group": user.get("as-groups")}
+    lists |= {f"Extra-{quote(str(key), safe='')}": values for key, values in mapping(user, "as-user-extra").items()}
+    for name, values in lists.items():
+        yield from (
+            (f"Impersonate-{name}", str(one)) for one in (values if isinstance(values, list) else [values]) if one
+        )
+
+
+def _token_of_legacy_provider(user: Obj) -> str:
+    """Providers such as `gcp`, which kubectl dropped in 1.26, are left to the `kubernetes` library."""
+    try:
         from kubernetes.config.kube_config import KubeConfigLoader
-
-        config = {
-            "clusters": [{"name": "berth", "cluster": {}}],
-            "users": [{"name": "berth", "user": self._target.user}],
-            "contexts": [{"name": "berth", "context": {"cluster": "berth", "user": "berth"}}],
-        }
-        result = SimpleNamespace(api_key={})
+    except ImportError:
+        raise cluster_refusal(*missing("kubernetes")) from None
+    config = {
+        "clusters": [{"name": "berth", "cluster": {}}],
+        "users": [{"name": "berth", "user": user}],
+        "contexts": [{"name": "berth", "context": {"cluster": "berth", "user": "berth"}}],
+    }
+    result = SimpleNamespace(api_key={})
+    try:
         with tempfile.TemporaryDirectory() as folder:
             KubeConfigLoader(config, "berth", temp_file_path=folder).load_and_set(result)
-        return {"token": next(iter(result.api_key.values()), "").removeprefix("Bearer ")}
-
-
-def _content(section: Obj, key: str) -> bytes:
-    if section.get(f"{key}-data"):
-        return decoded(str(section[f"{key}-data"]))
-    try:
-        return Path(section[key]).read_bytes() if section.get(key) else b""
-    except OSError as error:
-        cause = f"the {key} file {section[key]} cannot be read: {error.strerror}"
-        raise cluster_refusal(cause, "Correct the path in the kubeconfig or in K8S_AUTH_*.") from None
+    except Exception as error:  # noqa: BLE001 - the library passes on whatever a provider's failure raises
+        raise LoginFailed(str(error)[:300]) from None
+    return str(next(iter(result.api_key.values()), "")).removeprefix("Bearer ")

@@ -1,18 +1,19 @@
 """Where the cluster is and who berth is there, by kubectl's rules.
 
-The `kubernetes` library's own loader is used for credential plugins only. For the rest it lets the last file's
-current-context win, leaves keys in the temporary folder and quotes tokens in its errors, and it takes 0.3 s to import.
+The `kubernetes` library's loader is not used: it lets the last file's current-context win, leaves keys in the
+temporary folder and quotes tokens in its errors.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import yaml
 
+from .._core.lifecycle.masking import decoded
 from .._core.model.findings import Finding, Refusal
 from .._core.model.objects import Obj, entries, mapping
 
@@ -42,6 +43,23 @@ class Target:
     cluster: Obj = field(repr=False)
     user: Obj = field(repr=False)
     context: str = ""
+    user_name: str = ""
+    user_file: Path | None = None  # the kubeconfig that holds the user
+
+    @property
+    def url(self) -> str:
+        server = str(self.cluster["server"]).rstrip("/")
+        return server if "://" in server else f"https://{server}"
+
+    @property
+    def server(self) -> str:
+        """The address for people, with no password and no path."""
+        scheme, _, rest = self.url.partition("://")
+        return f"{scheme}://{rest.partition('/')[0].rpartition('@')[2]}"
+
+
+class LoginFailed(Exception):
+    """Why a credential plugin gave no credentials."""
 
 
 def cluster_refusal(cause: str, fix: str) -> Refusal:
@@ -71,10 +89,31 @@ def find_target(kubeconfig: str | None, context: str | None, environ: Mapping[st
     else:
         raise cluster_refusal("no kubeconfig was given, and there is none at ~/.kube/config", _NAME_IT)
     kept = {key: value for key, value in base.cluster.items() if key.removesuffix("-data") not in cluster}
-    target = Target(kept | cluster, user or base.user, base.context)
+    target = replace(base, cluster=kept | cluster, user=_user(base.user, user, given))
     if not target.cluster.get("server"):
         raise cluster_refusal("the kubeconfig's cluster has no server", _NAME_IT)
     return target
+
+
+def file_content(section: Obj, key: str) -> bytes:
+    """What a kubeconfig gives under `KEY-data`, or else in the file that `KEY` names."""
+    if section.get(f"{key}-data"):
+        return decoded(str(section[f"{key}-data"]))
+    try:
+        return Path(section[key]).read_bytes() if section.get(key) else b""
+    except OSError as error:
+        cause = f"the {key} file {section[key]} cannot be read: {error.strerror}"
+        raise cluster_refusal(cause, "Correct the path in the kubeconfig or in K8S_AUTH_*.") from None
+
+
+def _user(of_kubeconfig: Obj, login: Obj, given: Mapping[str, str]) -> Obj:
+    """A login from K8S_AUTH_* replaces the kubeconfig's, but not the narrower identity that it is told to act as."""
+    acting_as = {key: value for key, value in of_kubeconfig.items() if str(key).partition("-")[0] == "as"}
+    if "IMPERSONATE_USER" in given:
+        acting_as["as"] = given["IMPERSONATE_USER"]
+    if "IMPERSONATE_GROUPS" in given:
+        acting_as["as-groups"] = [group.strip() for group in given["IMPERSONATE_GROUPS"].split(",")]
+    return (login or of_kubeconfig) | acting_as
 
 
 def _expanded(path: str, home: str) -> Path:
@@ -92,8 +131,10 @@ def _in_cluster(environ: Mapping[str, str]) -> Target:
 
 def _from_files(files: list[Path], context: str | None) -> Target:
     found: dict[str, dict[str, Obj]] = {"context": {}, "cluster": {}, "user": {}}
+    user_files: dict[str, Path] = {}
     for path in files:
-        config = _read(path)
+        config = read_kubeconfig(path)
+        user_files = {str(entry.get("name")): path for entry in entries(config, "users")} | user_files
         context = context or str(config.get("current-context") or "")
         for section, by_name in found.items():
             for entry in entries(config, section + "s"):
@@ -109,7 +150,7 @@ def _from_files(files: list[Path], context: str | None) -> Target:
             cause = f"context {context!r} names the {section} {chosen[section]!r}, which {source} does not have"
             raise cluster_refusal(cause, "Correct the kubeconfig, or choose another context with `berth_context`.")
     cluster, user = (found[section].get(str(chosen.get(section)), {}) for section in ("cluster", "user"))
-    return Target(cluster, user, context or "")
+    return Target(cluster, user, context or "", str(chosen.get("user")), user_files.get(str(chosen.get("user"))))
 
 
 def _anchored(section: Obj, folder: Path) -> Obj:
@@ -122,7 +163,7 @@ def _anchored(section: Obj, folder: Path) -> Obj:
     return section
 
 
-def _read(path: Path) -> Obj:
+def read_kubeconfig(path: Path) -> Obj:
     try:
         config = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except OSError as error:

@@ -22,6 +22,7 @@ _NAME = "berth-lock"
 _LEASES = "coordination.k8s.io/v1"
 _RENEWAL = 2.0
 _DURATION = 12
+_TRUSTED = 8  # seconds after a renewal in which no other run can have taken the lock, with a margin
 _POLL = 0.5
 
 
@@ -39,6 +40,8 @@ class Lock:
         self._path = f"{self._collection}/{_NAME}"
         self._held: Obj = {}
         self._lost = False
+        self._renewed = (0.0, 0.0)  # when the last renewal that succeeded was sent, by both clocks
+        self._renewing = threading.local()
         self._ending = threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
@@ -48,11 +51,13 @@ class Lock:
         except ApiError as error:
             raise ApiError(error.status, f"take the lock {HOME}/{_NAME}", error.detail) from None
         self._renewer.start()
+        self._api.guard_writes(self.check)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ending.set()
-        self._renewer.join()
+        self._api.guard_writes(None)
+        self._renewer.join(_TRUSTED)
         # A lock that cannot be given back expires.
         with suppress(Refusal):
             if not self._lost:
@@ -60,10 +65,16 @@ class Lock:
                 self._api.request("DELETE", self._path, {"preconditions": same})
 
     def check(self) -> None:
+        """Raises Refusal unless this run is sure to hold the lock still."""
+        if getattr(self._renewing, "is_on", False):
+            return
         # Ansible's worker outlives a playbook that was killed, and must not go on alone.
         parent = multiprocessing.parent_process()
         if parent and parent.pid != os.getppid():
             raise cluster_refusal("the playbook has ended", "Run it again; the next run completes this one.")
+        # A renewal may hang. The wall clock counts too, since the other stands still while a laptop sleeps.
+        while not self._lost and max(time.monotonic() - self._renewed[0], time.time() - self._renewed[1]) > _TRUSTED:
+            self._renew_once()
         if self._lost:
             raise cluster_refusal("another run took the lock, so this one stopped", "Run again when it has finished.")
 
@@ -92,19 +103,30 @@ class Lock:
         duration = _DURATION if self._field == "spec" else str(_DURATION)
         fields = {"holderIdentity": self._holder, "renewTime": now, "leaseDurationSeconds": duration}
         body = {**(found or self._blank), self._field: fields}
+        sent = time.monotonic(), time.time()
         try:
             self._held = self._api.request(*(("PUT", self._path) if found else ("POST", self._collection)), body)
         except ApiError as error:
             if error.status == 409 or (found and error.status == 404):
                 return False
             raise
+        self._renewed = sent
         return True
 
     def _renew(self) -> None:
         while not (self._lost or self._ending.wait(_RENEWAL)):
             with suppress(Refusal):
-                if not self._write(self._held):
-                    # A write whose answer was lost conflicts with its own repetition.
-                    found = self._api.get(self._path) or {}
+                self._renew_once()
+
+    def _renew_once(self) -> None:
+        self._renewing.is_on = True
+        try:
+            if not self._write(self._held):
+                # A write whose answer was lost conflicts with its own repetition.
+                found = self._api.get(self._path) or {}
+                if mapping(found, self._field).get("holderIdentity") == self._holder:
                     self._held = found
-                    self._lost = mapping(found, self._field).get("holderIdentity") != self._holder
+                else:
+                    self._lost = True
+        finally:
+            self._renewing.is_on = False

@@ -19,7 +19,6 @@ def locked(run: Run, existing: Existing, progress: Progress) -> Iterator[None]:
     with Lock(run.api, run.options.timeout, progress) as lock:
         if lock.waited or has_moved_on(run.api, existing):
             raise Stale
-        run.writer.guard = lock.check
         try:
             yield
         except Refusal as refusal:

@@ -79,7 +79,7 @@ class Recorder:
         holder = holder_of(run.inventory, record)
         collection = str(run.api.path("v1", "ConfigMap", HOME))
         own = f"{collection}/{name_of(holder)}"
-        run.writer.guard()
+        run.api.check_guard()
         try:
             if not record.members:
                 self._send("DELETE", own, None)

@@ -57,7 +57,7 @@ class Run:
         """Takes the tasks forward together until all have ended."""
         active, pause = list(tasks), 0.05
         while active:
-            self.writer.guard()
+            self.api.check_guard()
             waits = self.api.each(lambda task: next(task, None), active)
             active = [task for task, waiting in zip(active, waits, strict=True) if waiting is not None]
             self.journal.flush()

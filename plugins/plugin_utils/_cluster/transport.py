@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import re
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
-
-import urllib3
+from urllib.parse import urlsplit
 
 from .._core.lifecycle.masking import Masker
-from .credentials import Credentials
+from .credentials import Credentials, Login
 from .kubeconfig import Target, cluster_refusal
+from .proxies import pool_for, proxy_for
 
-CONNECTIONS = 8
-_TIMEOUT = urllib3.Timeout(connect=5, read=65)  # the server ends a request itself after 60 s
-_FIRST_TIMEOUT = urllib3.Timeout(connect=5, read=10)
+with suppress(ImportError):  # `connect` says how to install it
+    import urllib3
+    from urllib3._collections import HTTPHeaderDict  # public from urllib3 2 on
+
+_PATIENCE = 65  # seconds for an answer; the server ends a request itself after 60
+_FIRST_PATIENCE = 10
 _OUTAGE = 120.0  # seconds for which a server that has answered before may be away
 _ATTEMPTS = 7
 _HANGS = 3  # times that one request may go unanswered by a server that says it is healthy
@@ -33,17 +36,19 @@ class Answer(NamedTuple):
 
 
 class Transport:
-    def __init__(self, target: Target, environ: Mapping[str, str], mask: Masker) -> None:
-        server = str(target.cluster["server"]).rstrip("/")
-        self._url = server if "://" in server else f"https://{server}"
+    def __init__(self, target: Target, environ: Mapping[str, str], mask: Masker, say: Callable[[str], None]) -> None:
+        self._url, self.server = target.url, target.server
         self._mask = mask
-        self._credentials = Credentials(target, mask)
+        self._cluster, self._environ = target.cluster, environ
+        self.before_write: Callable[[], None] | None = None  # raises when this run may no longer write
+        self._credentials = Credentials(target, environ, mask, say)
+        self._pool_lock = threading.Lock()
         self._answered = False
         self._away_since: float | None = None
         try:
-            parts = urlsplit(self._url)
-            self.server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-            self._pool = self._pool_for(target, environ, parts.scheme, parts.hostname or "")
+            mask.add(urlsplit(proxy_for(self._url, target.cluster, environ)).password or "")
+            login = self._credentials.current()
+            self._certificate, self._pool = login.certificate, self._new_pool(login)
         except (ValueError, ImportError, urllib3.exceptions.HTTPError):
             cause = "the address of the API server or of its proxy cannot be used"
             raise cluster_refusal(cause, "Write it as https://HOST:PORT. A SOCKS proxy needs PySocks.") from None
@@ -55,19 +60,14 @@ class Transport:
         data = None if body is None else _encoded(body)
         attempt, losses, hangs, renewed = 0, 0, 0, False
         while True:
-            identity = self._credentials.headers
+            login = self._credentials.current()
             try:
                 if self._away_since is not None:
-                    self._confirm_return()
-                response = self._pool.urlopen(
-                    method,
-                    self._url + path,
-                    body=data,
-                    headers={"User-Agent": "berth", "Accept-Encoding": "gzip", **headers, **identity},
-                    timeout=_TIMEOUT if self._answered else _FIRST_TIMEOUT,
-                    retries=False,
-                    redirect=False,
-                )
+                    self._confirm_return(login)
+                if self.before_write and method != "GET":
+                    self.before_write()
+                patience = _PATIENCE if self._answered else _FIRST_PATIENCE
+                response = self._open(method, path, login, headers, body=data, patience=patience)
             except (urllib3.exceptions.HTTPError, OSError) as error:
                 losses += 1
                 # A server that is starting accepts connections long before it answers them.
@@ -75,7 +75,7 @@ class Transport:
                 self._bear_with(error, losses, hangs)
                 continue
             self._answered = True
-            if response.status == 401 and not renewed and self._credentials.renew(identity):
+            if response.status == 401 and not renewed and self._credentials.renew(login):
                 renewed = True
                 continue
             attempt += 1
@@ -85,11 +85,9 @@ class Transport:
             asked = response.headers.get("Retry-After", "")
             time.sleep(min(int(asked), 10) if asked.isdigit() else 0.1 * 2**attempt)
 
-    def _confirm_return(self) -> None:
+    def _confirm_return(self, login: Login) -> None:
         """A server that is still starting answers 403 and 404 where it later will not."""
-        health = self._pool.urlopen(
-            "GET", f"{self._url}/healthz", headers=self._credentials.headers, timeout=_FIRST_TIMEOUT, retries=False
-        )
+        health = self._open("GET", "/healthz", login, {}, patience=_FIRST_PATIENCE)
         starting = health.status >= 500 or health.status == 403
         if starting and time.monotonic() - (self._away_since or 0) < _OUTAGE / 2:
             raise ConnectionError("it is still starting")
@@ -110,31 +108,24 @@ class Transport:
             raise cluster_refusal(cause, "Run again when it is back; the next run completes this one.") from None
         time.sleep(min(0.1 * attempt, 1))
 
-    def _pool_for(self, target: Target, environ: Mapping[str, str], scheme: str, host: str) -> urllib3.PoolManager:
-        options: dict[str, Any] = {"maxsize": CONNECTIONS, "block": True}
-        if scheme == "https":
-            context = self._credentials.tls_context()
-            options |= {"ssl_context": context, "cert_reqs": context.verify_mode}
-            if name := target.cluster.get("tls-server-name"):
-                options["server_hostname"] = name
-        proxy = str(target.cluster.get("proxy-url") or environ.get(f"{scheme.upper()}_PROXY") or "")
-        proxy = proxy or environ.get(f"{scheme}_proxy", "")
-        direct = environ.get("K8S_AUTH_NO_PROXY", "")
-        if not target.cluster.get("proxy-url"):
-            direct += f",localhost,127.0.0.0/8,::1,{environ.get('NO_PROXY') or environ.get('no_proxy', '')}"
-        if not proxy or any(_covers(entry.strip(), host) for entry in direct.split(",") if entry.strip()):
-            return urllib3.PoolManager(**options)
-        if proxy.startswith("socks"):
-            from urllib3.contrib.socks import SOCKSProxyManager
+    def _pool_of(self, login: Login) -> urllib3.PoolManager:
+        """A client certificate belongs to a connection, so a new one needs new connections."""
+        with self._pool_lock:
+            if login.certificate != self._certificate:
+                self._certificate, self._pool = login.certificate, self._new_pool(login)
+            return self._pool
 
-            return SOCKSProxyManager(proxy, **options)
-        proxy = proxy if "://" in proxy else f"http://{proxy}"
-        parts = urlsplit(proxy)
-        if parts.username:
-            self._mask.add(parts.password or "")
-            login = unquote(f"{parts.username}:{parts.password or ''}")
-            options["proxy_headers"] = urllib3.make_headers(proxy_basic_auth=login)
-        return urllib3.ProxyManager(proxy, **options)
+    def _new_pool(self, login: Login) -> urllib3.PoolManager:
+        return pool_for(self._url, self._cluster, self._environ, self._credentials.tls_context(login))
+
+    def _open(self, method: str, path: str, login: Login, headers: Mapping[str, str], **options: Any) -> Any:
+        whole = HTTPHeaderDict({"User-Agent": "berth", "Accept-Encoding": "gzip", **headers})
+        for name, value in login.headers:
+            whole.add(name, value)
+        timeout = urllib3.Timeout(connect=5, read=options.pop("patience"))
+        return self._pool_of(login).urlopen(
+            method, self._url + path, headers=whole, timeout=timeout, retries=False, redirect=False, **options
+        )
 
 
 def _encoded(body: Any) -> bytes:
@@ -147,11 +138,3 @@ def _encoded(body: Any) -> bytes:
 def _warnings(header: str) -> tuple[str, ...]:
     texts = re.findall(r'299 \S+ "((?:[^"\\]|\\.)*)"', header.encode("latin-1", "replace").decode(errors="replace"))
     return tuple(re.sub(r"\\(.)", r"\1", text) for text in texts)
-
-
-def _covers(entry: str, host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
-    except ValueError:
-        domain = entry.partition(":")[0].lstrip("*.")
-        return entry == "*" or host == domain or host.endswith(f".{domain}")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.kubeconfig import find_target
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.proxies import proxy_for
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
 
 
@@ -45,3 +46,25 @@ def test_unusable_file(tmp_path, text, cause):
     with pytest.raises(Refusal, match=cause) as caught:
         find_target(str(tmp_path / "config"), None, {})
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "url", "direct"),
+    [
+        ("example.com", "https://api.example.com:6443", True),
+        ("example.com:6443", "https://api.example.com:6443", True),
+        ("example.com:8443", "https://api.example.com:6443", False),
+        ("example.com:443", "https://EXAMPLE.com", True),
+        (".example.com", "https://example.com", False),
+        ("*.example.com", "https://api.example.com", True),
+        ("ample.com", "https://example.com", False),
+        ("[2001:db8::1]:6443", "https://[2001:db8::1]:6443", True),
+        ("[2001:db8::1]:1", "https://[2001:db8::1]:6443", False),
+        ("2001:db8::/32", "https://[2001:db8::1]:6443", True),
+        ("a, *", "https://192.0.2.1", True),
+    ],
+)
+def test_no_proxy(no_proxy, url, direct):
+    assert proxy_for(url, {}, {"HTTPS_PROXY": "proxy:3128", "NO_PROXY": no_proxy}) == (
+        "" if direct else "http://proxy:3128"
+    )

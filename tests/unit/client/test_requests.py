@@ -129,10 +129,10 @@ def test_closed_port():
 
 
 def test_missing_library(monkeypatch):
-    monkeypatch.setitem(sys.modules, "kubernetes", None)
+    monkeypatch.setitem(sys.modules, "urllib3", None)
     with pytest.raises(Refusal) as caught:
         client.connect(None, None, {})
-    assert "pip install 'kubernetes>=31,!=36.*'" in caught.value.finding.fix
+    assert "pip install 'urllib3>=1.26'" in caught.value.finding.fix
 
 
 def test_credential_plugin(server, tmp_path):

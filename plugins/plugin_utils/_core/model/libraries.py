@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-OPTIONAL = {"jmespath": "jmespath>=1.0.1", "kubernetes": "kubernetes>=31,!=36.*"}
+OPTIONAL = {"jmespath": "jmespath>=1.0.1", "urllib3": "urllib3>=1.26", "kubernetes": "kubernetes>=31,!=36.*"}
 
 
 def missing(name: str) -> tuple[str, str]:
