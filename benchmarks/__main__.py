@@ -13,6 +13,7 @@ BENCHMARKS = {
     "small": planning.small,
     "fleet": planning.fleet,
     "growth": planning.growth,
+    "edits": planning.edits,
     "install": install.measure,
     "audit": audit.measure,
     "probe": host_probe.measure,

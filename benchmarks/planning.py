@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .inventories import Site, write_ini, write_yaml
+from .inventories import Site, write_ini, write_variables, write_yaml
 from .measure import Row, compare
 from .playbooks import berth, one_task, uncompiled
 
@@ -45,3 +45,17 @@ def growth(folder: Path, rounds: int) -> Iterator[Row]:
     for name, cost in costs.items():
         yield Row(f"plan, {name}", cost.seconds, "s", "fleet", base.seconds, 12)
         yield Row(f"plan, {name}", cost.megabytes, "MB", "fleet", base.megabytes, 12)
+
+
+def edits(folder: Path, rounds: int) -> Iterator[Row]:
+    """The time that edits add to a plan of 20 shards. Each adds a variable to the same list, of every shard."""
+    commands = {}
+    for count in (0, 100, 1000):
+        values = ({"name": f"SETTING_{number}", "value": "1"} for number in range(count))
+        edits = [{"action": "append", "key": "spec.template.spec.containers[0].env", "value": one} for one in values]
+        shards = [{"name": f"shard{number}", "ports": "auto"} for number in range(SMALL.shards)]
+        variables = {"openshift_hosted_routers": shards, "openshift_hosted_router_edits": edits}
+        commands[str(count)] = berth("plan", write_variables(variables, folder / str(count)))
+    none, few, many = (cost.seconds for cost in compare(commands, rounds).values())
+    yield Row("plan, 20 shards, 1,000 edits", many, "s", "100 edits", few, 10)
+    yield Row("what 1,000 edits add", many - none, "s", "what 100 add", few - none)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from itertools import compress, count, repeat
+from operator import eq, is_not
 from typing import Any
 
 from ..model.derived import Derived
@@ -33,6 +36,26 @@ def same_entry(list_name: str, one: Any, other: Any) -> bool:
     return _number(one) == _number(other) and (one.get("protocol") or "TCP") == (other.get("protocol") or "TCP")
 
 
+def positions_of(list_name: str, entries: list[Any], entry: Any) -> list[int]:
+    """The positions of the entries that are the same entry as this one."""
+    field = _KEYED_BY.get(list_name)
+    if field and identifies(list_name, entry):
+        # Every edit of a long env comes here, so the loop is left to C.
+        with suppress(TypeError):  # an entry that is no mapping
+            return list(compress(count(), map(eq, map(dict.get, entries, repeat(field)), repeat(entry[field]))))
+    return [i for i, other in enumerate(entries) if same_entry(list_name, entry, other)]
+
+
+def differing(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]]:
+    """The entries that an edit took out of a list, and those that it put in. It shares all others with the result."""
+    start = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))
+    old, new = before[start:], after[start:]
+    shared_end = next(compress(count(), map(is_not, reversed(old), reversed(new))), min(len(old), len(new)))
+    old, new = old[: len(old) - shared_end], new[: len(new) - shared_end]
+    kept = set(map(id, old)) & set(map(id, new))
+    return [entry for entry in old if id(entry) not in kept], [entry for entry in new if id(entry) not in kept]
+
+
 def _number(port: dict[str, Any]) -> Any:
     return port.get("containerPort", port.get("port"))
 
@@ -58,8 +81,9 @@ def pick(list_name: str, entries: list[Any], stated: Any) -> list[int]:
             return by_name or by_number
     # A number alone must not pick every port that is yet to be assigned.
     named = isinstance(stated, dict) and "name" in stated
+    namesakes = positions_of(list_name, entries, stated) if list_name in _KEYED_BY else []
     for leeway in ("none", "any" if named else "known"):
-        if found := [i for i, entry in enumerate(entries) if describes(stated, entry, leeway)]:
+        if found := [i for i in namesakes or range(len(entries)) if describes(stated, entries[i], leeway)]:
             return found
     return []
 

@@ -10,7 +10,17 @@ from ..model.wording import listed, show
 from ..reading.values import Unusable
 from . import words
 from .edit import Edit
-from .identity import PORT_NUMBERS, describes, identifies, identity_field, label, pick, same_entry
+from .identity import (
+    PORT_NUMBERS,
+    describes,
+    differing,
+    identifies,
+    identity_field,
+    label,
+    pick,
+    positions_of,
+    same_entry,
+)
 
 
 class NoSuchEntry(Unusable):
@@ -48,8 +58,8 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
         picked = _picked(name, entries, edit, added[0])
         if not picked and not forced:
             raise _not_found(name, entries, edit.curr_value)
-        picked = picked or _twins(name, entries, edit.curr_value)
-        if forced and picked and set(_twins(name, entries, added[0])) - set(picked):
+        picked = picked or positions_of(name, entries, edit.curr_value)
+        if forced and picked and set(positions_of(name, entries, added[0])) - set(picked):
             # An earlier run has made this entry, and it stays where it is.
             entries = [entry for i, entry in enumerate(entries) if i != picked[0]]
         elif picked:
@@ -57,7 +67,7 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
     if added and words.is_command_line(name, [*entries, *added]):
         return words.add(name, entries, added, edit, forced)
     for entry in added:
-        twins = _twins(name, entries, entry)
+        twins = positions_of(name, entries, entry)
         entries = _replaced(name, entries, twins[0], entry) if twins else [*entries, entry]
     return entries
 
@@ -69,13 +79,9 @@ def _lacking(name: str, entries: list[Any], entry: Any) -> str | None:
         if usual and not dig(entry, usual):
             return usual
     # A custom resource may have an `env` or `volumes` of plain words.
-    elif any(isinstance(other, dict) for other in (entry, *entries)) and not identifies(name, entry):
+    elif not identifies(name, entry) and any(isinstance(other, dict) for other in (entry, *entries)):
         return identity_field(name) or ("value" if entry is None else None)
     return "value" if entry is None else None
-
-
-def _twins(name: str, entries: list[Any], entry: Any) -> list[int]:
-    return [i for i, other in enumerate(entries) if same_entry(name, entry, other)]
 
 
 def _picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> list[int]:
@@ -101,12 +107,8 @@ def _replaced(name: str, entries: list[Any], position: int, entry: Any) -> list[
     if name == "ports" and isinstance(entry, dict) and isinstance(old, dict) and old.get("name"):
         # Probes and Services refer to the name, and 3.11's ports had none for an edit to repeat.
         entry = {"name": old["name"], **entry}
-    keyed = identifies(name, entry)
-    return [
-        entry if i == position else other
-        for i, other in enumerate(entries)
-        if i == position or not (keyed and same_entry(name, entry, other))
-    ]
+    twins = positions_of(name, entries, entry) if identifies(name, entry) else []
+    return _without([*entries[:position], entry, *entries[position + 1 :]], [i for i in twins if i != position])
 
 
 def remove(name: str, entries: list[Any], edit: Edit, forced: bool) -> list[Any]:
@@ -118,14 +120,21 @@ def remove(name: str, entries: list[Any], edit: Edit, forced: bool) -> list[Any]
         return words.remove(name, entries, words.as_list(stated))
     for one in words.as_list(stated):
         picked = pick(name, entries, one)
-        if not picked and (picked := _twins(name, entries, one)) and not forced:
+        if not picked and (picked := positions_of(name, entries, one)) and not forced:
             raise _not_found(name, entries, one)
         if edit.position is not None and picked:
             picked = [i for i in picked if i == position_in(name, entries, edit.position)]
             if not picked:
                 raise Unusable(f"{show(one)} is not entry {edit.position} of {name}", "Leave index out.")
-        entries = [entry for i, entry in enumerate(entries) if i not in picked]
+        entries = _without(entries, picked)
     return entries
+
+
+def _without(entries: list[Any], positions: list[int]) -> list[Any]:
+    left = list(entries)
+    for position in sorted(positions, reverse=True):
+        del left[position]
+    return left
 
 
 def _not_found(name: str, entries: list[Any], stated: Any) -> NoSuchEntry:
@@ -151,7 +160,10 @@ def without_new_doubles(name: str, entries: list[Any], before: Any) -> list[Any]
 
 def require_unique(name: str, entries: list[Any], before: Any) -> None:
     """Refuses a second entry of one identity, unless the list came with it."""
-    doubled, known = _doubled(name, entries), _doubled(name, before if isinstance(before, list) else [])
+    before = before if isinstance(before, list) else []
+    if name != "ports" and all(len(positions_of(name, entries, new)) < 2 for new in differing(before, entries)[1]):
+        return
+    doubled, known = _doubled(name, entries), _doubled(name, before)
     if new := [item for item in doubled if item not in known]:
         raise Unusable(f"{name} would hold {listed(new)} twice", "Edit the entry that is there with action: update.")
 

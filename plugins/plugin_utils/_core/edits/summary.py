@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import compress
+from operator import is_not
 from typing import Any
 
 from ..model.labels import label_text
 from ..model.wording import guards_secret, listed
-from .identity import identifies, label, same_entry
+from .identity import differing, identifies, label, same_entry
 
 UNCHANGED = "already so"
 _HARMLESS = re.compile(r"true|false|(?:[0-9.]{7,15}:)?[0-9]{1,5}(?:%|m?s|m|[KMGT]i?)?")
@@ -24,7 +26,8 @@ def _phrases(name: str, before: Any, after: Any, secret: bool = False) -> Iterat
         return
     if isinstance(after, dict) and after and isinstance(before, dict | None):
         before = before or {}
-        for key in (key for key in {**before, **after} if before.get(key) is not after.get(key)):
+        keys = {**before, **after}
+        for key in compress(keys, map(is_not, map(before.get, keys), map(after.get, keys))):
             hidden = secret or guards_secret(before, str(key)) or guards_secret(after, str(key))
             yield from _phrases(name if key == "value" else str(key), before.get(key), after.get(key), hidden)
     elif isinstance(after, list) and isinstance(before, list | None):
@@ -39,8 +42,7 @@ def _phrases(name: str, before: Any, after: Any, secret: bool = False) -> Iterat
 
 
 def _list_phrases(name: str, before: list[Any], after: list[Any]) -> Iterator[str]:
-    kept = set(map(id, before)) & set(map(id, after))
-    gone, come = ([entry for entry in side if id(entry) not in kept] for side in (before, after))
+    gone, come = differing(before, after)
     for entry in come:
         twin = next((other for other in gone if same_entry(name, entry, other)), None)
         if twin is None:

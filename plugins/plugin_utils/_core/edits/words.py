@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import compress, count, repeat
+from operator import eq
+from types import NoneType
 from typing import Any
 
 from ..model.labels import label_text
@@ -19,7 +22,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def are_words(entries: Sequence[Any]) -> bool:
-    return not any(entry is None or isinstance(entry, dict | list) for entry in entries)
+    return not any(issubclass(kind, dict | list | NoneType) for kind in set(map(type, entries)))
 
 
 def is_command_line(name: str, entries: Sequence[Any]) -> bool:
@@ -47,13 +50,17 @@ def _phrases(words: Sequence[Any]) -> list[list[Any]]:
 
 def starts(entries: Sequence[Any], words: Sequence[Any]) -> list[int]:
     """Where the words stand together."""
-    there, wanted = list(map(label_text, entries)), list(map(label_text, words))
-    return [i for i in range(len(there)) if there[i : i + len(wanted)] == wanted]
+    # Every edit of a long list comes here, so the loops are left to C where they can be.
+    there = list(entries if set(map(type, entries)) == {str} else map(label_text, entries))
+    wanted = list(map(label_text, words))
+    candidates = compress(count(), map(eq, there, repeat(wanted[0]))) if wanted else range(len(there))
+    return [i for i in candidates if there[i : i + len(wanted)] == wanted]
 
 
 def in_context(edits: Sequence[Edit]) -> list[Edit]:
     """Tells each edit that adds words what its neighbours do to the same list."""
     told = []
+    renaming = [(position, edit) for position, edit in enumerate(edits) if _renames(edit)]
     open_phrase: dict[object, list[Any]] = {}
     for position, edit in enumerate(edits):
         place, words = (edit.target, edit.path), as_list(edit.value)
@@ -61,8 +68,8 @@ def in_context(edits: Sequence[Edit]) -> list[Edit]:
         if _adds_words(edit) and edit.curr_value is None:
             last = _phrases([*before, *words])[-1]
             open_phrase[place] = last if _takes_value(last[0]) else []
-            later = (other for other in edits[position + 1 :] if (other.target, other.path) == place)
-            renames = tuple((other.curr_value, other.value) for other in later if _renames(other))
+            later = (other for at, other in renaming if at > position and (other.target, other.path) == place)
+            renames = tuple((other.curr_value, other.value) for other in later)
             edit = edit._replace(follows=() if _is_flag(words[0]) else tuple(before), renames=renames)
         told.append(edit)
     return told
