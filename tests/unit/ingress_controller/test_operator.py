@@ -10,7 +10,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_cont
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.refusals import (
     missing_config_maps,
 )
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.stored import stated_spec
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.controller_spec import stated_spec
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 
 from tests import controller_fields

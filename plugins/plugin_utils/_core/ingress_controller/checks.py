@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
+from ..model.controller_spec import publishing_of
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, key_of, mapping, name_of, namespace_of
@@ -12,7 +13,6 @@ from ..reading import values
 from ..reading.values import Unusable
 from .pods import KIND, OPERATOR_NAMESPACE, cluster_config
 from .refusals import edit_lines, missing_config_maps, refusals
-from .stored import publishing_of
 
 _LONGEST_NAME = 63 - len("router-internal-")  # the operator names a Service so
 _LONGEST_DOMAIN = 244

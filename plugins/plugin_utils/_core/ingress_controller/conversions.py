@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model import labels
+from ..model.durations import go_text, nanoseconds
 from ..model.objects import Obj
 from ..reading import values
 from ..reading.values import Unusable
-from .durations import go_text, nanoseconds
 
 Convert = Callable[[str], Any]  # None: leave the field out
 

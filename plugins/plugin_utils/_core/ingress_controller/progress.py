@@ -13,13 +13,13 @@ from typing import Any
 from ..lifecycle.health import Progress, condition, progress_of
 from ..lifecycle.trouble import Trouble
 from ..model import labels
+from ..model.controller_spec import publishing_of
+from ..model.durations import nanoseconds
 from ..model.objects import Obj, dig, entries, mapping, name_of, pod_template
 from ..model.wording import listed
 from ..reading.values import Unusable
 from ..sockets.router_sockets import router_container
-from .durations import nanoseconds
 from .pods import OPERATOR_NAMESPACE, PORTS, SELECTORS
-from .stored import publishing_of
 from .variables import FIELDS
 
 _PATIENCE = 60

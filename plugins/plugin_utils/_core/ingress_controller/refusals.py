@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from ..model.controller_spec import duration_fields
+from ..model.durations import nanoseconds
 from ..model.existing import Existing
 from ..model.findings import Severity
 from ..model.objects import Obj, dig, entries, mapping
 from ..model.wording import listed, nearest, show
-from .durations import nanoseconds
 from .go_patterns import fault_in
-from .stored import duration_fields
 
 Fault = tuple[str, str]  # cause and fix
 

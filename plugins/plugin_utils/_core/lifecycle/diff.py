@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..model import marks
+from ..model.controller_spec import stated_spec
 from ..model.objects import Obj, describe, dig
 from ..model.wording import MASK
 from .drift import same_quantity
@@ -66,6 +67,8 @@ def diff_of(before: Obj | None, after: Obj | None, defaulted: bool = True) -> st
 
 def _content(obj: Obj) -> Obj:
     content = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind", "status")}
+    if obj.get("kind") == "IngressController":
+        content["spec"] = stated_spec(obj)
     return {**content, "metadata": {key: dig(obj, "metadata", key) for key in ("labels", "annotations")}}
 
 

@@ -10,10 +10,10 @@ from ..edits.edit import Edit
 from ..edits.sequence import Edited, apply_edits
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORTS, ROUTER_NAMESPACE, deployment_of
 from ..ingress_controller.render import render_controller
-from ..ingress_controller.stored import publishing_of, respell_durations
 from ..inventory.certificates import SERVICE_CA
 from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import DEFAULT_IMAGE, Shard
+from ..model.controller_spec import publishing_of, respell_durations
 from ..model.derived import Derived, derive
 from ..model.findings import Finding
 from ..model.marks import mark

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model.objects import Obj, clone, dig, mapping
 from .durations import go_text, nanoseconds
+from .objects import Obj, clone, dig, mapping
 
 _IDLE_TIMEOUT = "endpointPublishingStrategy.loadBalancer.providerParameters.aws.classicLoadBalancer"
 # Values that mean the same as leaving the field out. A field comes before the one that holds it.
