@@ -27,7 +27,7 @@ def with_running_template(wanted: Obj, live: Obj, secrets: SecretVersions, neigh
     if known not in ("", digest) or _secrets_change(running, own):
         return wanted
     kept: Obj = clone(wanted)
-    kept["spec"]["template"] = as_written(running)
+    kept["spec"]["template"] = clone(running)
     kept["metadata"]["annotations"] = {**mapping(kept, "metadata", "annotations"), marks.SECRETS: digest}
     return kept
 

@@ -70,7 +70,7 @@ def workload_trouble(obj: Obj) -> Trouble | None:
     if (refused := condition(obj, "ReplicaFailure")).get("status") == "True":
         return Trouble(f"its pods are refused: {refused.get('message')}", REFUSED, 10)
     if (admitted := condition(obj, "Admitted")).get("status") == "False":
-        return Trouble(f"its operator refuses it: {admitted.get('message')}", "Correct what the message names.", 10)
+        return Trouble(f"its operator refuses it: {admitted.get('message')}", "Correct what the message names.")
     if (progressing := condition(obj, "Progressing")).get("reason") == "ProgressDeadlineExceeded":
         return Trouble(str(progressing.get("message")), "Look at its pods' events and logs.", 10)
     return None
