@@ -37,7 +37,7 @@ def test_the_readme_shows_the_demo_and_its_real_output(plan):
 
 
 PAGES = ("variables", "ports", "operators", "checks", "from-openshift-ansible", "gitops")
-PAGES += ("registry", "inferred-ports", "audit", "hosts", "moving-to-4", "discover")
+PAGES += ("programs", "registry", "inferred-ports", "audit", "hosts", "moving-to-4", "discover")
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -62,7 +62,7 @@ OPEN_TYPES = ("selector", "files", "dictionary", "dictionaries", "env")
 OPEN_KEYS = (
     *("certificate.certfile", "certificate.keyfile", "certificate.cafile", "edit.key", "edit.target"),
     *("operator.name", "operator.ports", "operator.chart", "operator.managed", "variables.openshift_disable_check"),
-    "shard.destination_ca",
+    *("shard.destination_ca", "program.reads"),
     *(f"program.{key}" for key in ("images", "commands", "entrypoints", "signs", "only_if", "ignores", "ports")),
     *(f"programPort.{key}" for key in programs.PORT_KEYS if key not in ("fixed", "shared", "bound", "doubt")),
 )

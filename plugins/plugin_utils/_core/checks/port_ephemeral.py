@@ -7,7 +7,7 @@ from functools import cache
 
 from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HostReport
-from ..model.findings import Finding, Severity
+from ..model.findings import Finding, PerPort, Severity, port_finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
@@ -60,13 +60,14 @@ def check_port_ephemeral(
                     continue
                 names = fleet.names(sum(nodes for _, nodes in found))
                 ranges = listed(list(dict.fromkeys(_range_of(report) for report, _ in found)))
-                cause = (
-                    f"{workload.key} takes {label_of(claim)}, in the source-port range {ranges}"
+                verdict = (
+                    f", in the source-port range {ranges}"
                     f"{f' of {listed(names)}' if names else ''}: an outgoing connection can take it first"
                 )
                 fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved, names, pool_of)}"
-                severity: Severity = "warning" if reserved else "error"
-                yield Finding("port-ephemeral", severity, workload.where, cause, fix, (workload.key,), names, port)
+                severity: Severity = "info" if claim.doubt else "warning" if reserved else "error"
+                parts = PerPort(f"{workload.key} takes", label_of(claim), verdict, "", fix)
+                yield port_finding("port-ephemeral", severity, workload.where, workload.key, port, parts, names)
 
 
 def _settings_of(report: HostReport) -> tuple[tuple[int, int], tuple[tuple[int, int], ...]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ..model.findings import Finding
+from ..model.findings import Finding, PerPort, port_finding
 from ..model.services import core_services, service_ports
 from ..model.workload import HowToMove, Workload
 from ..sockets.claims import label_of
@@ -28,11 +28,9 @@ def check_port_node_range(
     for workload in workloads:
         for claim in workload.claims:
             if claim.bound and low <= claim.socket.port <= high and claim.socket[:2] not in taken:
-                cause = (
-                    f"{workload.key} takes {label_of(claim)}, in the NodePort range {low}-{high}:"
+                verdict = (
+                    f", in the NodePort range {low}-{high}:"
                     " a Service may be given that number at any time, and then gets its traffic on every node"
                 )
-                fix = how_to_move(workload, claim)
-                yield Finding(
-                    "port-node-range", "warning", workload.where, cause, fix, (workload.key,), port=claim.socket.port
-                )
+                parts = PerPort(f"{workload.key} takes", label_of(claim), verdict, "", how_to_move(workload, claim))
+                yield port_finding("port-node-range", "warning", workload.where, workload.key, claim.socket.port, parts)

@@ -29,7 +29,9 @@ def check_port_unregistered(
         if workload.is_router or is_platform_workload(workload):
             continue
         # One entry registers a number for all of the workload's addresses.
-        for claim in {claim.socket[:2]: claim for claim in reversed(workload.claims)}.values():
+        for claim in sorted(
+            {one.socket[:2]: one for one in reversed(workload.claims)}.values(), key=workload.claims.index
+        ):
             socket = claim.socket
             # Someone else's port is port-reserved's to report.
             if claim.origin == "assigned" or registry.registers(workload, socket) or registry.holds(workload, socket):

@@ -84,8 +84,10 @@ class Refusal(Exception):
 def texts_of(parts: Sequence[PerPort]) -> tuple[str, str]:
     """The cause and the fix of a finding that covers these ports."""
     items = list(dict.fromkeys(part.item for part in parts))
-    steps = dict.fromkeys(part.step for part in parts if part.step)
     first = parts[0]
+    # With no advice in common, each step is a fix of its own, and has to say which port it is for.
+    is_labelled = len(items) > 1 and not first.advice
+    steps = dict.fromkeys(f"For {part.item}:\n{part.step}" if is_labelled else part.step for part in parts if part.step)
     fix = "\n".join(filter(None, [first.advice, *steps])) if steps else first.instead
     return f"{first.subject} {listed(items, len(items))}{first.verdict}", fix
 

@@ -39,6 +39,7 @@ class Program(NamedTuple):
     only_if: Condition = ()  # for an image or an executable that has several roles
     ports: tuple[ProgramPort, ...] = ()
     ignores: tuple[str, ...] = ()  # settings that look like sockets of its own, and are not
+    reads: tuple[str, ...] = ()  # ConfigMaps of its namespace that it reads through the API
     go: bool = False  # Go binds a wildcard for both address families
     complete: bool = True  # false: its configuration or its plugins can open more
     low_ports: bool | None = None  # whether its binary has the file capability to bind below 1024; None: unknown

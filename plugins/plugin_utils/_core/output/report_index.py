@@ -71,7 +71,7 @@ class Index:
 
     def finding_terms(self, finding: Finding) -> Terms:
         concerned = [self._by_key[key] for key in finding.workloads if key in self._by_key]
-        numbers = [finding.port] if finding.port else []
+        numbers = list(finding.ports)
         claims = [claim for workload in concerned for claim in workload.claims if claim.socket.port in numbers]
         # A workload may hold one number under two protocols, and then only the cause tells which is meant.
         stated = {claim.socket.port for claim in claims if _port_term(claim) in finding.cause}

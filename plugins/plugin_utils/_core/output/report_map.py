@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ..model.nodes import NodeSet
@@ -72,8 +72,8 @@ class MapTables:
         for finding in plan.findings:
             if finding.check in _FAULTS and not finding.unchecked and (finding.severity != "info" or finding.waiver):
                 nodes = index.named(finding.nodes)
-                for key in finding.workloads:
-                    self._faults[key, finding.port].append((finding.severity, finding.check, nodes))
+                for key, port in product(finding.workloads, finding.ports or (None,)):
+                    self._faults[key, port].append((finding.severity, finding.check, nodes))
 
     def tables(self, columns: list[Column]) -> list[MapTable]:
         # Several narrow tables, each with only its own ports, keep the page linear in size and fit on paper.

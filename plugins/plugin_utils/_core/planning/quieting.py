@@ -30,7 +30,9 @@ def _with_doubts(finding: Finding, involved: list[Workload]) -> Finding:
     doubts = {key: claims[0].doubt for key, claims in users.items() if all(claim.doubt for claim in claims)}
     if doubts and len(users) - len(doubts) < 2:
         said = "".join(f". {key} opens {finding.port} only if {doubt}" for key, doubt in doubts.items())
-        return replace(finding, severity="warning", cause=finding.cause + said)
+        parts = finding.parts
+        parts = parts and parts._replace(item=f"{parts.item}, if {' and '.join(doubts.values())}")
+        return replace(finding, severity="warning", cause=finding.cause + said, parts=parts)
     # A program that has this default runs well nearly everywhere, so the rare bad start does not stop an install.
     if finding.check == "port-ephemeral" and any(claim.is_default for claims in users.values() for claim in claims):
         return replace(finding, severity="warning")
@@ -42,12 +44,12 @@ def folded(findings: Iterable[Finding]) -> Iterator[Finding]:
     groups: dict[Hashable, list[Finding]] = {}
     for finding in findings:
         if parts := finding.parts:
-            key = finding.check, finding.where, finding.workloads, finding.waiver, parts.subject, parts.advice
+            key = finding.check, finding.where, finding.workloads, finding.waiver, parts.verdict, parts.advice
             groups.setdefault(key, []).append(finding)
         else:
             yield finding
     for group in groups.values():
-        first, *rest = sorted(group, key=lambda one: (SEVERITIES.index(one.severity), one.port))
+        first, *rest = sorted(group, key=lambda one: SEVERITIES.index(one.severity))
         cause, fix = texts_of([one.parts for one in (first, *rest) if one.parts]) if rest else (first.cause, first.fix)
         more = tuple(dict.fromkeys(one.port for one in rest if one.port and one.port != first.port))
         nodes = tuple(dict.fromkeys(node for one in group for node in one.nodes))

@@ -50,10 +50,7 @@ def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surro
 
 def why_it_stays(claim: Claim) -> str:
     """For a port that cannot move."""
-    return (
-        f"Keep {claim.socket.port}, which is the number that its clients and peers expect."
-        " Remove one of its users, or bind each to an address of its own."
-    )
+    return f"{claim.socket.port} cannot move, since its clients and peers expect that number."
 
 
 def _appending(manifest: Obj, container: str, field: str, value: str) -> str:

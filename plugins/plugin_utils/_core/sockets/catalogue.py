@@ -38,6 +38,7 @@ def program_from(entry: Obj) -> Program:
         _condition(entry.get("only_if")),
         tuple(map(_port, entry.get("ports", ()))),
         _texts(entry.get("ignores")),
+        _texts(entry.get("reads")),
         entry.get("go") == "true",
         entry.get("complete") != "false",
         entry["low_ports"] == "true" if "low_ports" in entry else None,

@@ -102,6 +102,13 @@ class Settings:
             return self.first_script_flag is not None
         return self.has_command or bool(self._container.get("args"))
 
+    def also_read(self, config_maps: Sequence[str]) -> None:
+        """Adds ConfigMaps that the program fetches for itself."""
+        if config_maps:
+            self._mounted = self._mounted + [({"name": name}, None) for name in config_maps]
+            for stale in ("config", "_by_key"):
+                vars(self).pop(stale, None)
+
     def named(self, name: str) -> list[Setting]:
         """What sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
         if name.startswith("-"):
@@ -136,7 +143,8 @@ class Settings:
     @property
     def has_unseen_config(self) -> bool:
         """Whether its configuration may be in a file that berth was not given."""
-        missing = (self._config_map(str(source.get("name"))) is None for source, _ in self._mounted)
+        needed = (source for source, _ in self._mounted if not source.get("optional"))
+        missing = (self._config_map(str(source.get("name"))) is None for source in needed)
         is_named = any(flag.name.lstrip("-").startswith("conf") or flag.name == "-c" for flag in self.flags)
         return any(missing) or (is_named and not self.config)
 

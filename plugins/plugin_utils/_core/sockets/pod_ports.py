@@ -92,7 +92,8 @@ class PodPorts:
             name = container_name(container)
             # A sidecar with the router's variables runs its HAProxy, whose sockets are counted already.
             if container is not self.router and not (self.router and "ROUTER_SERVICE_NAME" in self.settings[name].env):
-                found[name] = program_of(container, self._surroundings.programs, self.settings[name])
+                program = found[name] = program_of(container, self._surroundings.programs, self.settings[name])
+                self.settings[name].also_read(program.reads if program else ())
         return found
 
     def knows_all_of(self, container: str) -> bool:

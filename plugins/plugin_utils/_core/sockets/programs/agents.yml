@@ -210,7 +210,7 @@
   go: true
   complete: false
   ports:
-    - {name: http, port: 80, set: [-server.http-listen-port, "file:server.http_listen_port"], unless: "file:server.disable"}
+    - {name: metrics, port: 80, set: [-server.http-listen-port, "file:server.http_listen_port"], unless: "file:server.disable"}
     - {name: grpc, port: 9095, set: [-server.grpc-listen-port, "file:server.grpc_listen_port"], unless: "file:server.disable"}
 - name: alloy
   source: grafana/alloy internal/alloycli/cmd_run.go
@@ -299,3 +299,14 @@
   ports:
     - {name: health, set: "file:health_checks.bind_port", host: "file:health_checks.bind_address"}
     - {name: metrics, set: "file:Prometheus.port", host: "file:Prometheus.host"}
+- name: consul-agent
+  source: hashicorp/consul-k8s charts/consul/templates/client-daemonset.yaml
+  images: [consul]
+  commands: [consul]
+  only_if: "word:agent"
+  go: true
+  complete: false
+  ports:
+    - {name: serf, port: 8301, protocol: [TCP, UDP], set: [-serf-lan-port, "file:ports.serf_lan"]}
+    - {name: http, port: 8500, address: 127.0.0.1, set: [-http-port, "file:ports.http"], host: -client, doubt: no -hcl turns it off}
+    - {name: dns, port: 8600, protocol: [TCP, UDP], address: 127.0.0.1, set: [-dns-port, "file:ports.dns"], host: -client}

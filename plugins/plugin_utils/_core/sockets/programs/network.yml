@@ -42,9 +42,8 @@
 - name: cilium-agent
   source: cilium/cilium Documentation/operations/system_requirements.rst; cilium/charts
   commands: [cilium-agent]
+  reads: cilium-config
   go: true
-  complete: false
-  ignores: ["file:operator-*", "file:proxy-*", "file:envoy-*", "file:hubble-metrics-server"]
   ports:
     - {name: health, port: 9879, address: 127.0.0.1, set: [--agent-health-port, "file:agent-health-port"]}
     - name: cluster-health
@@ -134,6 +133,9 @@
       shared: true
     - {name: tunnel, protocol: UDP, set: "file:tunnelPort", fixed: true, shared: true}
     - {name: wireguard, port: 51820, protocol: UDP, set: "file:wireGuard.port", when: "file:trafficEncryptionMode=wireguard", fixed: true, shared: true}
+- name: antrea-ovs
+  source: antrea-io/antrea build/images/scripts/start_ovs
+  commands: [start_ovs]
 - name: antrea-controller
   source: antrea-io/antrea docs/network-requirements.md
   commands: [antrea-controller]
