@@ -48,7 +48,7 @@ COMMANDS = {
 def claimed(words, conf):
     container = {"name": "app", "image": "app", "command": words, "volumeMounts": [{"name": "conf"}]}
     pod = manifest(container, volumes=[{"name": "conf", "configMap": {"name": "conf"}}])
-    return claims_of(pod, None, Surroundings({("ns", "conf"): {"data": {"app.conf": conf}}}))
+    return claims_of(pod, None, Surroundings(lambda *_: {"data": {"app.conf": conf}}))
 
 
 def listening(pid):

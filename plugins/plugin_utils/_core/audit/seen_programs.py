@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..hosts.reports import HostReport
 from ..model.objects import Obj
-from ..model.programs import Surroundings
 from ..model.sockets import ANY_V4, Claim
 from ..model.workload import Workload
 from ..sockets.pod_ports import PodPorts, container_name
@@ -26,7 +25,7 @@ def seen_programs(running: Sequence[Workload], reports: Mapping[str, HostReport]
                     processes.setdefault(held.pod_uid, {})[port, protocol] = held.process
     watched = [one for one in running if one.host_network and not one.is_router and one.pod_uids & processes.keys()]
     # The site's own entries are left out, so that the file can take their place.
-    pods = [PodPorts(one.manifest, surroundings=Surroundings(one.surroundings.config_maps)) for one in watched]
+    pods = [PodPorts(one.manifest, surroundings=one.surroundings._replace(programs=())) for one in watched]
     images = {str(container.get("image")) for pod in pods for container in pod.containers}
     entries: dict[str, Obj] = {}
     for workload, pod in zip(watched, pods, strict=True):

@@ -115,6 +115,8 @@ def check_port_in_use(
             for claim in claims:
                 for held in foreign_holders(reports[name], bits[name], claim.reach, workload, own_first, holders):
                     owner = pod_owner(held, running)
+                    if owner and any(claim.shares_with(its) and claim.reach.clashes(its.reach) for its in owner.claims):
+                        continue
                     kind = (claim.socket.port, claim.socket.protocol, held.is_connection, owner.key if owner else "")
                     groups.setdefault(kind, {}).setdefault(name, _Sighting(claim, reports[name], held, owner))
         for kind in sorted(groups):

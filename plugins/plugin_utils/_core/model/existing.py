@@ -54,9 +54,5 @@ class Existing:
         return self.get("ConfigMap", namespace, name) or "only `preflight` and `install` can look for"
 
     @cached_property
-    def config_maps(self) -> dict[tuple[str, str], Obj]:
-        return {identity_of(obj)[1:]: obj for obj in self.all("ConfigMap")}
-
-    @cached_property
     def _indexes(self) -> dict[str, dict[tuple[str, str], Obj]]:
         return {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .objects import Obj
@@ -49,5 +49,6 @@ class Program(NamedTuple):
 class Surroundings(NamedTuple):
     """What a pod's ports depend on, beyond its own manifest."""
 
-    config_maps: Mapping[tuple[str, str], Obj] = {}  # by namespace and name
+    # Finds a ConfigMap by namespace and name. Anything but an object means that it was not seen.
+    config_map: Callable[[str, str], Obj | str | None] = lambda namespace, name: None
     programs: tuple[Program, ...] = ()  # the site's own, which come before the catalogue's

@@ -29,7 +29,7 @@ def running_workloads(existing: Existing, placer: Placer, programs: tuple[Progra
         expected = deployment_of(controller, existing)
         manifests.setdefault(identity_of(expected), expected)
         controllers[identity_of(expected)] = controller
-    around = Surroundings(existing.config_maps, programs)
+    around = Surroundings(existing.config_map, programs)
     release, found = parse_release(existing.release), []
     for identity in manifests.keys() | placer.pods.keys():
         manifest, versions = manifests.get(identity), placer.pods.get(identity, [])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -63,7 +62,9 @@ class BroughtDraft:
         self._positions = [position for position, obj in enumerate(self.objects) if makes_pods(obj)]
         self._binds = [(bind, self._bound_by(bind.workload, bind.where)) for bind in operator.binds]
         own = {(namespace_of(obj), name_of(obj)): obj for obj in self.objects if is_core(obj, "ConfigMap")}
-        self._around = Surroundings(ChainMap(own, context.existing.config_maps), context.settings.programs)
+        self._around = Surroundings(
+            lambda *key: own.get(key) or context.existing.config_map(*key), context.settings.programs
+        )
         self._ports = {
             at: BroughtPorts(self.objects, at, self.where, context.findings, self._around) for at in self._positions
         }

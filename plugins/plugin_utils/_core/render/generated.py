@@ -28,7 +28,7 @@ class GeneratedDraft:
     def __init__(self, operator: Operator, spec: Generated, context: Context) -> None:
         self.operator, self.spec, self.context, self.where = operator, spec, context, operator.where
         self.bundle = f"operator/{operator.name}"
-        self._around = Surroundings(context.existing.config_maps, context.settings.programs)
+        self._around = Surroundings(context.existing.config_map, context.settings.programs)
         self._selector = {"app.kubernetes.io/name": operator.name}
         self._labels = spec.labels | self._selector
         slots = with_stand_ins([port.slot for port in operator.ports])

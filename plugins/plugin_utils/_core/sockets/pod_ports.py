@@ -82,7 +82,8 @@ class PodPorts:
         return {container_name(one): Settings(one, self._spec, self._config_map) for one in self.containers}
 
     def _config_map(self, name: str) -> Obj | None:
-        return self._surroundings.config_maps.get((self._namespace, name))
+        found = self._surroundings.config_map(self._namespace, name)
+        return found if isinstance(found, dict) else None
 
     @cached_property
     def programs(self) -> dict[str, Program | None]:
