@@ -3,6 +3,7 @@
 import pytest
 import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.audit.seen_programs import seen_programs
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_in_use import check_port_in_use
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.reports import HeldSocket, HostReport
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.programs import read_programs
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Claim, Socket
@@ -12,7 +13,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.reco
 
 from tests.unit.planning.support import operator, plan
 from tests.unit.planning.test_brought import brought, daemon, other, pasted, sockets
-from tests.unit.ports.claims_support import container, manifest, workload
+from tests.unit.ports.claims_support import FLEET, container, manifest, workload
 
 DIGEST = "@sha256:" + "0" * 64
 SPEAKER = "metallb/speaker:v0.16.1"
@@ -261,3 +262,10 @@ def test_what_an_audit_saw_teaches_a_plan():
     taught = with_programs(yaml.safe_load(yaml.safe_dump(entries)), app("production.example.com"))
     assert sockets(taught) == ["127.0.0.1:9440/TCP", "9501/TCP", "9502/TCP"]
     assert not [finding for finding in taught.findings() if finding.unchecked or finding.severity != "info"]
+
+
+@pytest.mark.parametrize(("process", "found"), [("", []), ("dockerd", [8472])])
+def test_the_kernels_tunnel_is_no_obstacle_to_its_own_program(process, found):
+    flannel = workload(manifest(container(command=["flanneld"])), running_on=FLEET.all)
+    report = HostReport("worker", (32768, 60999), (), True, {("UDP", 8472): [HeldSocket("0.0.0.0", process=process)]})
+    assert [one.port for one in check_port_in_use([flannel], FLEET, {"worker": report}, [flannel], [])] == found

@@ -115,12 +115,18 @@ def check_port_in_use(
             for claim in claims:
                 for held in foreign_holders(reports[name], bits[name], claim.reach, workload, own_first, holders):
                     owner = pod_owner(held, running)
-                    if owner and any(claim.shares_with(its) and claim.reach.clashes(its.reach) for its in owner.claims):
+                    if claim.shared and _is_shared(claim, held, bits[name], [owner] if owner else running):
                         continue
                     kind = (claim.socket.port, claim.socket.protocol, held.is_connection, owner.key if owner else "")
                     groups.setdefault(kind, {}).setdefault(name, _Sighting(claim, reports[name], held, owner))
         for kind in sorted(groups):
             yield _finding(workload, groups[kind], how_to_move)
+
+
+def _is_shared(claim: Claim, held: HeldSocket, node: NodeSet, candidates: Sequence[Workload]) -> bool:
+    """Whether the socket is that of another copy of the program. A tunnel's is the kernel's, and shows no process."""
+    copies = (one for one in candidates if one.running_on & node and (held.pod_uid or not held.process))
+    return any(claim.shares_with(its) and claim.reach.clashes(its.reach) for one in copies for its in one.claims)
 
 
 def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None) -> Finding:
