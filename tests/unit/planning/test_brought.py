@@ -318,7 +318,7 @@ def test_the_fix_for_an_undeclared_port_can_be_pasted(entry):
 def test_a_contested_port_is_neither_to_be_declared_nor_registered():
     outcome = brought([daemon(container(probe=9440))], operator("rival", ports={"web": 9440}))
     (finding,) = outcome.findings("port-undeclared", "warning")
-    assert "which default/rival needs on the same nodes" in finding.cause
+    assert "default/rival needs it on the same nodes" in finding.cause
     assert finding.fix == "Follow the fix of the port conflict first."
     assert not outcome.findings("port-unregistered")
 

@@ -14,6 +14,7 @@ from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
 from ..sockets.catalogue import catalogue, program_from, version_in
+from ..sockets.conditions import OTHER_TERMS
 from ..sockets.listeners import ENDPOINT
 from ..sockets.recognition import repository_of
 
@@ -106,7 +107,7 @@ def _setting(value: Any) -> str:
 
 def _condition(value: Any) -> str:
     for term in (text := values.text(value)).split() or [""]:
-        if not term.lstrip("!").startswith("word:"):
+        if not term.lstrip("!").startswith(OTHER_TERMS):
             _setting(term.lstrip("!").partition("=")[0])
     return text
 

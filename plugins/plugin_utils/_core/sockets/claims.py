@@ -8,7 +8,7 @@ from ..model.marks import is_marked
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.programs import Surroundings
 from ..model.release import Release, parse_release
-from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, Claim, Socket, port_number
+from ..model.sockets import ANY_V4, ANY_V6, BY_DEFAULT, LOOPBACK, Claim, Socket, port_number
 from .container_settings import label_for
 from .listeners import SERVED, Listener
 from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
@@ -103,7 +103,7 @@ def _wider(one: Socket, other: Socket) -> Socket:
 
 
 def _place(source: str, container: str) -> str:
-    return f"{source} of container {container}" if container else source
+    return f"{source} {'in' if source.startswith(BY_DEFAULT) else 'of'} container {container}" if container else source
 
 
 def _published(pod: PodPorts, port: DeclaredPort, host_port: int) -> Claim:

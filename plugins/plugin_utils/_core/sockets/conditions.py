@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from ..model.programs import Condition
 from .container_settings import Settings
 
+OTHER_TERMS = ("word:", "mount:")  # those that name no setting
 _FALSE = frozenset({"", "false", "0", "no", "off", "f", "n"})
 
 
@@ -15,13 +16,17 @@ def holds(condition: Condition, settings: Settings) -> bool:
 
 
 def settings_in(condition: Condition) -> list[str]:
-    return [term.lstrip("!").partition("=")[0] for terms in condition for term in terms]
+    """The settings that a condition looks at."""
+    names = (term.lstrip("!").partition("=")[0] for terms in condition for term in terms)
+    return [name for name in names if not name.startswith(OTHER_TERMS)]
 
 
 def _is_so(term: str, settings: Settings) -> bool:
     name, equals, patterns = term.partition("=")
     if name.startswith("word:"):
         return not settings.words.isdisjoint(name.removeprefix("word:").split("|"))
+    if name.startswith("mount:"):
+        return any(fnmatchcase(path, name.removeprefix("mount:")) for path in settings.mount_paths)
     values = [setting.value.strip().lower() for setting in settings.named(name)]
     if not equals:
         return not _FALSE.issuperset(values)

@@ -96,6 +96,10 @@ class Settings:
         return [*(flag.name.lstrip("-") for flag in self.flags), *self.switches, *self.env]
 
     @property
+    def mount_paths(self) -> list[str]:
+        return [str(mount.get("mountPath")) for mount in entries(self._container, "volumeMounts")]
+
+    @property
     def takes_flags(self) -> bool:
         """Whether a flag can be added. Args would replace the image's own command, and a shell keeps them to itself."""
         if self._has_script:

@@ -97,7 +97,7 @@ def _doubt(port: ProgramPort, settings: Settings, version: Version, is_set: bool
     unset = [name for name in (*port.settings, *deciding) if not settings.named(name)]
     if any(name.startswith(FILE) for name in unset) and settings.has_unseen_config:
         return "its configuration file, which berth was not given, leaves it there"
-    if any(not name.startswith(("-", FILE, "word:")) for name in unset) and settings.has_unseen_env:
+    if any(not name.startswith(("-", FILE)) for name in unset) and settings.has_unseen_env:
         return "its envFrom, which berth was not given, leaves it there"
     if port.since and not version:
         return f"its version, which the image's tag does not give, is {'.'.join(map(str, port.since))} or later"

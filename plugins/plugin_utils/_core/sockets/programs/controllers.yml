@@ -221,7 +221,9 @@
   go: true
   ports:
     - {name: health, port: ":9440", set: --health-addr}
-    - {name: webhook, port: 9443, set: --webhook-port}
+    # The webhook server needs its certificate, and the oldest versions had no webhook.
+    - {name: webhook, port: 9443, set: --webhook-port, when: [--webhook-port, "mount:/tmp/k8s-webhook-server*"]}
+    - {name: metrics, port: "127.0.0.1:8085", set: --metrics-addr, before: "0.9"}
     - {name: metrics, port: ":8443", set: --metrics-addr, since: "0.9"}
 - name: cluster-version-operator
   source: openshift/cluster-version-operator pkg/start/start.go
