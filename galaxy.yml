@@ -26,6 +26,7 @@ build_ignore:
   - dist
   - Makefile
   - molecule
+  - plugins/plugin_utils/_cli
   - pyproject.toml
   - requirements-*.txt
   - tests

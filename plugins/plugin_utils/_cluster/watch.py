@@ -104,7 +104,7 @@ def explained(run: Run, obj: Obj, trouble: Trouble) -> Failure:
 
 
 def with_log(api: Api, trouble: Trouble) -> Trouble:
-    if trouble.pod and trouble.container and (log := _log(api, trouble.pod, trouble.container)):
+    if trouble.pod and trouble.container and (log := log_of(api, trouble.pod, trouble.container)):
         return trouble._replace(cause=f"{trouble.cause}. Its last log lines:\n{log}")
     return trouble
 
@@ -283,6 +283,10 @@ def _has_no_pods(run: Run, obj: Obj) -> bool:
     return not run.maintenance.on_ready_nodes(pods_of(run.api, obj))
 
 
+def events_in(api: Api, namespace: str) -> list[Obj]:
+    return _listed(api, "v1", "Event", namespace)
+
+
 def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: str) -> list[Obj]:
     """An account that may not read these still gets its rollout, with less said about it."""
     try:
@@ -293,7 +297,7 @@ def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: 
         return []
 
 
-def _log(api: Api, pod: Obj, container: str) -> str:
+def log_of(api: Api, pod: Obj, container: str) -> str:
     path = f"{api.path('v1', 'Pod', namespace_of(pod), name_of(pod))}/log"
     for previous in ("false", "true"):
         with suppress(ApiError):

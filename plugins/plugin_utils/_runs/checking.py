@@ -153,7 +153,11 @@ def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) 
 def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:
     if not (site.existing.live and workspace.settings.save_snapshot):
         return {}
-    return {"snapshot.json": json.dumps(snapshot_with_sockets(site), separators=(",", ":")) + "\n"}
+    return {"snapshot.json": snapshot_text(site)}
+
+
+def snapshot_text(site: Site) -> str:
+    return json.dumps(snapshot_with_sockets(site), separators=(",", ":")) + "\n"
 
 
 def audits_snapshot(workspace: Workspace) -> bool:

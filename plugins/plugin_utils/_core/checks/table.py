@@ -8,6 +8,7 @@ from . import (
     certificate,
     cluster,
     dns_policy,
+    drift,
     edit,
     needs,
     ownership,
@@ -196,6 +197,13 @@ CHECKS = (
         "Widen a shard's labels, or label the routes.",
         page="admission.md#route-coverage",
         needs=(needs.routes,),
+    ),
+    Check(
+        "drift",
+        drift.run,
+        "a workload of berth's whose port or pod spec someone has changed by hand",
+        "Run `install` to undo the change, or write it into the inventory.",
+        can_pass=False,
     ),
     Check(
         "ownership",

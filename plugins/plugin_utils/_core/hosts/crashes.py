@@ -34,10 +34,15 @@ def crashes_by_node(pods: Iterable[Obj]) -> dict[str, dict[str, Crash]]:
                 name_of(pod),
                 frozenset(str(status.get("name")) for status in crashing),
                 max(count if isinstance(count := s.get("restartCount"), int) else 0 for s in crashing),
-                frozenset(((protocol or "tcp").upper(), int(port)) for protocol, port in _FAILED_BIND.findall(said)),
+                failed_binds_in(said),
             )
             found.setdefault(str(dig(pod, "spec", "nodeName")), {})[str(dig(pod, "metadata", "uid"))] = crash
     return found
+
+
+def failed_binds_in(text: str) -> frozenset[tuple[str, int]]:
+    """The protocols and ports that a program says it could not bind."""
+    return frozenset(((protocol or "tcp").upper(), int(port)) for protocol, port in _FAILED_BIND.findall(text))
 
 
 def _is_crashing(status: Obj) -> bool:

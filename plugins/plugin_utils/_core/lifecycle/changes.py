@@ -57,6 +57,16 @@ def applied_digest(obj: Obj | None) -> str:
     return marks.annotation_of(obj, marks.APPLIED)
 
 
+def is_as_applied(obj: Obj, live: Obj) -> bool:
+    """Whether a planned workload is what `install` last applied, its Secrets aside."""
+    wanted = _plain(obj)
+    if secrets := marks.annotation_of(mapping(live, "spec", "template"), marks.SECRETS):
+        template = mapping(wanted, "spec", "template")
+        metadata = template["metadata"] = mapping(template, "metadata")
+        metadata["annotations"] = {**mapping(metadata, "annotations"), marks.SECRETS: secrets}
+    return applied_digest(stamped(wanted, marks.inventory_of(live))) == applied_digest(live)
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 

@@ -30,6 +30,18 @@ def foreign_fields(live: Obj) -> list[Obj]:
     return [entry for entry in managers if _is_interim(entry) or _split(live, entry)[0]]
 
 
+def changed_by_others(live: Obj) -> dict[str, list[str]]:
+    """The fields that berth decides and others have written, such as `containers.env`, by field manager."""
+    changed: dict[str, list[str]] = {}
+    for entry in entries(live, "metadata", "managedFields"):
+        if entry.get("manager") != MANAGER and (fields := _split(live, entry)[0]):
+            in_pod = mapping(fields.pop("f:template", None), "f:spec")
+            containers = mapping(in_pod.pop("f:containers", None)).values()
+            names = [*fields, *in_pod, *(f"f:containers.{key[2:]}" for one in containers for key in one)]
+            changed.setdefault(str(entry.get("manager")), []).extend(name[2:] for name in names if name[-1] != ".")
+    return changed
+
+
 def taken_over(live: Obj) -> list[Obj]:
     """managedFields with those fields made berth's, so that the next apply removes the ones it does not name."""
     own = clone(_own_entry(live)) or {

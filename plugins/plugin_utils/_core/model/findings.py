@@ -49,6 +49,11 @@ class Finding:
     def message(self) -> str:
         return f"{self.where}: {self.cause}" if self.where else self.cause
 
+    @property
+    def stops_judging(self) -> bool:
+        """Whether it says that the input or the cluster cannot be used, and not that a workload has a fault."""
+        return self.severity == "error" and self.check in ("input", "cluster") and not self.workloads
+
     def as_data(self) -> dict[str, Any]:
         return {
             "check": self.check,

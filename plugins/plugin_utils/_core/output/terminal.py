@@ -56,7 +56,8 @@ def findings_text(findings: Sequence[Finding]) -> str:
 def _whole(finding: Finding) -> str:
     label = "waived" if finding.waiver else finding.severity
     note = f"reason: {finding.waiver}" if finding.waiver else f"fix: {finding.fix}"
-    return f"{label.upper()} [{finding.check}] {finding.message}\n{note}".replace("\n", "\n    ")
+    place = f"\nat: {finding.file}:{finding.line}" if finding.file not in finding.message else ""
+    return f"{label.upper()} [{finding.check}] {finding.message}{place}\n{note}".replace("\n", "\n    ")
 
 
 def _folded(warnings: Sequence[Finding]) -> str:

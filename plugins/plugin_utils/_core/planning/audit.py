@@ -20,6 +20,15 @@ from .planner import empty_plan
 
 
 def make_audit(wanted: Wanted, site: Site) -> Plan:
+    return audited(audit_input(wanted, site))
+
+
+def audited(given: CheckInput) -> Plan:
+    plan = checked(given)
+    return replace(plan, findings=one_error_for_each_crash(plan.findings))
+
+
+def audit_input(wanted: Wanted, site: Site) -> CheckInput:
     settings, existing, registry = wanted.settings, site.existing, site.registry
     placer = Placer(site.fleet, existing, (), site.platform, settings.default_selector)
     running = with_open_sockets(running_workloads(existing, placer, settings.programs), site.fleet, site.reports)
@@ -29,5 +38,4 @@ def make_audit(wanted: Wanted, site: Site) -> Plan:
     obstacles = Obstacles(registry, settings.node_ports, settings.source_ports, site.reports, running, running)
     move = MoveAdvice((), ledger, obstacles).how_to_move
     plan = replace(empty_plan(wanted, site), running=tuple(running), holders=tuple(running))
-    plan = checked(CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings))
-    return replace(plan, findings=one_error_for_each_crash(plan.findings))
+    return CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings)

@@ -1,0 +1,2 @@
+namespace: agents
+resources: [../base]

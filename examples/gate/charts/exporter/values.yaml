@@ -1,0 +1,4 @@
+image: registry.example.com/exporter:1
+metrics:
+  port: 9400
+tolerations: []

@@ -1,0 +1,106 @@
+"""Prints a run's result in the chosen format, and ends with its exit status."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import metadata
+from typing import Any, NamedTuple, NoReturn
+
+import click
+
+from .._core.model.findings import Refusal
+from .._core.model.plan import Plan
+from .._core.output.github import github_annotations
+from .._core.output.junit import findings_xml
+from .._core.output.plan_json import plan_data, plan_json
+from .._core.output.sarif import sarif
+from .._core.output.terminal import Paragraph, paragraphs, printable, verdict
+from .._core.planning.locations import with_locations
+
+CLEAN, ERRORS_FOUND, UNUSABLE = 0, 1, 2
+_COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+# What the findings call these things, and what they are called here.
+_OPTIONS = {
+    "`preflight` and `audit` read them over SSH, or `berth_probe: pod`": "--probe",
+    "`berth_probe: pod`": "--probe",
+    "berth_snapshot": "--snapshot",
+    "in report.html and plan.json": "with --format json",
+    "in report.html and ports.csv": "with --format json",
+}
+_FOR_OPTIONS = re.compile("|".join(map(re.escape, _OPTIONS)))
+
+
+class Answer(NamedTuple):
+    """What a question's command prints before the findings."""
+
+    text: str
+    data: Mapping[str, Any]  # further keys of the JSON
+
+
+def version() -> str:
+    try:
+        return metadata.version("berth")
+    except metadata.PackageNotFoundError:
+        return "unknown"
+
+
+def finish(plan: Plan, form: str, answer: Answer | None = None, *, verbose: bool = False) -> NoReturn:
+    if form == "json":
+        click.echo(plan_json({**plan_data(plan), **(answer.data if answer else {})}), nl=False)
+    elif form != "text":
+        writers = {"sarif": lambda plan: sarif(plan, version()), "github": github_annotations, "junit": findings_xml}
+        click.echo(writers[form](plan).encode(errors="backslashreplace"), nl=False)
+    elif answer:
+        unseen = "\n".join(f"Not checked: {skipped.check} ({skipped.reason})" for skipped in plan.skipped)
+        _say([Paragraph(answer.text), Paragraph(unseen), *paragraphs(plan, verbose=True, table=False)])
+    else:
+        has_table = status_of(plan) != UNUSABLE
+        _say([*paragraphs(plan, verbose=verbose, table=has_table), Paragraph(verdict(plan.findings))])
+    sys.exit(status_of(plan))
+
+
+def say_aside(plan: Plan) -> None:
+    """Prints the findings to standard error, for a command whose output is a file."""
+    _say(paragraphs(plan, table=False), err=True)
+
+
+def _say(parts: Sequence[Paragraph], *, err: bool = False) -> None:
+    """click drops the colour where the output is no terminal."""
+    texts = [
+        click.style(text, fg=_COLOURS[severity]) if severity and not os.environ.get("NO_COLOR") else text
+        for part, severity in parts
+        if (text := printable(part.rstrip("\n")))
+    ]
+    click.echo(_FOR_OPTIONS.sub(lambda found: _OPTIONS[found[0]], "\n\n".join(texts)), nl=bool(texts), err=err)
+
+
+def status_of(plan: Plan) -> int:
+    if any(finding.stops_judging for finding in plan.findings):
+        return UNUSABLE
+    return ERRORS_FOUND if plan.failed else CLEAN
+
+
+@contextmanager
+def working(doing: str, form: str = "text") -> Iterator[None]:
+    """Shows on a terminal what is going on. A refusal ends the command, in the chosen format."""
+    shows_progress = sys.stderr.isatty()
+    try:
+        try:
+            click.echo(f"{doing}..." * shows_progress, nl=False, err=True)
+            yield
+        finally:
+            click.echo("\r\x1b[K" * shows_progress, nl=False, err=True)
+    except Refusal as refusal:
+        if form != "text":
+            finish(with_locations(Plan(findings=(refusal.finding,))), form)
+        say_aside(Plan(findings=(refusal.finding,)))
+        sys.exit(UNUSABLE)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)

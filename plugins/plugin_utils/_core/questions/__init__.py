@@ -1,0 +1,1 @@
+"""The answers to `berth who`, `berth why` and `berth free`."""

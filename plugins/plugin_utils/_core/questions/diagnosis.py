@@ -1,0 +1,201 @@
+"""Why a pod is Pending, refused or crash-looping: joins what the cluster says with what the checks find."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..hosts.crashes import failed_binds_in
+from ..lifecycle.health import is_ready
+from ..lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
+from ..model.findings import Finding
+from ..model.objects import Obj, dig, entries, name_of, namespace_of
+from ..model.plan import Plan
+from ..model.sockets import Claim, Socket
+from ..model.wording import counted, listed
+from ..model.workload import HowToMove, Workload
+from ..site.site import Site
+from .port_users import PortUser, users_of_port
+from .subject import Subject
+
+UNKNOWN = "The cause is none that berth knows"
+_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|port is already allocated")
+_NOT_ALLOWED = re.compile(r"(?i)(bind|listen).*permission denied|permission denied.*(bind|listen)")
+_MOST_PODS = 3
+_LOG_LINES = 5
+
+
+@dataclass
+class Diagnosis:
+    subject: Subject
+    site: Site
+    audited: Plan
+    how_to_move: HowToMove
+    events: Sequence[Obj]  # of its namespace
+    read_log: Callable[[Obj, str], str]  # takes a pod and a container's name
+    judge_anew: Callable[[], Sequence[Finding]]  # the findings that its manifest would get, were it installed now
+    seen: list[str] = field(default_factory=list)  # what the cluster says, for people
+
+    def findings(self) -> list[Finding]:
+        """Fills `seen` too."""
+        subject = self.subject
+        self.seen.append(f"{subject.kind} {subject.key}: {sum(map(is_ready, subject.pods))} of {self._pods} ready")
+        troubles = list({(one.sort, one.fix, _node_of(one.pod)): one for one in self._troubles()}.values())
+        found: list[Finding] = []
+        for trouble in troubles[:_MOST_PODS]:
+            self.seen.append(trouble.cause)
+            found += self._causes(trouble) or [self._unknown(trouble)]
+        if more := len(troubles[_MOST_PODS:]):
+            self.seen.append(f"{counted(more, 'more pod')} in trouble; name one to have it explained")
+        if not troubles:
+            # Two routers on one socket are both Ready.
+            found = [one for one in self._own(self.audited.findings) if one.severity == "error"]
+            self.seen.append("No pod of it is Pending, refused or crash-looping.")
+        return list(dict.fromkeys(found))
+
+    @property
+    def _pods(self) -> str:
+        return counted(len(self.subject.pods), "pod")
+
+    @property
+    def _workload(self) -> Workload | None:
+        mine = (self.subject.kind, self.subject.key)
+        uids = {dig(pod, "metadata", "uid") for pod in self.subject.pods} - {None}
+        return next((one for one in self.audited.running if (one.kind, one.key) == mine or one.pod_uids & uids), None)
+
+    def _troubles(self) -> Iterator[Trouble]:
+        manifest, pods = self.subject.manifest, self.subject.pods
+        for pod in (pod for pod in pods if not is_ready(pod) and dig(pod, "status", "phase") != "Succeeded"):
+            yield pod_trouble(pod) or self._not_ready(pod)
+        if not manifest or manifest["kind"] == "Pod" or not manifest.get("status"):
+            return
+        wanted = dig(manifest, "status", "desiredNumberScheduled") or dig(manifest, "spec", "replicas") or 0
+        if (trouble := workload_trouble(manifest)) and ("refused" in trouble.cause or not pods):
+            yield trouble
+        elif isinstance(wanted, int) and len(pods) < wanted:
+            yield from filter(None, map(event_trouble, self._warnings(manifest)[-1:]))
+
+    def _not_ready(self, pod: Obj) -> Trouble:
+        status = dig(pod, "status", "message") or dig(pod, "status", "phase")
+        said = "".join(f"; {event.get('reason')}: {event.get('message')}" for event in self._warnings(pod)[-1:])
+        statuses = entries(pod, "status", "containerStatuses")
+        container = next((str(status.get("name")) for status in statuses if not status.get("ready")), "")
+        fix = f"See `kubectl -n {namespace_of(pod)} describe pod {name_of(pod)}`."
+        return Trouble(f"{pod_text(pod)} is not ready ({status}){said}", fix, pod=pod, container=container)
+
+    def _warnings(self, obj: Obj) -> list[Obj]:
+        about = [
+            event
+            for event in self.events
+            if event.get("type") == "Warning"
+            and (dig(event, "involvedObject", "kind"), dig(event, "involvedObject", "name"))
+            == (obj["kind"], name_of(obj))
+        ]
+        return sorted(about, key=lambda event: str(event.get("lastTimestamp") or event.get("eventTime")))
+
+    def _causes(self, trouble: Trouble) -> list[Finding]:
+        if trouble.sort == UNSCHEDULABLE:
+            return self._why_pending(trouble)
+        if trouble.pod:
+            return self._why_failing(trouble, trouble.pod)
+        checks = {"PodSecurity": "pod-security", "security context constraint": "scc"}
+        named = [check for words, check in checks.items() if words in trouble.cause]
+        return self._own(self.judge_anew(), *named) if named else []
+
+    def _why_pending(self, trouble: Trouble) -> list[Finding]:
+        if "free ports" in trouble.cause:
+            return list(self._held_from_scheduler()) or self._own(self.audited.findings, "rollout", "placement")
+        is_about_nodes = re.search(r"affinity|selector|taint|unschedulable", trouble.cause)
+        if is_about_nodes and "Insufficient" not in trouble.cause:
+            return self._own(self.audited.findings, "placement", "rollout") or self._own(self.judge_anew(), "placement")
+        return []
+
+    def _held_from_scheduler(self) -> Iterator[Finding]:
+        if not (workload := self._workload):
+            return
+        for claim in (claim for claim in workload.claims if claim.declared):
+            rivals = [
+                other
+                for other in self.audited.running
+                if other is not workload and other.running_on & workload.nodes
+                if any(one.declared and claim.declared and one.declared.clashes(claim.declared) for one in other.claims)
+            ]
+            if rivals:
+                names = [self.site.fleet.names(other.running_on & workload.nodes) for other in rivals]
+                held = [f"{other.kind} {other.key} on {listed(on, 3)}" for other, on in zip(rivals, names, strict=True)]
+                cause = (
+                    f"{workload.key} stays Pending, because it needs {claim.socket}, which is held by {listed(held)}"
+                )
+                fix = f"{self.how_to_move(workload, claim)}\nOr give it nodes that have the port free."
+                keys, nodes = (workload.key, *(other.key for other in rivals)), tuple(sorted(set().union(*names)))
+                yield Finding("port-conflict", "error", "", cause, fix, keys, nodes, claim.socket.port)
+
+    def _why_failing(self, trouble: Trouble, pod: Obj) -> list[Finding]:
+        log = self.read_log(pod, trouble.container).splitlines() if trouble.container else []
+        refusals = [line for line in log if _IN_USE.search(line) or _NOT_ALLOWED.search(line)]
+        self.seen += [f"log: {line.strip()}" for line in refusals[-1:] or log[-_LOG_LINES:]]
+        said, workload = refusals[-1] if refusals else trouble.cause, self._workload
+        if _NOT_ALLOWED.search(said):
+            cause = f"{pod_text(pod)} may not bind its port: below 1024 that takes root or NET_BIND_SERVICE"
+            fix = "Give it a port from 1024 up, or add NET_BIND_SERVICE to the capabilities of its container."
+            return [Finding("rollout", "error", "", cause, fix, (self.subject.key,), (_node_of(pod),))]
+        if not (workload and _IN_USE.search(said)):
+            return self._own(self.audited.findings, "port-in-use", "port-conflict", "port-mismatch", errors=True)
+        claims = [claim for claim in workload.claims if claim.container in ("", trouble.container)]
+        if named := [Socket(port, protocol) for protocol, port in sorted(failed_binds_in(said))]:
+            by_port = {claim.socket[:2]: claim for claim in workload.claims}
+            claims = [by_port.get(socket[:2]) or Claim("", socket, "inferred", "its log") for socket in named]
+        holders = {claim: found for claim in claims if (found := self._holders(claim, workload, _node_of(pod)))}
+        if holders:
+            return [self._blocked(workload, pod, claim, found) for claim, found in holders.items()]
+        return [self._holder_unknown(workload, pod, claims)]
+
+    def _holders(self, claim: Claim, workload: Workload, node: str) -> list[PortUser]:
+        """What a socket shows, and else what a pod spec or the registry does."""
+        here = self.site.fleet.named([node])
+        users = [
+            user
+            for user in users_of_port(claim.socket.port, self.site, self.audited, ())
+            if user.nodes & here and user.workload != workload.key and user.state != "wants"
+            if user.socket.clashes(claim.socket)
+        ]
+        seen = [user for user in users if user.state in ("listens", "connects")]
+        return seen if node in self.site.reports else [user for user in users if user.state == users[0].state]
+
+    def _blocked(self, workload: Workload, pod: Obj, claim: Claim, holders: Sequence[PortUser]) -> Finding:
+        who = listed(list(dict.fromkeys(f"{user.who} ({user.evidence})" for user in holders)), 3)
+        how = "reserved there for" if holders[0].state == "reserves" else "held there by"
+        cause = f"{pod_text(pod)} cannot bind {claim.socket}, which is {how} {who}"
+        fix = f"{self.how_to_move(workload, claim)}\nOr stop or move {holders[0].who}."
+        keys = tuple(dict.fromkeys((workload.key, *(user.workload for user in holders if user.workload))))
+        return Finding("port-in-use", "error", "", cause, fix, keys, (_node_of(pod),), claim.socket.port)
+
+    def _holder_unknown(self, workload: Workload, pod: Obj, claims: Sequence[Claim]) -> Finding:
+        node, only = _node_of(pod), claims[0] if len(claims) == 1 else None
+        cause = f"{pod_text(pod)} cannot bind {only.socket if only else 'a port'}"
+        if node in self.site.reports:
+            cause += ", though nothing else held it when the node was read"
+            fix = "Check whether it opens the port twice. If not, the holder has gone, and its next start will work."
+        else:
+            cause += ", and no pod that berth knows has it there, so a process of the host may"
+            fix = "Run again with --probe, which reads the node's sockets and names the process."
+        fix += f"\nOr: {self.how_to_move(workload, only)}" if only else ""
+        return Finding("port-in-use", "error", "", cause, fix, (workload.key,), (node,), only and only.socket.port)
+
+    def _unknown(self, trouble: Trouble) -> Finding:
+        cause = f"{trouble.cause}. {UNKNOWN}"
+        return Finding("rollout", "error", "", cause, trouble.fix, (self.subject.key,), from_run=True)
+
+    def _own(self, findings: Sequence[Finding], *checks: str, errors: bool = False) -> list[Finding]:
+        key = self._workload.key if self._workload else self.subject.key
+        return [
+            finding
+            for finding in findings
+            if key in finding.workloads and (not checks or finding.check in checks)
+            if finding.severity == "error" or (finding.severity == "warning" and not errors)
+        ]
+
+
+def _node_of(pod: Obj | None) -> str:
+    return str(dig(pod, "spec", "nodeName") or "")

@@ -1,0 +1,99 @@
+"""Who holds, plans or reserves a port, and how berth knows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..hosts.ownership import pod_owner
+from ..hosts.reports import HeldSocket, HostReport
+from ..model.nodes import NodeSet
+from ..model.objects import describe, entries
+from ..model.plan import Plan
+from ..model.sockets import SEEN_ON_A_HOST, Socket
+from ..model.workload import Workload
+from ..site.site import Site
+
+
+class PortUser(NamedTuple):
+    # listens: a socket shows it. holds: a running pod's spec shows it. wants: a pod that is not running needs it.
+    state: Literal["listens", "connects", "holds", "wants", "plans", "reserves"]
+    socket: Socket
+    who: str
+    nodes: NodeSet
+    evidence: str
+    workload: str = ""  # namespace/name
+
+
+def users_of_port(port: int, site: Site, audited: Plan, planned: Sequence[Workload]) -> list[PortUser]:
+    """Of every protocol, the surest first."""
+    return [
+        *_sockets(port, site, audited.running),
+        *_running(port, audited.running),
+        *_services(port, site),
+        *(
+            PortUser("plans", claim.socket, f"{one.kind} {one.key}", one.nodes, claim.source or one.where, one.key)
+            for one in planned
+            for claim in one.claims
+            if claim.socket.port == port
+        ),
+        *_reservations(port, site, audited),
+    ]
+
+
+def _sockets(port: int, site: Site, running: Sequence[Workload]) -> Iterator[PortUser]:
+    for node, report in site.reports.items():
+        for (protocol, number), sockets in report.held.items():
+            for held in dict.fromkeys(sockets) if number == port else ():
+                owner, socket = pod_owner(held, running), Socket(port, protocol, held.address)
+                who = _process(held) + (f" of {owner.kind} {owner.key}" if owner else "")
+                who += f" in pod {held.pod_uid}" if held.pod_uid and not owner else ""
+                who += f", to {held.peer}" if held.is_connection else ""
+                nodes, key = site.fleet.named([node]), owner.key if owner else ""
+                yield PortUser("connects" if held.is_connection else "listens", socket, who, nodes, _how(report), key)
+
+
+def _process(held: HeldSocket) -> str:
+    return f"{held.process or 'a process'} (pid {held.pid})" if held.pid else "a process that berth cannot name"
+
+
+def _how(report: HostReport) -> str:
+    if report.source == "snapshot":
+        return f"socket, saved {f'in {report.file}' if report.file else f'at {report.read_at}'}"
+    return f"socket, read {'over SSH' if report.source == 'ssh' else 'by a pod'}"
+
+
+def _running(port: int, running: Sequence[Workload]) -> Iterator[PortUser]:
+    for workload in running:
+        who = f"{workload.kind} {workload.key}"
+        for claim in workload.claims:
+            if claim.socket.port != port or claim.source.startswith(SEEN_ON_A_HOST):
+                continue
+            evidence = claim.source + ("" if claim.declared else ", not declared")
+            if workload.running_on:
+                yield PortUser("holds", claim.socket, who, workload.running_on, evidence, workload.key)
+            if not workload.running_on or getattr(workload, "pods_placed", 0) < workload.wanted_pods:
+                elsewhere = workload.nodes & ~workload.running_on
+                yield PortUser("wants", claim.socket, who, elsewhere, evidence, workload.key)
+
+
+def node_ports_in_use(site: Site) -> Iterator[tuple[Socket, str]]:
+    """Each port that a Service takes on every node, with that Service."""
+    for service in site.existing.all("Service"):
+        for entry in entries(service, "spec", "ports"):
+            if isinstance(port := entry.get("nodePort"), int):
+                yield Socket(port, str(entry.get("protocol") or "TCP")), describe(service)
+
+
+def _services(port: int, site: Site) -> Iterator[PortUser]:
+    for socket, service in node_ports_in_use(site):
+        if socket.port == port:
+            yield PortUser("holds", socket, service, site.fleet.all, "nodePort")
+
+
+def _reservations(port: int, site: Site, plan: Plan) -> Iterator[PortUser]:
+    for entry in plan.reservations:
+        if entry.first <= port <= entry.last and (entry.nodes or not site.fleet):
+            evidence = "the port registry" + (f"; {entry.doubt}" if entry.doubt else "")
+            socket = Socket(port, entry.protocol, entry.address)
+            yield PortUser("reserves", socket, entry.owner or "the site", entry.nodes, evidence)

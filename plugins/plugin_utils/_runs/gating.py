@@ -1,0 +1,150 @@
+"""`check`: judges manifests, charts and kustomize folders that someone else will deploy. It writes nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .._core.inventory.charts import read_values
+from .._core.inventory.operators import Operator, objects_of, unmanaged_operator
+from .._core.model.findings import Finding, Refusal, bad_input
+from .._core.model.objects import dig
+from .._core.model.plan import Plan
+from .._core.model.wording import counted, listed
+from .._core.model.workload import Workload
+from .._core.output.sarif import STANDARD_INPUT
+from .._core.planning.planner import make_plan
+from .._core.reading import limits
+from .._core.reading.brought_files import Document, contents_of, documents_in, read_part
+from .._core.reading.chart_files import chart_files
+from .._core.reading.files import FileProblem, Files, decode
+from .._core.reading.helm import Chart
+from .._core.reading.manifests import no_objects
+from .._core.site.site import Site
+from .checking import read_site
+from .workspace import Workspace
+
+_PLAIN = "the manifests"
+
+
+class Change(NamedTuple):
+    """What is to be deployed."""
+
+    paths: Sequence[str]  # `-` stands for standard input
+    read_input: Callable[[int], bytes]
+    namespace: str = ""
+    release: str = ""  # Helm's name for it; by default the chart's
+    values: Sequence[str] = ()
+    sets: Sequence[str] = ()
+
+
+def check(workspace: Workspace, change: Change, *, live: bool) -> Plan:
+    """Make the workspace with `workloads=False`. Raises Refusal where a live cluster cannot be read."""
+    findings = list(workspace.wanted.findings)
+    operators = tuple(_operators(change, workspace.files, findings))
+    wanted = workspace.wanted._replace(operators=operators, manages_routers=False, findings=tuple(findings))
+    workspace.wanted = wanted
+    site = read_site(workspace) if live else Site(wanted)
+    plan = workspace.plan(site).plan
+    own = {workload.key for workload in plan.unmanaged_workloads}
+    # Nothing is installed or pruned here, so whose the objects are does not matter.
+    kept = [finding for finding in plan.findings if finding.check != "ownership"]
+    elsewhere = {f for f in kept if not (own & {*f.workloads} or f.unchecked or f.check in ("input", "cluster"))}
+    if elsewhere:
+        old = elsewhere & {*make_plan(wanted._replace(operators=()), site, {}).plan.findings}
+        kept = [finding for finding in kept if finding not in old]
+    return replace(plan, findings=tuple(_for_the_command_line(finding, plan, change) for finding in kept))
+
+
+def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterator[Operator]:
+    """Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own."""
+    plain: list[Document] = []
+    charts: list[str] = []
+    for path in dict.fromkeys(change.paths):
+        known, count = len(findings), 0
+        contents = contents_of(files, path)
+        for part in contents.parts:
+            try:
+                documents = _standard_input(change, findings) if path == "-" else read_part(files, part, "", findings)
+            except Refusal as refusal:
+                findings.append(refusal.finding)
+                continue
+            if isinstance(part, str):
+                documents = documents if part == path else _objects_only(documents)
+                plain += documents
+            else:
+                yield unmanaged_operator(part.name, part.name, change.namespace, objects_of(documents, "", findings))
+            count += len(documents)
+        charts += contents.charts
+        if not (count or contents.charts or len(findings) > known):
+            findings.append(no_objects("", STANDARD_INPUT if path == "-" else path))
+    if plain:
+        yield unmanaged_operator(_PLAIN, "manifests", change.namespace, objects_of(plain, "", findings))
+    try:
+        yield from _charts(charts, change, files)
+    except Refusal as refusal:
+        findings.append(refusal.finding)
+
+
+def _objects_only(documents: Sequence[Document]) -> list[Document]:
+    """A folder also holds other YAML, such as values and pipelines. A document with half a header is still a fault."""
+
+    def is_object(data: object) -> bool:
+        if isinstance(data, list):
+            return any(map(is_object, data))
+        is_snapshot = isinstance(dig(data, "berth"), dict)
+        return bool(dig(data, "apiVersion") or (dig(data, "kind") and dig(data, "metadata"))) and not is_snapshot
+
+    return [document for document in documents if is_object(document.data)]
+
+
+def _standard_input(change: Change, findings: list[Finding]) -> list[Document]:
+    content = change.read_input(limits.MANIFEST_BYTES + 1)
+    try:
+        if len(content) > limits.MANIFEST_BYTES:
+            raise FileProblem(f"is larger than the limit of {limits.MANIFEST_BYTES // 2**20} MiB")
+        return list(documents_in(decode(content), STANDARD_INPUT, "", findings))
+    except FileProblem as problem:
+        raise bad_input("", f"standard input {problem}", "Pipe in YAML or JSON.") from None
+
+
+def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Operator]:
+    if (change.values or change.sets or change.release) and len(names) != 1:
+        found = f"{counted(len(names), 'chart')}{f': {listed(names)}' if names else ''}"
+        cause = f"values and a release's name are for one chart, and the paths hold {found}"
+        raise bad_input("", cause, "Check each chart in a run of its own, with its options.")
+    values = [read_values(name, files, "--values") for name in change.values]
+    for name in names:
+        path = files.find(name)
+        own = None if change.release else chart_files(path, name).get("Chart.yaml")
+        release = change.release or re.sub(r"[^a-z0-9.-]", "-", str(own and own.data.get("name")).lower())[:53]
+        namespace = change.namespace or "default"
+        yield unmanaged_operator(name, release, namespace, Chart(path, name, release, namespace, values, change.sets))
+
+
+def _for_the_command_line(finding: Finding, plan: Plan, change: Change) -> Finding:
+    """Its place is the file and line, since there is no inventory entry to name."""
+    is_placed = finding.file and not finding.cause.startswith(finding.file)
+    where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
+    fix = finding.fix
+    if finding.check in ("port-conflict", "port-in-use"):
+        ours = [workload for workload in plan.unmanaged_workloads if workload.key in finding.workloads]
+        running = (workload for workload in plan.holders if workload.key in finding.workloads)
+        if twin := next((old for old in running if any(_looks_like(old, new) for new in ours)), None):
+            release = twin.pod_labels.get("app.kubernetes.io/instance")
+            has_chart = not change.release and release and _chart_label(twin)
+            options = f"--namespace {twin.namespace}" + (f" --name {release}" if has_chart else "")
+            fix = f"If this replaces {twin.key}, say so with {options}. Otherwise:\n{fix}"
+    return replace(finding, where=where, fix=fix)
+
+
+def _looks_like(old: Workload, new: Workload) -> bool:
+    same_chart = _chart_label(old) and _chart_label(old) == _chart_label(new)
+    return old.kind == new.kind and (old.name == new.name or bool(same_chart))
+
+
+def _chart_label(workload: Workload) -> str:
+    """The chart's name, without its version."""
+    return re.sub(r"-v?\d+\.\d.*", "", str(dig(workload.manifest, "metadata", "labels", "helm.sh/chart") or ""))
