@@ -7,13 +7,14 @@ from pathlib import Path
 
 from tests.lab import why_unavailable
 
-from . import audit, host_probe, install, planning
+from . import audit, command, host_probe, install, planning
 
 BENCHMARKS = {
     "small": planning.small,
     "fleet": planning.fleet,
     "growth": planning.growth,
     "edits": planning.edits,
+    "check": command.check,
     "install": install.measure,
     "audit": audit.measure,
     "probe": host_probe.measure,

@@ -41,7 +41,7 @@ PAGES += ("programs", "registry", "inferred-ports", "audit", "hosts", "moving-to
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_examples_of_a_page(tmp_path, page):
+def test_the_examples_of_a_page(tmp_path, monkeypatch, page):
     """A block of variables is planned, and a playbook is run."""
     examples = [yaml.safe_load(text) for text in blocks(f"docs/{page}.md", "yaml")]
     assert examples

@@ -26,6 +26,9 @@ _LABEL = Parsed("name", values.dns_label)
 @click.option("--name", type=Parsed("name", values.dns_name), help="The Helm release's name. By default the chart's.")
 @click.option("--values", "-f", "value_files", multiple=True, type=PATH, help="A values file, as for helm.")
 @click.option("--set", "sets", multiple=True, metavar="KEY=VALUE", help="A chart value, as for helm.")
+@click.option("--binds", multiple=True, metavar="PORT", help="A port that it opens and no manifest shows: 7946/udp.")
+@click.option("--must-cover", multiple=True, metavar="SELECTOR", help="Nodes that must each get a pod.")
+@click.option("--registered-as", multiple=True, metavar="OWNER", help="Its name in the port registry.")
 @click.option("--live", is_flag=True, help="Read the cluster of the current context.")
 @cluster_options
 @baseline_option
@@ -54,9 +57,10 @@ def check(
       berth check charts/exporter -n monitoring --values prod.yaml --context prod
       kustomize build overlays/prod | berth check - --live
     """
+    keys = {key: list(options.pop(key)) for key in ("binds", "must_cover", "registered_as")}
     cluster = Cluster(**options)
     live = live or cluster.is_named
-    change = gating.Change(paths, _read_input, namespace or "", name or "", value_files, sets)
+    change = gating.Change(paths, _read_input, namespace or "", name or "", value_files, sets, keys)
     with working("Checking", form):
         known = _baseline(baseline)
         plan = with_baseline(gating.check(cluster.workspace(offline=not live), change, live=live), known)

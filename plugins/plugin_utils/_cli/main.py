@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import importlib
 import sys
+from pathlib import Path
 
 import click
 from click.shell_completion import get_completion_class
@@ -53,7 +54,8 @@ def completion(shell: str) -> None:
 def main() -> None:
     # A run is short and makes no cycles to speak of, while the collector would scan a large snapshot again and again.
     gc.disable()
-    berth(_with_plain_probe(sys.argv[1:]), complete_var="_BERTH_COMPLETE")
+    name = Path(sys.argv[0]).stem.replace("-", " ").replace("__main__", "berth")
+    berth(_with_plain_probe(sys.argv[1:]), name, complete_var="_BERTH_COMPLETE")
 
 
 def _with_plain_probe(words: list[str]) -> list[str]:

@@ -27,6 +27,8 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _OPTIONS = {
     "`preflight` and `audit` read them over SSH, or `berth_probe: pod`": "--probe",
     "`berth_probe: pod`": "--probe",
+    "must_cover": "--must-cover",
+    "list it under `binds`": "name it with --binds",
     "berth_snapshot": "--snapshot",
     "in report.html and plan.json": "with --format json",
     "in report.html and ports.csv": "with --format json",

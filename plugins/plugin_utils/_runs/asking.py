@@ -20,6 +20,7 @@ from .._core.questions.diagnosis import Diagnosis
 from .._core.questions.free_ports import free_ports
 from .._core.questions.port_users import PortUser, users_of_port
 from .._core.questions.subject import Subject, find_subject
+from .._core.reading.fields import Fields
 from .._core.site.site import Site
 from .checking import audited_site, connect, snapshot_text
 from .workspace import Workspace
@@ -126,7 +127,8 @@ def _planned(workspace: Workspace, site: Site) -> list[Workload]:
 def _judged_anew(workspace: Workspace, site: Site, subject: Subject) -> Sequence[Finding]:
     if not subject.manifest:
         return ()
-    operator = unmanaged_operator(subject.key, "live", "", [BroughtObject(subject.key, clone(subject.manifest), None)])
+    brought = [BroughtObject(subject.key, clone(subject.manifest), None)]
+    operator = unmanaged_operator(subject.key, "live", brought, Fields({}, "", []))
     wanted = workspace.wanted._replace(shards=(), operators=(operator,), manages_routers=False)
     return [replace(finding, where="") for finding in make_plan(wanted, site, {}).plan.findings]
 

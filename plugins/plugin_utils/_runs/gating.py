@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._core.inventory.charts import read_values
 from .._core.inventory.operators import Operator, objects_of, unmanaged_operator
@@ -19,6 +19,7 @@ from .._core.planning.planner import make_plan
 from .._core.reading import limits
 from .._core.reading.brought_files import Document, contents_of, documents_in, read_part
 from .._core.reading.chart_files import chart_files
+from .._core.reading.fields import Fields
 from .._core.reading.files import FileProblem, Files, decode
 from .._core.reading.helm import Chart
 from .._core.reading.manifests import no_objects
@@ -38,6 +39,7 @@ class Change(NamedTuple):
     release: str = ""  # Helm's name for it; by default the chart's
     values: Sequence[str] = ()
     sets: Sequence[str] = ()
+    keys: Mapping[str, Any] = {}  # `binds`, `must_cover` and `registered_as`, as in an entry of the inventory
 
 
 def check(workspace: Workspace, change: Change, *, live: bool) -> Plan:
@@ -62,6 +64,7 @@ def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterato
     """Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own."""
     plain: list[Document] = []
     charts: list[str] = []
+    keys = Fields({**change.keys, "namespace": change.namespace}, "", findings)
     for path in dict.fromkeys(change.paths):
         known, count = len(findings), 0
         contents = contents_of(files, path)
@@ -75,15 +78,15 @@ def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterato
                 documents = documents if part == path else _objects_only(documents)
                 plain += documents
             else:
-                yield unmanaged_operator(part.name, part.name, change.namespace, objects_of(documents, "", findings))
+                yield unmanaged_operator(part.name, part.name, objects_of(documents, "", findings), keys)
             count += len(documents)
         charts += contents.charts
         if not (count or contents.charts or len(findings) > known):
             findings.append(no_objects("", STANDARD_INPUT if path == "-" else path))
     if plain:
-        yield unmanaged_operator(_PLAIN, "manifests", change.namespace, objects_of(plain, "", findings))
+        yield unmanaged_operator(_PLAIN, "manifests", objects_of(plain, "", findings), keys)
     try:
-        yield from _charts(charts, change, files)
+        yield from (unmanaged_operator(one.name, one.release, one, keys) for one in _charts(charts, change, files))
     except Refusal as refusal:
         findings.append(refusal.finding)
 
@@ -110,7 +113,7 @@ def _standard_input(change: Change, findings: list[Finding]) -> list[Document]:
         raise bad_input("", f"standard input {problem}", "Pipe in YAML or JSON.") from None
 
 
-def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Operator]:
+def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Chart]:
     if (change.values or change.sets or change.release) and len(names) != 1:
         found = f"{counted(len(names), 'chart')}{f': {listed(names)}' if names else ''}"
         cause = f"values and a release's name are for one chart, and the paths hold {found}"
@@ -120,15 +123,14 @@ def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Oper
         path = files.find(name)
         own = None if change.release else chart_files(path, name).get("Chart.yaml")
         release = change.release or re.sub(r"[^a-z0-9.-]", "-", str(own and own.data.get("name")).lower())[:53]
-        namespace = change.namespace or "default"
-        yield unmanaged_operator(name, release, namespace, Chart(path, name, release, namespace, values, change.sets))
+        yield Chart(path, name, release, change.namespace or "default", values, change.sets)
 
 
 def _for_the_command_line(finding: Finding, plan: Plan, change: Change) -> Finding:
     """Its place is the file and line, since there is no inventory entry to name."""
     is_placed = finding.file and not finding.cause.startswith(finding.file)
     where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
-    fix = finding.fix
+    fix = re.sub(r"add `registered_as: (.*?)` to it", r"run with --registered-as \1", finding.fix)
     if finding.check in ("port-conflict", "port-in-use"):
         ours = [workload for workload in plan.unmanaged_workloads if workload.key in finding.workloads]
         running = (workload for workload in plan.holders if workload.key in finding.workloads)

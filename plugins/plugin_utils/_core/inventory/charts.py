@@ -32,7 +32,7 @@ def read_chart(entry: Fields, files: Files, release: str, namespace: str) -> Cha
 def read_values(item: Any, files: Files, where: str) -> Values:
     """Takes the values, or the name of a file of them. Raises Refusal."""
     if isinstance(item, dict):
-        return Values(item)
+        return Values(item, given_by=where.removesuffix("[0]"))
     name = str(item)
     text = read_text(files, files.find(name), name, where)
     documents = parse_documents(text, name, where, []) or [(1, {})]

@@ -126,10 +126,25 @@ def read_operators(variables: Fields, files: Files) -> tuple[Operator, ...]:
     return tuple(operators.values())
 
 
-def unmanaged_operator(where: str, name: str, namespace: str, source: list[BroughtObject] | Chart) -> Operator:
-    """An entry with `managed: false` and no other key."""
-    brought, chart = ([], source) if isinstance(source, Chart) else (source, None)
-    return Operator(where, name, namespace, None, brought, [], [], (), (), "", (), frozenset(), True, chart, False)
+def unmanaged_operator(where: str, name: str, source: list[BroughtObject] | Chart, keys: Fields) -> Operator:
+    """An entry with `managed: false`. `keys` may hold `namespace`, `binds`, `must_cover` and `registered_as`."""
+    return Operator(
+        where=where,
+        name=name,
+        namespace=source.namespace if isinstance(source, Chart) else keys.get("namespace", values.dns_label, ""),
+        generated=None,
+        brought=[] if isinstance(source, Chart) else source,
+        ports=[],
+        binds=_binds(keys),
+        must_cover=_must_cover(keys),
+        registered_as=tuple(keys.each("registered_as", values.text)),
+        scc="",
+        edits=(),
+        keys=frozenset(),
+        placeable=True,
+        chart=source if isinstance(source, Chart) else None,
+        managed=False,
+    )
 
 
 def _operator(entry: Fields, files: Files) -> Operator:
@@ -155,11 +170,8 @@ def _operator(entry: Fields, files: Files) -> Operator:
         generated=generated,
         brought=_brought(entry, files) if entry.has("manifests") else [],
         ports=_ports(entry, generated),
-        binds=[
-            Bind(*bind, entry.place(f"binds[{position}]"))
-            for position, bind in enumerate(entry.each("binds", _bind, values.comma_items))
-        ],
-        must_cover=tuple(entry.each("must_cover", lambda value: labels.as_text(values.selector(value)))),
+        binds=_binds(entry),
+        must_cover=_must_cover(entry),
         registered_as=tuple(entry.each("registered_as", values.text)),
         scc=entry.get("scc", values.dns_name, ""),
         edits=(*keys, *read_edits(entry, "edits")),
@@ -169,6 +181,15 @@ def _operator(entry: Fields, files: Files) -> Operator:
         managed=managed,
     )
     return operator if managed else operator._replace(ports=[], edits=(), scc="")
+
+
+def _binds(entry: Fields) -> list[Bind]:
+    binds = entry.each("binds", _bind, values.comma_items)
+    return [Bind(*bind, entry.place(f"binds[{position}]")) for position, bind in enumerate(binds)]
+
+
+def _must_cover(entry: Fields) -> tuple[str, ...]:
+    return tuple(entry.each("must_cover", lambda value: labels.as_text(values.selector(value))))
 
 
 def _is_managed(entry: Fields, is_brought: bool) -> bool:

@@ -22,6 +22,7 @@ class ChartValue(NamedTuple):
     keys: tuple[str, ...]
     value: Any
     location: Location | None  # where it is set now, unless that is in no file
+    given_by: str = ""  # else what sets it, which would outrank a values file
 
 
 class Source:
@@ -34,7 +35,7 @@ class Source:
         return None
 
     def value_to_set(self, obj: Obj, path: FieldPath, value: Any) -> ChartValue | None:
-        """The chart value that would give a field this value."""
+        """The chart value that would give a field this value, or add these entries to a list."""
         return None
 
 

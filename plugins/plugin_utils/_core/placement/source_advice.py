@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ..model.objects import clone, describe
-from ..model.source import ChartValue, FieldPath, nested, value_at
+from ..model.source import ChartValue, FieldPath, nested
 from ..model.wording import listed
 from ..model.workload import Workload
 
@@ -17,18 +17,22 @@ from ..model.workload import Workload
 def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str:
     """Ends a sentence. A list in `value` is added to the list that is there."""
     manifest, source = workload.manifest, workload.written and workload.written.source
-    if isinstance(value, list):
-        value = [*(value_at(manifest, path) or ()), *value]
     if source and all(isinstance(step, str) for step in path) and (found := source.value_to_set(manifest, path, value)):
         return f"set {values_named([found])}:\n{as_block(nested(found.keys, found.value))}"
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
     place = f" at {source.locate(manifest, path)}" if source else ""
+    if isinstance(value, list):
+        return f"add to {field} of {describe(manifest)}{place}:\n{as_block(value)}"
     return f"set {field} of {describe(manifest)}{place}:\n{as_block({path[-1]: value})}"
 
 
 def values_named(values: Sequence[ChartValue]) -> str:
-    names = [".".join(value.keys) + (f" (now at {value.location})" if value.location else "") for value in values]
+    names = [".".join(value.keys) + _where_set(value) for value in values]
     return f"the chart value{'s' * (len(values) > 1)} {listed(names)}"
+
+
+def _where_set(value: ChartValue) -> str:
+    return f" (now at {value.location})" if value.location else f" (now in {value.given_by})" if value.given_by else ""
 
 
 def as_block(value: Any) -> str:

@@ -52,9 +52,9 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
         lines.append(f"The program takes the number from {place}: set that to {new}.")
     elif not is_movable(workload.manifest, claim, workload.surroundings):
         lines.append(f"No flag or variable there holds {old}, so set the program's own setting for it to {new} too.")
-    places = dict.fromkeys(str(field.location) for field in fields if field.location and not field.value)
+    places = sorted({field.location for field in fields if field.location and not field.value})
     if places:
-        lines.append(f"Change {old} to {new} at {listed(list(places), 12)}.")
+        lines.append(f"Change {old} to {new} at {listed(places, 12)}.")
     if values := list({field.value.keys: field.value for field in fields if field.value}.values()):
         changed: object = {}
         for value in values:

@@ -71,10 +71,12 @@ class Diagnosis:
         if not manifest or manifest["kind"] == "Pod" or not manifest.get("status"):
             return
         wanted = dig(manifest, "status", "desiredNumberScheduled") or dig(manifest, "spec", "replicas") or 0
-        if (trouble := workload_trouble(manifest)) and ("refused" in trouble.cause or not pods):
-            yield trouble
-        elif isinstance(wanted, int) and len(pods) < wanted:
-            yield from filter(None, map(event_trouble, self._warnings(manifest)[-1:]))
+        if isinstance(wanted, int) and len(pods) < wanted:
+            troubles = [*map(event_trouble, self._warnings(manifest)[-1:]), workload_trouble(manifest)]
+            missing = Trouble(f"it has {len(pods)} of the {wanted} pods that it should have", "Look at its events.")
+            yield next(filter(None, troubles), missing)
+        elif (trouble := workload_trouble(manifest)) and "refused" in trouble.cause:
+            yield trouble  # in a rollout, while the old pods still run
 
     def _not_ready(self, pod: Obj) -> Trouble:
         status = dig(pod, "status", "message") or dig(pod, "status", "phase")

@@ -77,7 +77,7 @@ def subcharts(files: ChartFiles, folder: str = "", keys: tuple[str, ...] = ()) -
 def _unpacked(content: bytes) -> Iterator[tuple[str, str]]:
     budget = limits.MANIFEST_BYTES
     try:
-        with tarfile.open(fileobj=io.BytesIO(content), mode="r|gz") as archive:
+        with tarfile.open(fileobj=io.BytesIO(content), mode="r:gz") as archive:
             for member in archive:
                 if (budget := budget - member.size - tarfile.BLOCKSIZE) < 0:
                     return

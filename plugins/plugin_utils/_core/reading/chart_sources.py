@@ -45,7 +45,9 @@ class RenderedChart:
         """Adds where the value is set now. `inside` leads on to one entry of a list."""
         for prefix, layer in reversed(self._layers):
             path = (*keys[len(prefix) :], *inside)
-            if keys[: len(prefix)] == prefix and layer.file and value_at(layer.data, path) is not None:
+            if keys[: len(prefix)] == prefix and value_at(layer.data, path) is not None:
+                if not layer.file:
+                    return ChartValue(keys, value, None, layer.given_by)
                 line = next((find(node, layer.data, path).line for node in YamlLines(layer.text).documents), 1)
                 return ChartValue(keys, value, Location(layer.file, line))
         return ChartValue(keys, value, None)
@@ -75,7 +77,7 @@ class RenderedChart:
         ]
         layers += [((), values) for values in self.chart.values]
         for key, text in re.findall(r"(?:^|,)([\w.-]+)=([^,{]*)", ",".join(self.chart.sets)):
-            layers.append(((), Values(nested(key.split("."), int(text) if text.isdecimal() else text))))
+            layers.append(((), Values(nested(key.split("."), int(text) if text.isdecimal() else text), given_by="--set")))
         return layers
 
 
@@ -88,7 +90,7 @@ class TemplateSource(Source):
     def locate(self, obj: Obj, path: FieldPath) -> Location:
         file = self._chart.files.get(self._template)
         if not file or file.is_packed:
-            file = file or self._chart.files.get("Chart.yaml")
+            file = self._chart.files.get("Chart.yaml")
             return Location(file.name if file else self._chart.chart.name, 1)
         lines = YamlLines(file.text)
         line = lines.line_with(f"kind: {obj['kind']}") or 1
@@ -116,8 +118,9 @@ class TemplateSource(Source):
             if all(isinstance(key, str) for key in keys)
         ]
         for keys, wanted in islice(self._likeliest_first(candidates, obj), _MOST_TRIES):
-            field = self._chart.field_with(keys, wanted, obj, path)
-            if field is not None and merged(field, wanted) == field:
+            if isinstance(value, list) and isinstance(now := value_at(self._chart.values, keys), list):
+                wanted = [*now, *value]
+            if _has(self._chart.field_with(keys, wanted, obj, path), value):
                 return self._chart.chart_value(keys, wanted)
         return None
 
@@ -151,3 +154,9 @@ class TemplateSource(Source):
     @property
     def _subchart(self) -> _Keys:
         return tuple(re.findall(r"charts/([^/]+)/", self._template))
+
+
+def _has(field: Any, value: Any) -> bool:
+    if isinstance(value, list):
+        return isinstance(field, list) and all(item in field for item in value)
+    return field is not None and bool(merged(field, value) == field)

@@ -28,8 +28,9 @@ _SOURCE_COMMENT = re.compile(r"# Source: [^/]+/(.+)")
 
 class Values(NamedTuple):
     data: Obj
-    file: str = ""  # empty for values that stand in the inventory
+    file: str = ""
     text: str = ""
+    given_by: str = ""  # for values that are in no file
 
 
 class Chart(NamedTuple):
