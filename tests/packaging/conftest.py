@@ -32,15 +32,21 @@ def sources():
 
 
 @pytest.fixture(scope="session")
-def tarball(sources, tmp_path_factory):
-    """Built from a checkout that has been worked in."""
-    checkout, folder = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("dist")
+def checkout(sources, tmp_path_factory):
+    """One that has been worked in."""
+    checkout = tmp_path_factory.mktemp("checkout")
     for name in (*sources, *LITTER):
         (checkout / name).parent.mkdir(parents=True, exist_ok=True)
         if name in sources:
             shutil.copy(ROOT / name, checkout / name, follow_symlinks=False)
         else:
             (checkout / name).touch()
+    return checkout
+
+
+@pytest.fixture(scope="session")
+def tarball(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
     User(BIN, folder).run("ansible-galaxy", "collection", "build", checkout).succeeded()
     (built,) = folder.glob("*.tar.gz")
     return built

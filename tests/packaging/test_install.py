@@ -55,7 +55,8 @@ def install_command(run, library):
 def test_the_tarball_is_small_and_holds_the_product_and_nothing_else(tarball, sources):
     with tarfile.open(tarball) as archive:
         names = {member.name for member in archive if not member.isdir()}
-    assert names - {"MANIFEST.json", "FILES.json"} == {name for name in sources if name.split("/")[0] in SHIPPED}
+    shipped = {name for name in sources if name.split("/")[0] in SHIPPED and "/_cli/" not in name}
+    assert names - {"MANIFEST.json", "FILES.json"} == shipped
     assert tarball.stat().st_size < 1_000_000
 
 

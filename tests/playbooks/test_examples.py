@@ -1,11 +1,13 @@
 """What the README, the docs and ansible-doc show must run."""
 
+import os
 import re
 import shutil
 
 import pytest
 import yaml
 
+from tests.command import use_renderers
 from tests.playbook import ROOT, examples_of, run_playbook
 
 FAILURES = {
@@ -53,7 +55,10 @@ def test_the_examples_of_a_page(tmp_path, monkeypatch, page):
     (tmp_path / "site.yml").write_text(
         yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}, *plays])
     )
-    output = run_playbook(tmp_path / "site.yml", None, tmp_path).succeeded().output
+    if any("chart:" in text for text in blocks(f"docs/{page}.md", "yaml")):
+        use_renderers(monkeypatch)
+        shutil.copytree(ROOT / "examples/gate/charts", tmp_path / "charts")
+    output = run_playbook(tmp_path / "site.yml", None, tmp_path, env={"PATH": os.environ["PATH"]}).succeeded().output
     assert "does not know this variable" not in output
     assert "key is unknown" not in output
 

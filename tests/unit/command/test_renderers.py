@@ -103,7 +103,11 @@ def test_a_kustomization_counts_and_its_base_is_not_checked_twice():
     assert [(w["namespace"], w["name"]) for w in check("agent").with_status(0).data["workloads"]] == [
         ("agents", "agent")
     ]
-    objects = plan(berth_operators=[{"name": "agent", "manifests": ["agent/production"]}], berth_platform="kubernetes").clean().plan.objects
+    objects = (
+        plan(berth_operators=[{"name": "agent", "manifests": ["agent/production"]}], berth_platform="kubernetes")
+        .clean()
+        .plan.objects
+    )
     assert {obj["metadata"].get("namespace") for obj in objects if obj["kind"] == "DaemonSet"} == {"agents"}
 
 

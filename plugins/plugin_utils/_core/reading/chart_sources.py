@@ -77,7 +77,9 @@ class RenderedChart:
         ]
         layers += [((), values) for values in self.chart.values]
         for key, text in re.findall(r"(?:^|,)([\w.-]+)=([^,{]*)", ",".join(self.chart.sets)):
-            layers.append(((), Values(nested(key.split("."), int(text) if text.isdecimal() else text), given_by="--set")))
+            layers.append(
+                ((), Values(nested(key.split("."), int(text) if text.isdecimal() else text), given_by="--set"))
+            )
         return layers
 
 
