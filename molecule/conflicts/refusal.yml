@@ -26,7 +26,7 @@
   tasks:
     - name: The install fails
       ansible.builtin.command: >-
-        {{ conflicts_ansible_playbook }} -e @{{ playbook_dir | quote }}/vars/reported.yml berth.openshift.install
+        {{ conflicts_ansible_playbook }} -v -e @{{ playbook_dir | quote }}/vars/reported.yml berth.openshift.install
       register: install
       changed_when: false
       failed_when: install.rc != 2
