@@ -289,3 +289,55 @@ def test_what_an_scc_fills_in():
         "allowPrivilegeEscalation": False,
         "readOnlyRootFilesystem": True,
     }
+
+
+@pytest.mark.parametrize(
+    ("spec", "fields", "expected"),
+    [
+        (own(runAsUser=5001), IN_RANGE, {"runAsUser": 5001, "runAsNonRoot": True}),
+        (own(runAsUser=0), {}, {"runAsUser": 0}),
+        (pod(), NON_ROOT, {"runAsNonRoot": True}),
+        (pod(), {}, {}),
+        (pod(), {"requiredDropCapabilities": ["ALL"]}, {"capabilities": {"add": [], "drop": ["ALL"]}}),
+        (pod(), {"defaultAllowPrivilegeEscalation": False}, {"allowPrivilegeEscalation": False}),
+        (
+            own(allowPrivilegeEscalation=True),
+            {"defaultAllowPrivilegeEscalation": False},
+            {"allowPrivilegeEscalation": True},
+        ),
+        (own(privileged=True), {"defaultAllowPrivilegeEscalation": False}, {"privileged": True}),
+        (pod(), {"runAsUser": MUST}, {}),
+    ],
+)
+def test_a_containers_defaults(spec, fields, expected):
+    assert rules.filled_in(spec, scc(**fields), RANGES)["containers"][0]["securityContext"] == expected
+
+
+def test_the_first_named_seccomp_profile_is_the_default():
+    filled = rules.filled_in(pod(), scc(seccompProfiles=["*", "localhost/a"]), RANGES)
+    assert filled["securityContext"] == profile("Localhost", localhostProfile="a")
+
+
+@pytest.mark.parametrize(
+    ("spec", "fields", "ranges", "reason"),
+    [
+        (own(runAsUser=1), IN_RANGE, {}, "1 is not allowed, only 1000650000-1000659999"),
+        (own(runAsUser=1), {"runAsUser": MUST | {"uid": 7}}, RANGES, "1 is not allowed, only 7"),
+        (pod(), {}, RANGES | {rules.UID_RANGE: "many"}, f"its annotation {rules.UID_RANGE} is missing or malformed"),
+        (pod(), {"seLinuxContext": {}}, RANGES, "seLinuxContext.type is missing"),
+        (mounting(hostPath={}), {}, RANGES, "hostPath needs allowHostDirVolumePlugin"),
+        (mounting(nfs={}), {"volumes": ["none"]}, RANGES, "nfs is not in volumes"),
+        (
+            projecting({"configMap": ROOT_CA["configMap"] | {"name": "a"}}),
+            {"volumes": ["secret"]},
+            RANGES,
+            "projected is not in volumes",
+        ),
+    ],
+)
+def test_a_reason(spec, fields, ranges, reason):
+    assert [violation.reason for violation in rules.violations(spec, scc(**fields), ranges)] == [reason]
+
+
+def test_any_label_passes_where_the_scc_demands_none():
+    assert not refused(labelled(type="spc_t"), {})

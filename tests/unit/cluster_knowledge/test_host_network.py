@@ -105,3 +105,10 @@ def test_a_service_in_a_mounted_config_map(line, expected):
     config = new_object("v1", "ConfigMap", "conf", "ns", data={"out.conf": f"[OUTPUT]\n  {line}\n"})
     manifest = app("a", volumes=[{"name": "conf", "configMap": {"name": "conf"}}])
     assert severities(planned([manifest, config]), "dns-policy") == expected
+
+
+def test_one_finding_has_every_low_port_and_a_waiver_takes_only_its_own():
+    shard = [{"name": "a", "namespace": "edge", "scc": "hostnetwork-v2"}]
+    assert [one.ports for one in plan(shard).findings("port-privileged")] == [(80, 443)]
+    waived = plan(shard, berth_waive=[{"check": "port-privileged", "port": 80, "reason": "unused"}])
+    assert [one.ports for one in waived.findings("port-privileged", "error")] == [(443,)]

@@ -9,8 +9,8 @@ from .check_input import CheckInput, Results
 
 def run(given: CheckInput) -> Results:
     reasons = given.site.existing.unreadable
-    # No check needs the budgets. Without them, shards get none.
-    if kinds := sorted(reasons.keys() - {"PodDisruptionBudget"}):
+    # Without the budgets, shards get none. A check that misses one of the other two says so itself.
+    if kinds := sorted(reasons.keys() - {"PodDisruptionBudget", "PriorityClass", "Infrastructure"}):
         cause = f"not checked against {listed(kinds, 20)}: {reasons[kinds[0]]}"
         fix = "Let the account list these kinds (docs/cluster-access.md has the role), or put them in berth_snapshot."
         yield Finding("cluster", "warning", "", cause, fix, unchecked=True)

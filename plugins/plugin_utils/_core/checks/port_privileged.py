@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..admission import pods
 from ..admission.decision import Admission
-from ..model.findings import Finding, Severity
+from ..model.findings import Finding, PerPort, Severity, texts_of
 from ..model.namespaces import Namespaces
 from ..model.objects import Obj, dig
 from ..model.sockets import SEEN_ON_A_HOST, Claim
-from ..model.wording import listed, show
+from ..model.wording import show
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, pod_path
 from ..sockets.pod_ports import lasting_containers
@@ -120,23 +120,27 @@ def _findings(workload: Workload, pod: Obj, scc: str, low: list[Claim], given: C
             program = program_of(container.spec, workload.surroundings.programs)
             obstacle = obstacle_of(container, program and program.low_ports, program and program.user)
         if obstacle:
-            yield _finding(workload, container, claims, obstacle, scc, given)
+            yield from _per_port(workload, container, claims, obstacle, scc, given)
 
 
-def _finding(
+def _per_port(
     workload: Workload, container: pods.Container, claims: list[Claim], obstacle: Obstacle, scc: str, given: CheckInput
-) -> Finding:
-    ports = listed(list(dict.fromkeys(claim.socket for claim in claims)))
+) -> Iterator[Finding]:
     # A port that is only declared may be one that nothing opens.
     certain = obstacle.certain and not all(claim.source.startswith("containerPort") for claim in claims)
-    cause = f"{workload.key} {'cannot' if certain else 'may be unable to'} bind {ports}: "
-    cause += f"{f'under SCC {scc}, ' if scc else ''}container {container.spec.get('name')} {obstacle.cause}"
+    subject = f"{workload.key} {'cannot' if certain else 'may be unable to'} bind"
+    verdict = f": {f'under SCC {scc}, ' if scc else ''}container {container.spec.get('name')} {obstacle.cause}"
     if workload.where:
         change = how_to_set(workload, f"{pod_path(workload)}.{container.path}.securityContext", obstacle.context)
     else:
         change = f"give its securityContext {show(obstacle.context)}."
-    fix = f"To let it, {'grant it an SCC that allows the change, and ' if scc else ''}{change}\n"
-    fix += "Or use ports from 1024 up. If the nodes lower net.ipv4.ip_unprivileged_port_start, waive port-privileged."
-    names, port = given.site.fleet.names(workload.nodes), claims[0].socket.port
+    advice = f"To let it, {'grant it an SCC that allows the change, and ' if scc else ''}{change}"
+    other = "Or use ports from 1024 up. If the nodes lower net.ipv4.ip_unprivileged_port_start, waive port-privileged."
     severity: Severity = "error" if certain else "warning"
-    return Finding("port-privileged", severity, workload.where, cause, fix, (workload.key,), names, port)
+    names = given.site.fleet.names(workload.nodes)
+    for socket in dict.fromkeys(claim.socket for claim in claims):
+        parts = PerPort(subject, str(socket), verdict, advice, other)
+        cause, fix = texts_of([parts])
+        yield Finding(
+            "port-privileged", severity, workload.where, cause, fix, (workload.key,), names, socket.port, parts=parts
+        )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ..model.distribution import distribution_of
-from ..model.findings import Finding, Severity, Skipped
+from ..model.findings import Finding, PerPort, Severity, Skipped, texts_of
 from ..model.labels import label_text
 from ..model.objects import key_of, mapping, namespace_of
 from ..model.services import ServicePort, core_services, service_ports
@@ -123,14 +123,13 @@ def _with_workload(
     stays_pending = port.way == "ServiceLB" and claim.declared
     effect = "one of the two pods stays Pending" if stays_pending else "the Service gets its traffic"
     severity, doubt = _verdict(port, is_sure)
-    cause = f"{workload.key} needs {label_of(claim)}{f' on {listed(names)}' if names else ''}"
-    cause += f", but {_use(port)}, so {effect}{doubt}"
-    free = _how_to_free(port)
-    fix = f"To keep the port, {free}."
-    if workload.where or given.run == "audit":
-        fix += f" Otherwise:\n{given.how_to_move(workload, claim)}"
+    verdict = f"{f' on {listed(names)}' if names else ''}, but {_use(port)}, so {effect}{doubt}"
+    advice = f"To keep the port, {_how_to_free(port)}."
+    move = given.how_to_move(workload, claim) if workload.where or given.run == "audit" else ""
+    parts = PerPort(f"{workload.key} needs", label_of(claim), verdict, f"{advice} Otherwise:", move, advice)
+    cause, fix = texts_of([parts])
     where = workload.where or places.get(key_of(port.service), "")
-    return Finding("port-service", severity, where, cause, fix, (workload.key,), names, claim.socket.port)
+    return Finding("port-service", severity, where, cause, fix, (workload.key,), names, claim.socket.port, parts=parts)
 
 
 def _with_service(port: ServicePort, holder: ServicePort, places: dict[str, str], is_sure: bool) -> Finding:

@@ -49,7 +49,8 @@ def run(given: CheckInput) -> Results:
 
 def _unknown_class(workload: Workload, given: CheckInput) -> Finding | Skipped:
     name, existing = workload.pod["priorityClassName"], given.site.existing
-    if not (existing.live and existing.knows("PriorityClass")):
+    # Every cluster has this class, so without it the list is not whole.
+    if not (existing.live and existing.get("PriorityClass", "", "system-node-critical")):
         return Skipped("resources", f"the PriorityClass {name} of {workload.key} is unknown")
     cause = f"{workload.key} would get no pods: its PriorityClass {name} does not exist"
     fix = "Create that PriorityClass, or name one that `kubectl get priorityclass` lists."
