@@ -100,7 +100,10 @@ def test_a_service_that_is_dialled_by_name(manifest, is_found):
         assert not of(planned(objects, entry={"edits": edits_in(finding)}), "dns-policy")
 
 
-@pytest.mark.parametrize(("line", "expected"), [("Host logs.other.svc", "warning"), ("# Host logs.other.svc", "")])
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("Host logs.other.svc", "warning"), ("# Host logs.other.svc", ""), ("enabled: false\n  url: logs.other.svc", "")],
+)
 def test_a_service_in_a_mounted_config_map(line, expected):
     config = new_object("v1", "ConfigMap", "conf", "ns", data={"out.conf": f"[OUTPUT]\n  {line}\n"})
     manifest = app("a", volumes=[{"name": "conf", "configMap": {"name": "conf"}}])

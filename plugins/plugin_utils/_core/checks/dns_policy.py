@@ -89,8 +89,18 @@ def _settings(workload: Workload, config_maps: dict[tuple[str, str], Obj]) -> It
             yield f"{key} of ConfigMap {name}", str(text) if "\n" in str(text) else f"{key}={text}"
 
 
+def _lines_in_effect(text: str) -> Iterator[str]:
+    """Leaves out the rest of a YAML section that says `enabled: false`."""
+    off_from = None
+    for line in (line[:_LONGEST_LINE] for line in text.splitlines() if line.strip()):
+        indent = len(line) - len(line.lstrip())
+        if off_from is None or indent < off_from:
+            off_from = indent if indent and line.strip() in ("enable: false", "enabled: false") else None
+            yield line
+
+
 def _services_dialled(text: str, namespace: str, services: Collection[tuple[str, str]]) -> Iterator[str]:
-    for line in (line[:_LONGEST_LINE] for line in text.splitlines()):
+    for line in _lines_in_effect(text):
         for found in _HOST.finditer(line):
             first, _, rest = found["name"].partition(".")
             if (rest or namespace, first) in services or _IN_CLUSTER.fullmatch(found["name"]):
