@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import click
@@ -13,7 +15,7 @@ from .._core.output.baseline import read_baseline, with_baseline
 from .._core.reading import values
 from .._core.reading.files import Files
 from .._core.reading.manifests import read_text
-from .._runs import checking, gating
+from .._runs import gating
 from .options import PATH, Cluster, Parsed, baseline_option, cluster_options, format_option, verbose_option
 from .printing import finish, working
 
@@ -63,7 +65,9 @@ def check(
     change = gating.Change(paths, _read_input, namespace or "", name or "", value_files, sets, keys)
     with working("Checking", form):
         known = _baseline(baseline)
-        plan = with_baseline(gating.check(cluster.workspace(offline=not live), change, live=live), known)
+        plan = with_baseline(
+            gating.check(cluster.workspace(offline=not live), change, _live().read_site if live else None), known
+        )
     finish(plan, form, verbose=verbose)
 
 
@@ -83,8 +87,13 @@ def audit(baseline: str | None, form: str, verbose: bool, **options: Any) -> Non
     """
     with working("Auditing", form):
         known = _baseline(baseline)
-        plan = with_baseline(checking.audit(Cluster(**options).workspace(), None).plan, known)
+        plan = with_baseline(_live().audit(Cluster(**options).workspace(), None).plan, known)
     finish(plan, form, verbose=verbose)
+
+
+def _live() -> ModuleType:
+    """The runs that read a cluster. Their libraries take longer to import than an offline check takes."""
+    return importlib.import_module(".._runs.checking", __package__)
 
 
 def _read_input(size: int) -> bytes:

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib import metadata
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import click
@@ -20,6 +20,7 @@ from .._core.output.plan_json import plan_data, plan_json
 from .._core.output.sarif import sarif
 from .._core.output.terminal import Paragraph, paragraphs, printable, verdict
 from .._core.planning.locations import with_locations
+from .._core.reading.yaml_text import load_documents
 
 CLEAN, ERRORS_FOUND, UNUSABLE = 0, 1, 2
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
@@ -27,6 +28,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _OPTIONS = {
     "`preflight` and `audit` read them over SSH, or `berth_probe: pod`": "--probe",
     "`berth_probe: pod`": "--probe",
+    "`binds` or ": "--binds or ",
     "must_cover": "--must-cover",
     "list it under `binds`": "name it with --binds",
     "berth_snapshot": "--snapshot",
@@ -44,10 +46,8 @@ class Answer(NamedTuple):
 
 
 def version() -> str:
-    try:
-        return metadata.version("berth")
-    except metadata.PackageNotFoundError:
-        return "unknown"
+    galaxy = Path(__file__).parents[3] / "galaxy.yml"
+    return str(load_documents(galaxy.read_text())[0][1]["version"])
 
 
 def finish(plan: Plan, form: str, answer: Answer | None = None, *, verbose: bool = False) -> NoReturn:

@@ -24,7 +24,6 @@ from .._core.reading.files import FileProblem, Files, decode
 from .._core.reading.helm import Chart
 from .._core.reading.manifests import no_objects
 from .._core.site.site import Site
-from .checking import read_site
 from .workspace import Workspace
 
 _PLAIN = "the manifests"
@@ -42,13 +41,13 @@ class Change(NamedTuple):
     keys: Mapping[str, Any] = {}  # `binds`, `must_cover` and `registered_as`, as in an entry of the inventory
 
 
-def check(workspace: Workspace, change: Change, *, live: bool) -> Plan:
-    """Make the workspace with `workloads=False`. Raises Refusal where a live cluster cannot be read."""
+def check(workspace: Workspace, change: Change, read_site: Callable[[Workspace], Site] | None) -> Plan:
+    """Make the workspace with `workloads=False`. `read_site` is for a live cluster, and may raise Refusal."""
     findings = list(workspace.wanted.findings)
     operators = tuple(_operators(change, workspace.files, findings))
     wanted = workspace.wanted._replace(operators=operators, manages_routers=False, findings=tuple(findings))
     workspace.wanted = wanted
-    site = read_site(workspace) if live else Site(wanted)
+    site = read_site(workspace) if read_site else Site(wanted)
     plan = workspace.plan(site).plan
     own = {workload.key for workload in plan.unmanaged_workloads}
     # Nothing is installed or pruned here, so whose the objects are does not matter.

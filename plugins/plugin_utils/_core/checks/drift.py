@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..lifecycle.changes import is_as_applied
 from ..lifecycle.drift import changed_by_others, has_drifted
+from ..lifecycle.stamps import is_as_applied
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import APPLIED, ASSIGNED_PORTS, annotation_of, bundle_of, is_marked

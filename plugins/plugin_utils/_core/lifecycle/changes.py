@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +16,11 @@ from .drift import has_drifted
 from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
 from .same_pods import with_running_template
 from .secrets import secret_for, version_of
+from .stamps import applied_digest as applied_digest
+from .stamps import as_json
+from .stamps import digest as digest
+from .stamps import stamped as stamped
+from .stamps import without_server_fields as without_server_fields
 
 CRD = "CustomResourceDefinition"
 # Objects are written tier by tier. Webhooks come last, because they refuse requests until their pods run.
@@ -28,7 +31,6 @@ _TIERS = {
     **dict.fromkeys(POD_MAKERS, WORKLOADS),
     **dict.fromkeys(("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"), WEBHOOKS),
 }
-_SERVER_SET = ("resourceVersion", "uid", "creationTimestamp", "generation", "managedFields", "selfLink")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +55,6 @@ def tier_of(obj: Obj) -> int:
     return _TIERS.get(obj["kind"], REFERRING)
 
 
-def applied_digest(obj: Obj | None) -> str:
-    return marks.annotation_of(obj, marks.APPLIED)
-
-
-def is_as_applied(obj: Obj, live: Obj) -> bool:
-    """Whether a planned workload is what `install` last applied, its Secrets aside."""
-    wanted = _plain(obj)
-    if secrets := marks.annotation_of(mapping(live, "spec", "template"), marks.SECRETS):
-        template = mapping(wanted, "spec", "template")
-        metadata = template["metadata"] = mapping(template, "metadata")
-        metadata["annotations"] = {**mapping(metadata, "annotations"), marks.SECRETS: secrets}
-    return applied_digest(stamped(wanted, marks.inventory_of(live))) == applied_digest(live)
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
-
-
 def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) -> list[Change]:
     pairs = [(obj, "") for obj in plan.shared]
     versions: dict[tuple[str, str], str] = {}
@@ -90,7 +74,7 @@ def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) 
         adopts = bool(found and not may_take(found, inventory, live))
         # Someone else's namespace or account is used as it is.
         if not (found and adopts and is_shared(obj)) or (adopt and is_applied_by_others(found)):
-            tied = _tied_to_secrets(_plain(obj), versions)
+            tied = _tied_to_secrets(as_json(obj), versions)
             wanted = stamped(tied, inventory)
             if found and is_router(obj) and applied_digest(found) != applied_digest(wanted):
                 neighbours = [other for other, bundle_name in pairs if bundle_name == owner]
@@ -100,31 +84,8 @@ def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) 
     return list(changes.values())
 
 
-def stamped(obj: Obj, inventory: str) -> Obj:
-    metadata = without_server_fields(obj)["metadata"]
-    if inventory:
-        metadata["labels"] = {**mapping(metadata, "labels"), marks.INVENTORY: inventory}
-    result = {key: value for key, value in obj.items() if key != "status"} | {"metadata": metadata}
-    covered = {**result, "data": sorted(mapping(obj, "data"))} if obj["kind"] == "Secret" else result
-    metadata["annotations"] = {**mapping(metadata, "annotations"), marks.APPLIED: digest(covered)}
-    return result
-
-
-def without_server_fields(obj: Obj) -> Obj:
-    return {**obj, "metadata": {key: value for key, value in obj["metadata"].items() if key not in _SERVER_SET}}
-
-
 def in_tiers(objects: Sequence[Obj]) -> list[list[Obj]]:
     return [[obj for obj in objects if tier_of(obj) == tier] for tier in sorted(set(map(tier_of, objects)))]
-
-
-def _plain(value: Any) -> Any:
-    """A copy as JSON holds it, without the nulls that templates leave."""
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _tied_to_secrets(obj: Obj, versions: dict[tuple[str, str], str]) -> Obj:

@@ -9,8 +9,6 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from ..model.findings import SEVERITIES
 from ..model.objects import Obj
 from ..model.plan import Plan
@@ -29,6 +27,9 @@ _BACKTICKS = re.compile(r"`([^`\n]+)`")
 
 def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, str]] = ()) -> str:
     """`origin` tells this report from others: pairs such as ("Inventory", "prod/hosts")."""
+    # The command line writes no report, and would spend a tenth of its time on this import.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     workloads = shown_workloads(plan)
     groups, columns = port_map(plan)
     index = Index(plan, groups, workloads)

@@ -48,7 +48,7 @@ def _locations(finding: Finding, workload: Workload) -> Iterator[Location]:
         return
     for claim in workload.claims if finding.check != "rollout" else ():
         if claim.socket.port == finding.port:
-            yield from (field.location for field in fields_of_port(written, claim) if field.location)
+            yield from (field.location for field in fields_of_port(workload, claim) if field.location)
     yield written.source.locate(manifest, _offending_field(finding, manifest))
 
 

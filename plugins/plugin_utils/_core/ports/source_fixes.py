@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..model.sockets import Claim, with_port
-from ..model.source import ChartValue, FieldPath, Location, Written, fields_in, merged, nested, value_at
+from ..model.source import ChartValue, FieldPath, Location, fields_in, merged, nested, value_at
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.source_advice import as_block, how_to_set_in_source, values_named
@@ -24,13 +24,16 @@ class PortField(NamedTuple):
     value: ChartValue | None
 
 
-def fields_of_port(written: Written, claim: Claim) -> list[PortField]:
+def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
     """Every field that has to change when the port moves. The one that takes the port on the node comes first."""
+    if not (written := workload.written):
+        return []
     old, found = claim.socket.port, []
-    moved = move_ports(written.objects, written.position, {claim: _OTHER_NUMBER - (old == _OTHER_NUMBER)})
+    numbers = {claim: _OTHER_NUMBER - (old == _OTHER_NUMBER)}
+    moved = move_ports(written.objects, written.position, numbers, workload.surroundings)
     for position, (obj, after, source) in enumerate(zip(written.objects, moved, written.sources, strict=True)):
         for path, value in fields_in(obj) if after != obj else ():
-            if isinstance(value, int | str) and value_at(after, path) != value:
+            if isinstance(value, int | str) and str(old) in str(value) and value_at(after, path) != value:
                 behind = source.value_behind(obj, path, old) if source else None
                 location = (behind and behind.location) or (source.locate(obj, path) if source else None)
                 found.append(PortField(position == written.position, path, location, behind))
@@ -43,7 +46,7 @@ def fields_of_port(written: Written, claim: Claim) -> list[PortField]:
 
 def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
     old = claim.socket.port
-    fields = fields_of_port(workload.written, claim) if workload.written else []
+    fields = fields_of_port(workload, claim)
     lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
     if isinstance(workload, BroughtWorkload) and (field := workload.written_by.get(claim.socket[:2])):
         lines.append(f"Set it in {field}.")
