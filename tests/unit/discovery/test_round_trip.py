@@ -7,9 +7,10 @@ import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.changes import changes_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.snapshot import snapshot_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
-from ansible_collections.berth.openshift.plugins.plugin_utils._runs.discovering import discovered
+from ansible_collections.berth.openshift.plugins.plugin_utils._runs.discovering import discover, discovered
 from ansible_collections.berth.openshift.plugins.plugin_utils._runs.workspace import Workspace
 
 from tests.unit.admission.support import existing
@@ -81,6 +82,7 @@ def test_every_field_of_a_controller_is_kept():
         "defaultCertificate": {"name": "bought"},
         "endpointPublishingStrategy": {"type": "HostNetwork", "hostNetwork": ports},
         "routeSelector": {"matchExpressions": [{"key": "tier", "operator": "In", "values": ["a", "b"]}]},
+        "namespaceSelector": {"matchExpressions": [{"key": "team", "operator": "In", "values": ["a"]}]},
         "httpHeaders": {"actions": {"request": [header]}},
         "logging": {"access": {"destination": {"type": "Container"}}},
         "tlsSecurityProfile": {"type": "Old", "old": {}},
@@ -92,6 +94,54 @@ def test_every_field_of_a_controller_is_kept():
     adopted = Found(live).adopted().object("IngressController")
     assert adopted["spec"] == spec
     assert live["metadata"]["annotations"].items() <= adopted["metadata"]["annotations"].items()
+
+
+def tuned(container=None, env=None, **pod):
+    config, service = oc_adm_router(env=env)
+    spec = config["spec"]["template"]["spec"]
+    spec["containers"][0] |= container or {}
+    spec["containers"][:0] = pod.pop("containers", [])
+    spec |= pod
+    return [config, service]
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        tuned({"resources": {"limits": {"memory": "128Mi"}}, "envFrom": [{"configMapRef": {"name": "more"}}]}),
+        tuned(env={"HEALTH": "localhost:$(STATS_PORT)"}),
+        tuned(env={"ROUTER_DOMAIN": "a.test", "ROUTER_CANONICAL_HOSTNAME": "router-router.a.test"}),
+        tuned(containers=[{"name": "syslog", "image": "registry.example.com/syslog:1"}]),
+        tuned(tolerations=[{"operator": "Exists"}], priorityClassName="high", hostNetwork=False),
+        [plain_router()],
+    ],
+)
+def test_adoption_sends_the_running_template(objects):
+    found = Found(*objects)
+    sent = changes_of(found.adopted().plan, existing(*found.objects), "inventory", adopt=True)
+    (change,) = (change for change in sent if change.wanted["kind"] == objects[0]["kind"])
+    assert change.wanted["spec"]["template"] == objects[0]["spec"]["template"]
+
+
+@pytest.mark.parametrize("change", [{"route_labels": "a=b"}, {"stats_password": "another"}, {"stats_port": 1940}])
+def test_a_real_change_is_not_held_back(change):
+    found = Found(*oc_adm_router())
+    adopted = found.adopted(openshift_hosted_routers=[found.shards["router"] | change])
+    sent = changes_of(adopted.plan, existing(*found.objects), "inventory", adopt=True)
+    (config,) = (one for one in sent if one.wanted["kind"] == "DeploymentConfig")
+    assert config.wanted["spec"]["template"] != config.live["spec"]["template"]
+
+
+def test_an_edited_inventory_is_never_replaced(tmp_path):
+    def run(*objects):
+        given = Given({"berth_snapshot": [*NODES, *objects], "berth_output_dir": str(tmp_path)})
+        result = discover(Workspace(given, [], False, workloads=False))
+        return result.changed, result.plan.failed
+
+    assert [run(), run(), run(*oc_adm_router())] == [(True, False), (False, False), (True, False)]
+    edited = (tmp_path / "inventory.yml").read_text().replace("replicas: 1", "replicas: 2")
+    (tmp_path / "inventory.yml").write_text(edited)
+    assert (run(), (tmp_path / "inventory.yml").read_text()) == ((False, True), edited)
 
 
 def test_a_service_keeps_its_type_and_addresses():

@@ -35,7 +35,11 @@ class ControllerShard:
         }
         if ports := dig(spec, "endpointPublishingStrategy", "hostNetwork"):
             keys |= {"ports": [ports["httpPort"], ports["httpsPort"]], "stats_port": ports["statsPort"]}
-        keys |= {name.lower(): labels.as_text(labels.from_object(spec.get(f))) or None for name, f in SELECTORS.items()}
+        for variable, field in SELECTORS.items():
+            # The operator spells `a in (b)` and `a=b` differently, so only an exact selector keeps the pods.
+            selector = labels.from_object(spec.get(field))
+            if selector and labels.as_object(selector) == spec[field]:
+                keys[variable.lower()] = labels.as_text(selector)
         return {key: value for key, value in keys.items() if value is not None}
 
     def rest(self, rendered: Bundle) -> Obj:
@@ -53,9 +57,6 @@ class ControllerShard:
                 del stated["protocol"]
             ports = {field: stated.get(field) or default for field, _, default in PORTS.values()}
             spec["endpointPublishingStrategy"] = strategy | {"hostNetwork": stated | ports}
-        for field in SELECTORS.values():
-            if selector := labels.from_object(spec.get(field)):
-                spec[field] = labels.as_object(tuple(sorted(selector)))
         annotations = mapping(controller, "metadata", "annotations")
         own = {key: value for key, value in annotations.items() if key.startswith(_OPERATORS_ANNOTATIONS)}
         return {"metadata": {"annotations": own}, "spec": spec}

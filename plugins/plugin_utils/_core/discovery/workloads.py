@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..inventory.shard_ports import DEFAULTS
-from ..lifecycle.normal_form import as_written, behaviour_of, containers_of, without_defaults
+from ..lifecycle.normal_form import as_written, behaviour_of, containers_of, router_first, without_defaults
 from ..model import marks
 from ..model.existing import Existing
 from ..model.objects import (
@@ -46,13 +46,14 @@ class WorkloadShard:
         self.live = live
         self._service = existing.get("Service", namespace_of(live), name_of(live))
         self._pod = mapping(as_written(pod_template(live)), "spec")
-        self._container = next(iter(entries(self._pod, "containers")), {})
+        self._container = next(iter(router_first({"spec": self._pod})), {})
         self._env = {one.get("name"): str(one.get("value", "")) for one in entries(self._container, "env")}
 
     def keys(self) -> Obj:
         """The keys that say most of it. Every port is among them."""
         live, pod, env = self.live, self._pod, self._env
         certificate = default_certificate_secret(pod)
+        domain = env.get("ROUTER_DOMAIN")
         labels = dict(mapping(pod_template(live), "metadata", "labels"))
         labels.pop("router", None)
         keys = {
@@ -68,6 +69,7 @@ class WorkloadShard:
             **self._ports(),
             "certificate": {"secret": certificate} if certificate else None,
             **{key: env.get(variable) or None for variable, key in _KEY_OF_VARIABLE.items()},
+            "domain": domain if env.get("ROUTER_CANONICAL_HOSTNAME") == f"router-{name_of(live)}.{domain}" else None,
             "stats_user": env.get("STATS_USERNAME") or None,
             "labels": labels or None,
         }
@@ -129,7 +131,7 @@ class WorkloadShard:
     def _with_password_in_secret(self) -> Obj:
         """Adoption copies a stats password that is written in the pod into the shard's Secret."""
         live: Obj = clone(self.live)
-        for container in entries(pod_template(live), "spec", "containers")[:1]:
+        for container in router_first(pod_template(live))[:1]:
             variable = named(container, "env", "STATS_PASSWORD") or {}
             if variable.pop("value", None):
                 variable["valueFrom"] = secret_reference(f"{name_of(live)}-stats", "password")

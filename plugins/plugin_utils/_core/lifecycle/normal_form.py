@@ -74,10 +74,13 @@ def behaviour_of(template: Obj) -> Obj:
     metadata = mapping(result, "metadata")
     mapping(metadata, "annotations").pop(_RESTARTED, None)
     _sort(mapping(result, "spec"), "volumes", "name")
+    result["spec"] = {**mapping(result, "spec"), "containers": router_first(result)}
     for container in containers_of(result):
         env = entries(container, "env")
-        if "$(" not in str([env, container.get("command"), container.get("args")]):
-            container["env"] = [variable for variable in env if not _is_idle(variable)]
+        words = str([env, container.get("command"), container.get("args")])
+        container["env"] = [one for one in env if not _is_idle(one) or f"$({one.get('name')})" in words]
+        # A variable can refer only to those before it.
+        if "$(" not in str(env):
             _sort(container, "env", "name")
         for port in entries(container, "ports"):
             if port.get("name") in _PORT_NAMES:
@@ -104,6 +107,12 @@ def same_values(one: Any, other: Any, under: str = "") -> bool:
 
 def containers_of(template: Obj) -> list[Obj]:
     return entries(template, "spec", "containers") + entries(template, "spec", "initContainers")
+
+
+def router_first(template: Obj) -> list[Obj]:
+    """Its lasting containers, with the router before its sidecars."""
+    containers = entries(template, "spec", "containers")
+    return sorted(containers, key=lambda container: container.get("name") != "router")
 
 
 def _is_idle(variable: Obj) -> bool:
