@@ -5,16 +5,21 @@ from dataclasses import replace
 
 import pytest
 import yaml
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.go_patterns import fault_in
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.progress import unshown_fields
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller.refusals import (
     missing_config_maps,
 )
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.controller_spec import stated_spec
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.audit import make_audit
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
 from tests import controller_fields
 from tests.playbook import ROOT
+from tests.unit.discovery.support import controller, node
 from tests.unit.planning.support import plan
 
 SHARED = ROOT.parent / "shared"
@@ -105,6 +110,15 @@ def test_the_fix_for_a_buffer_works_as_pasted():
     shard = {"env": {"ROUTER_MAX_REWRITE_SIZE": 32768}}
     (finding,) = controllers(shard).findings(severity="error")
     controllers(shard | yaml.safe_load(finding.fix.partition("\n")[2])).clean()
+
+
+def test_the_fix_for_a_controller_that_runs_names_its_field():
+    running = [controller(name, replicas=1, endpointPublishingStrategy={"type": "HostNetwork"}) for name in "ab"]
+    wanted = read_inventory(Given({"berth_snapshot": [node("n1"), *running]}), WAIVABLE, workloads=False)
+    fixes = {finding.port: finding.fix for finding in make_audit(wanted, Site(wanted)).findings}
+    for port, field in {80: '"httpPort": 8080', 443: '"httpsPort": 8443', 1936: '"statsPort": 1937'}.items():
+        assert "patch ingresscontroller b" in fixes[port]
+        assert field in fixes[port]
 
 
 def test_a_remote_worker_is_no_room():

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..edits.identity import identity_field
 from ..edits.path import Filter, Path, format_path
-from ..lifecycle.normal_form import same_values
+from ..lifecycle.normal_form import PROBE_DEFAULTS, same_values
 from ..model.objects import Obj
 
 # A put on one of these would state again what the shard's keys say.
@@ -25,6 +25,10 @@ def edits_between(rendered: Any, running: Any, path: Path = ()) -> list[Obj]:
     whole = [_edit("remove", path) if running is None else _edit("put", path, running)]
     if isinstance(rendered, dict) and isinstance(running, dict):
         keys = rendered | running
+        changed = [key for key in keys if rendered.get(key) != running.get(key)]
+        if name.endswith("Probe") and PROBE_DEFAULTS.keys() >= set(changed):
+            # A put would state the port, which then no longer follows the shard's key.
+            return [_edit("update", path, {key: running.get(key, PROBE_DEFAULTS[key]) for key in changed})]
         parts = [edit for key in keys for edit in edits_between(rendered.get(key), running.get(key), (*path, key))]
         return parts if len(parts) == 1 or name in _EDITED_IN_PARTS else whole
     if isinstance(rendered, list) and isinstance(running, list):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from ..model import labels
 from ..model.existing import Existing
 from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_object, pod_template
@@ -64,6 +66,13 @@ def deployment_of(controller: Obj, existing: Existing) -> Obj:
         "template": {"metadata": {"labels": {POD_LABEL: name}}, "spec": pod},
     }
     return new_object("apps/v1", "Deployment", f"router-{name}", ROUTER_NAMESPACE, spec=spec)
+
+
+def port_patch(name: str, port: str, number: int) -> str:
+    """The command that moves a port of a controller that runs."""
+    field = PORTS.get(port, PORTS["metrics"])[0]
+    patch = {"spec": {"endpointPublishingStrategy": {"type": "HostNetwork", "hostNetwork": {field: number}}}}
+    return f"oc -n {OPERATOR_NAMESPACE} patch ingresscontroller {name} --type=merge -p '{json.dumps(patch)}'"
 
 
 def cluster_config(existing: Existing, kind: str) -> Obj:

@@ -8,14 +8,15 @@ from typing import Any
 from ..model.objects import Obj, clone, entries, mapping
 from ..model.quantity import quantity
 
-_PROBE = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+PROBE_DEFAULTS = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
+PROBE_DEFAULTS["initialDelaySeconds"] = 0
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 # What the API server fills in, by the name of the field that holds it.
 _DEFAULTS: dict[str, Obj] = {
     "spec": {"dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler"}
     | {"terminationGracePeriodSeconds": 30, "hostNetwork": False},
     **dict.fromkeys(("containers", "initContainers"), _CONTAINER),
-    **dict.fromkeys(("livenessProbe", "readinessProbe", "startupProbe"), _PROBE),
+    **dict.fromkeys(("livenessProbe", "readinessProbe", "startupProbe"), PROBE_DEFAULTS),
     **{source: {"defaultMode": 420} for source in ("secret", "configMap", "projected", "downwardAPI")},
     "httpGet": {"scheme": "HTTP"},
     "ports": {"protocol": "TCP"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Sequence
 
+from ..ingress_controller.pods import port_patch
 from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
@@ -39,6 +40,9 @@ class MoveAdvice:
             self._offered[key] = self._offer(workload, claim.socket, slot.pool if slot else _pool_for(workload, claim))
         if (new := self._offered[key]) is None:
             return f"No port is free to move {old} to: give {workload.key} other nodes."
+        if workload.kind == "IngressController" and not workload.where and not claim.socket.is_loopback:
+            command = port_patch(workload.name, claim.name, new)
+            return f"Move {old} of {workload.key} to the free port {new}:\n  {command}"
         if not workload.managed:
             return how_to_move_in_source(workload, claim, new)
         if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
