@@ -66,6 +66,7 @@ def test_a_cordoned_node_blocks_no_install_and_ends_no_last_pod(site):
 
     site.install(*shards(0))
     with cordoned(site.lab, "n1"):
+        assert site.install(*shards(1), check_mode=True).restarts == (f"{site.namespace}/pair",)
         outcome = site.install(*shards(1), site.shard("new", 7147, replicas=2))
         assert serving() == {"lone", "pair", "new"}
     assert [(finding.severity, finding.nodes) for finding in outcome.findings] == [("warning", ("n1",))] * 3

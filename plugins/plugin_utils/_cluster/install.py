@@ -85,12 +85,15 @@ def install(
     retired = [old for group in groups for old in group.retired]
     for _, old in successions:
         run.journal.restarted(old)
+    rollouts = [Rollout(run, group, records, plan) for group in groups]
     if options.check_mode:
-        _preview(run, changes, groups)
+        put_off = {rollout.put_off: group for rollout, group in zip(rollouts, groups, strict=True) if rollout.put_off}
+        run.journal.findings += put_off
+        later = {name for group in put_off.values() for name in group.bundles}
+        _preview(run, [c for c in changes if c.bundle not in later], [g for g in groups if not g.bundles & later])
         run.drive([sweep.task(retired)])
         return run.journal.outcome()
 
-    rollouts = [Rollout(run, group, records, plan) for group in groups]
     shared = [change for change in changes if change.needed and not change.bundle]
     recorder = Recorder(run, existing, found)
     if not (shared or sweep.writes or recorder.is_behind or any(rollout.writes for rollout in rollouts)):

@@ -10,6 +10,7 @@ from .._core.lifecycle.changes import Change
 from .._core.lifecycle.trouble import Trouble, exit_trouble, pod_trouble
 from .._core.model.findings import Finding, Severity
 from .._core.model.objects import Obj, describe, dig, entries, key_of, name_of, namespace_of
+from .client import ApiError
 from .installed import list_kinds
 from .run import Run, Task
 from .watch import with_log
@@ -21,14 +22,19 @@ def jobs_reported(run: Run, places: Mapping[Change, str]) -> Task[None]:
     """Waits a while for the Jobs that this run started, and looks once at the others."""
     deadline = time.monotonic() + min(max(_PATIENCE, run.options.settle), run.options.timeout)
     for change, where in places.items():
-        job = run.api.find(change.wanted) if change.needed else change.live
-        if job and change.needed and _is_active(job):
-            run.journal.say(f"{key_of(job)}: waiting for the Job to end")
-        while job and change.needed and _is_active(job) and time.monotonic() < deadline:
-            yield True
-            job = run.api.find(job)
-        if job and (finding := _finding(run, job, where, change.needed)):
-            run.journal.findings.append(finding)
+        try:
+            job = (yield from _after_a_while(run, change.wanted, deadline)) if change.needed else change.live
+            if job and (finding := _finding(run, job, where, change.needed)):
+                run.journal.findings.append(finding)
+        except ApiError as error:
+            run.journal.findings.append(error.finding)
+
+
+def _after_a_while(run: Run, wanted: Obj, deadline: float) -> Task[Obj | None]:
+    run.journal.say(f"{key_of(wanted)}: waiting for the Job to end")
+    while (job := run.api.find(wanted)) and _is_active(job) and time.monotonic() < deadline:
+        yield True
+    return job
 
 
 def _has(job: Obj, kind: str) -> bool:

@@ -11,22 +11,19 @@ from .._core.lifecycle.diff import restarts_pods
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import is_stalled, progress_of
 from .._core.lifecycle.ownership import LONG_RUNNING
-from .._core.lifecycle.pace import can_start_first, changes_place, paced
 from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding, Severity
 from .._core.model.marks import inventory_of
 from .._core.model.objects import Obj, describe, dig, identity_of, key_of
 from .._core.model.plan import Plan
-from .._core.placement.maintenance import closed_to
 from .client import ApiError
 from .jobs import jobs_reported
-from .maintenance import Awaited
+from .pacing import Pacing
 from .run import Run, Task
 from .settle import settled
 from .undo import Undo
 from .watch import Failure, Wait, at_rest, pods_gone, pods_of, rolled_out
 
-_DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 # A short timeout is for the new version. The way back starts with the grace period of its pods.
 _UNDO_TIMEOUT = 300
 _SHORT_GRACE = 2
@@ -34,66 +31,48 @@ _SHORT_GRACE = 2
 
 class Rollout:
     def __init__(self, run: Run, group: Group, records: Sequence[Obj], plan: Plan) -> None:
-        self._run, self._group, self._fleet = run, group, plan.fleet
-        bundles = [bundle for bundle in plan.bundles if bundle.name in group.bundles]
-        self._places = {bundle.name: bundle.where for bundle in bundles}
-        self._planned = {new.identity: new for bundle in bundles for new in bundle.workloads}
-        self._running = {old.identity: old for old in plan.running if old.identity in self._planned}
-        self._everyone = [*plan.running, *plan.workloads]
+        self._run, self._group = run, group
+        self._places = {bundle.name: bundle.where for bundle in plan.bundles if bundle.name in group.bundles}
         self._warned = {(key, f.nodes) for f in plan.findings if f.check == "placement" for key in f.workloads}
         self._undo = Undo(run, group, records)
         self._live: dict[Identity, Obj] = {change.identity: change.live for change in group.changes if change.live}
         self._touched = set(self._undo.resumed)
         self._stopped: set[Identity] = set()
         self._waits: dict[Identity, Wait] = {}
-        self._paced: list[Change] = []
         self._changes_objects = bool(group.retired) or any(change.needed for change in group.changes)
         self._with_new_pods = {change.identity for change in group.changes if _makes_new_pods(change)}
         self._to_retry = [c.identity for c in group.changes if has_failed(c.live) and not _makes_new_pods(c)]
         self._with_new_pods |= set(self._to_retry)
-        self._put_off = self._why_not_now()
+        self._pacing = Pacing(run, group, plan, self._with_new_pods)
+        self.put_off = self._pacing.why_not_now()
 
     @property
     def writes(self) -> bool:
-        return not self._put_off and (
+        return not self.put_off and (
             self._changes_objects or bool(self._to_retry or (self._undo.records and self._run.options.wait))
         )
 
     def task(self) -> Task[None]:
         """Ends with the group installed, or with a finding."""
-        if self._put_off:
-            self._run.journal.findings.append(self._put_off)
-            self._run.journal.unfinished |= {new.key for new in self._planned.values()}
+        if self.put_off:
+            self._run.journal.findings.append(self.put_off)
+            self._run.journal.unfinished |= {new.key for new in self._pacing.planned.values()}
             return
         try:
             failure = yield from self._forward()
-            if failure is None and self._run.options.wait:
-                jobs = {c: self._places[c.bundle] for c in self._group.changes if c.wanted["kind"] == "Job"}
-                yield from jobs_reported(self._run, jobs)
         except ApiError as error:
             where = self._places[min(self._group.bundles)]
             workloads = tuple(key_of(c.wanted) for c in self._group.changes if tier_of(c.wanted) == WORKLOADS)
             finding, ours = Finding("cluster", "error", where, error.finding.cause, error.finding.fix, workloads), True
         else:
             if failure is None:
+                jobs = {c: self._places[c.bundle] for c in self._group.changes if c.wanted["kind"] == "Job"}
+                yield from jobs_reported(self._run, jobs if self._run.options.wait else {})
                 return
             finding, ours = self._finding(failure), identity_of(failure.workload) in self._touched
         self._run.journal.findings.append(finding)
         if ours and self._run.options.rollback:
             yield from self._undo_after(finding)
-
-    def _why_not_now(self) -> Finding | None:
-        """Pods that serve are not ended while every node is closed to their successors."""
-        before = [*self._group.retired, *(self._live[key] for key in self._with_new_pods if key in self._live)]
-        if not any(progress_of(obj).available for obj in before):
-            return None
-        for new in (new for key, new in self._planned.items() if key in self._with_new_pods and new.replicas):
-            if new.nodes and not new.nodes & ~closed_to(new.pod, self._fleet):
-                nodes = Awaited.of(new.nodes, self._fleet)
-                cause = f"{new.key} keeps its last version for now, because its new pods would wait for {nodes.text}"
-                fix = f"{nodes.fix}\nThen run `install` again."
-                return Finding("rollout", "warning", new.where, cause, fix, (new.key,), nodes.names)
-        return None
 
     def _forward(self) -> Task[Failure | None]:
         run, group = self._run, self._group
@@ -128,7 +107,7 @@ class Rollout:
             self._report_waits()
             if self._is_unfinished():
                 return None
-            self._apply(self._paced, noted=False)
+            self._apply(self._pacing.to_apply_again, noted=False)
         else:
             run.journal.unfinished |= {key_of(obj) for obj in workloads.values() if not progress_of(obj).complete}
         for old in group.retired:
@@ -161,7 +140,7 @@ class Rollout:
     def _report_waits(self) -> None:
         journal = self._run.journal
         if self._is_unfinished():
-            journal.unfinished |= {new.key for new in self._planned.values()}
+            journal.unfinished |= {new.key for new in self._pacing.planned.values()}
         for identity, (nodes, progress, old_pods_serve) in self._waits.items():
             obj, fix = self._live[identity], nodes.fix
             cause = f"{describe(obj)} has {progress}, and waits for {nodes.text}"
@@ -178,28 +157,8 @@ class Rollout:
                 self._stop(old)
         if failure := (yield from pods_gone(self._run, wave.stop)):
             return failure
-        self._align(wave.in_step)
-        for change in wave.apply if not wave.in_step else ():
-            self._mind_closed_nodes(change)
-        self._apply([self._at_a_safe_pace(change, wave) for change in wave.apply])
+        self._apply(self._pacing.prepare(wave, self._stopped))
         return None
-
-    def _at_a_safe_pace(self, change: Change, wave: Wave) -> Change:
-        key = change.identity
-        new, old = self._planned.get(key), self._running.get(key)
-        if not (new and old and new.is_router):
-            return change
-        open_nodes = new.nodes & ~closed_to(new.pod, self._fleet)
-        restarts = key in self._with_new_pods or not progress_of(change.live or change.wanted).complete
-        if not (restarts and changes_place(new, old, open_nodes)):
-            return change
-        may_overlap = new.replicas == 1 and key not in self._stopped and not wave.in_step
-        starts_first = may_overlap and can_start_first(new, old, open_nodes, self._everyone)
-        # A run that does not wait leaves these settings for the next to take back.
-        if not (starts_first or self._run.options.wait):
-            return change
-        self._paced.append(change)
-        return Change(paced(change.wanted, starts_first), change.live, change.bundle)
 
     def _apply(self, changes: Sequence[Change], noted: bool = True) -> None:
         def apply(change: Change) -> None:
@@ -226,28 +185,6 @@ class Rollout:
         else:
             self._run.writer.delete(live)
             self._live.pop(identity, None)
-
-    def _align(self, workloads: Sequence[Obj]) -> None:
-        """Makes Deployments give up their nodes in the same order, so that each frees what the other needs."""
-        pods = [pod for obj in workloads for pod in pods_of(self._run.api, obj) if dig(pod, "spec", "nodeName")]
-        costs = {node: str(rank) for rank, node in enumerate(sorted({pod["spec"]["nodeName"] for pod in pods}), 1)}
-        for pod in pods:
-            self._set_deletion_cost(pod, costs[pod["spec"]["nodeName"]])
-
-    def _mind_closed_nodes(self, change: Change) -> None:
-        """A pod on a cordoned node is the last to be replaced, since its successor waits, and the first to be cut."""
-        new, old = self._planned.get(change.identity), self._running.get(change.identity)
-        if not (new and old and change.live and new.kind == "Deployment"):
-            return
-        closed = self._fleet.names(old.running_on & closed_to(new.pod, self._fleet))
-        cost = "1000" if change.identity in self._with_new_pods else "-1000"
-        for pod in pods_of(self._run.api, change.live) if closed else ():
-            if dig(pod, "spec", "nodeName") in closed:
-                with suppress(ApiError):  # only a preference, and the pod may be gone
-                    self._set_deletion_cost(pod, cost)
-
-    def _set_deletion_cost(self, pod: Obj, cost: str) -> None:
-        self._run.writer.patch(pod, {"metadata": {"annotations": {_DELETION_COST: cost}}})
 
     def _undo_after(self, finding: Finding) -> Task[None]:
         if not self._touched:

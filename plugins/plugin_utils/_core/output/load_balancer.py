@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from socket import AF_INET, AF_INET6, inet_pton
+from typing import NamedTuple
 
 from ..balancer.frontends import assign_frontends, word
 from ..balancer.mixups import mixups_of
@@ -15,6 +16,7 @@ from ..balancer.routers import Listening, Router, routers_of
 from ..model.frontends import Frontend, Frontends
 from ..model.nodes import Fleet, Node, NodeSet
 from ..model.plan import Plan
+from ..model.sockets import port_number
 
 _COVERAGE = {
     "cluster": "# It covers every router on the cluster.\n",
@@ -44,10 +46,15 @@ defaults
 """
 _CHECKING = "inter 2s downinter 500ms fall 2 rise 1"
 _LOOKUP = "init-addr libc,none"
-_FRONTEND = re.compile(r"^frontend ([^_\s]+)_([^_\s]+)_(https?)\n(?: +#.*\n)* +bind :(\d{1,5})$", re.M)
+_FRONTEND = re.compile(r"^frontend ([^_\s]+)_([^_\s]+)_(https?)\s+(?:#.*\n\s*)*bind :(\d+)", re.M)
 
-# The name and address of each of some nodes.
-_Servers = Callable[[NodeSet], list[tuple[str, str]]]
+
+class _Nodes(NamedTuple):
+    addresses: list[tuple[str, str]]  # with the server's name
+    lines: list[str]  # of a backend, cut where the port goes, so that shards on the same nodes share the work
+
+
+_Servers = Callable[[NodeSet], _Nodes]
 
 
 def haproxy_config(plan: Plan) -> str:
@@ -81,7 +88,8 @@ def frontends_in(config: str) -> Frontends:
     """Those of a file that berth wrote, for a lock that has none."""
     found: dict[str, dict[str, Frontend]] = defaultdict(dict)
     for namespace, name, purpose, port in _FRONTEND.findall(config):
-        found[f"{namespace}/{name}"][purpose] = Frontend(int(port))
+        if number := port_number(port):
+            found[f"{namespace}/{name}"][purpose] = Frontend(number)
     return found
 
 
@@ -134,7 +142,7 @@ def _backends(
         watchers.append(f"backend {name}_{suffix}\n{_checked_servers(old, True, servers)}")
         followers += [
             f"    server {node}_{suffix} {address}:{old.port} track {name}_{suffix}/{node} {options}\n"
-            for node, address in servers(old.nodes)
+            for node, address in servers(old.nodes).addresses
         ]
     # The followers come first, where `default-server` does not reach them.
     yield f"backend {name}\n{''.join(followers)}{_checked_servers(new, is_changing, servers) if new else ''}"
@@ -142,8 +150,7 @@ def _backends(
 
 
 def _checked_servers(listening: Listening, is_changing: bool, servers: _Servers) -> str:
-    lines = [f"    server {node} {address}:{listening.port} check\n" for node, address in servers(listening.nodes)]
-    return _health_check(listening, is_changing) + ("".join(lines) or "    # No node is known for this shard.\n")
+    return _health_check(listening, is_changing) + str(listening.port).join(servers(listening.nodes).lines)
 
 
 def _health_check(listening: Listening, is_changing: bool) -> str:
@@ -165,9 +172,13 @@ def _health_check(listening: Listening, is_changing: bool) -> str:
     )
 
 
-def _servers(fleet: Fleet, nodes: NodeSet) -> list[tuple[str, str]]:
+def _servers(fleet: Fleet, nodes: NodeSet) -> _Nodes:
+    if not nodes:
+        return _Nodes([], ["    # No node is known for this shard.\n"])
     taken: set[str] = set()
-    return [(_new_name(name, taken), _address(fleet.node(name))) for name in fleet.names(nodes)]
+    addresses = [(_new_name(name, taken), _address(fleet.node(name))) for name in fleet.names(nodes)]
+    starts = [f"    server {name} {address}:" for name, address in addresses]
+    return _Nodes(addresses, [starts[0], *(f" check\n{start}" for start in starts[1:]), " check\n"])
 
 
 def _address(node: Node) -> str:
