@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NO_CLUSTER := tests/unit tests/formats tests/playbooks
+# The core imports no Ansible, so its tests gain nothing from another release of it.
+WITH_ANSIBLE = tests/playbooks $(shell grep -rlE --include='test_*.py' 'from ansible[. ]|run_playbook|plugins\.(filter|lookup)|\._ansible' tests/unit tests/formats)
 # ansible.cfg says the same, but Ansible ignores it in a folder that all may write to.
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Without compiled files, every run of Ansible in the tests compiles all of Ansible again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-checkout test-packaging test-versions quick lint docs bench lab lab-down
+.PHONY: demo test test-checkout test-packaging test-versions quick lint docs sanity-ignores bench lab lab-down
 
 demo: .venv/.run
 	$(BIN)/ansible-playbook -i examples/demo/hosts.yml berth.openshift.plan
@@ -22,8 +23,8 @@ test-packaging: .venv/.dev
 	nice -n 19 $(BIN)/pytest -p no:cacheprovider tests/packaging
 
 test-versions: .venv/.dev
-	nice -n 19 $(BIN)/python -m tests.packaging.environments oldest -q $(NO_CLUSTER)
-	nice -n 19 $(BIN)/python -m tests.packaging.environments newest -q $(NO_CLUSTER)
+	nice -n 19 $(BIN)/python -m tests.packaging.environments oldest -q $(WITH_ANSIBLE)
+	nice -n 19 $(BIN)/python -m tests.packaging.environments newest -q $(WITH_ANSIBLE)
 
 quick: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 tests/unit tests/formats
@@ -37,6 +38,9 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	PYTHONPATH=collections $(BIN)/python -m tests.generated
+
+sanity-ignores: .venv/.dev
+	$(BIN)/python -m tests.packaging.sanity
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks

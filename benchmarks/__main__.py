@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.lab import why_unavailable
 
-from . import audit, command, host_probe, install, planning
+from . import audit, command, host_probe, install, install_hosts, planning
 
 BENCHMARKS = {
     "small": planning.small,
@@ -16,10 +16,11 @@ BENCHMARKS = {
     "edits": planning.edits,
     "check": command.check,
     "install": install.measure,
+    "hosts": install_hosts.measure,
     "audit": audit.measure,
     "probe": host_probe.measure,
 }
-_NEED_THE_LAB = ("install", "probe")
+_NEED_THE_LAB = ("install", "hosts", "probe")
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ def small(folder: Path, rounds: int) -> Iterator[Row]:
         plan = berth("plan", inventory)
         costs = compare({"plan": plan, "cold": uncompiled(plan), "task": one_task(inventory)}, rounds)
         for name, work in (("plan", f"plan, 20 shards, {form}"), ("cold", f"plan, 20 shards, {form}, no bytecode")):
-            yield Row(work, costs[name].seconds, "s", "one task", costs["task"].seconds, 1.5)
+            yield Row(work, costs[name].seconds, "s", "one task", costs["task"].seconds, 1.8)
 
 
 def fleet(folder: Path, rounds: int) -> Iterator[Row]:

@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: apply_edits
   short_description: Apply edits to an object
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Applies C(put), C(update), C(append) and C(remove) edits, as a shard's C(edits) has them.
     - It fails if an edit cannot apply. An edit whose result is already there changes nothing.

@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: assign_ports
   short_description: Give workloads their own ports
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Assigns each port that is left out or V(auto). The ports of a manifest stay as they are.
     - It takes the options of M(berth.openshift.plan), but reads no inventory variable and writes no file.

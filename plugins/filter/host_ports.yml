@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: host_ports
   short_description: List the ports that manifests take on their nodes
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Lists the declared ports, and those that flags, env, probes and annotations show to be open.
   options:

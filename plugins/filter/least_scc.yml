@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: least_scc
   short_description: Derive the narrowest SCC that admits a pod
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Each permission in the result is one that the pod needs. The SCC is granted to nobody.
   positional: name

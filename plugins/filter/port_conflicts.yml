@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: port_conflicts
   short_description: Find the port conflicts among manifests
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Runs the check C(port-conflict). With no nodes, two workloads can meet unless their selectors contradict each other.
   options:

@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: router_shards
   short_description: Render router shards
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Renders shards with their edits and assigned ports. It fails on a value or an edit that cannot be used.
     - It takes the options of M(berth.openshift.plan), but reads no inventory variable and writes no file.

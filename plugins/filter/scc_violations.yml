@@ -3,7 +3,7 @@ DOCUMENTATION:
   name: scc_violations
   short_description: Say why an SCC refuses a pod
   version_added: 1.0.0
-  author: The berth maintainers
+  author: The berth maintainers (!UNKNOWN)
   description:
     - Judges a pod as OpenShift's admission does, after the defaults that the SCC would fill in.
   positional: scc, namespace_annotations

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: controller
 short_description: Give C(localhost), unless the limit leaves it out
 version_added: 1.1.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - For the C(hosts) of a play. It fails where Ansible would skip the play, and end with success having done nothing.
 """

@@ -77,7 +77,7 @@ def encode(text: str) -> bytes:
 
 def local_shell(script: str, data: str) -> Tuple[int, str]:
     done = subprocess.run(
-        ["/bin/sh", "-c", script], input=encode(data), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ["/bin/sh", "-c", script], input=encode(data), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
     )
     return done.returncode, done.stdout.decode("utf-8", "surrogateescape")
 

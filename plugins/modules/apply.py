@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: apply
 short_description: Check workloads and install them, or remove them
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Runs M(berth.openshift.preflight). If that finds no error, applies the objects in order and waits for the rollouts.
   - It does not change the nodes. The playbook C(berth.openshift.install) does that too.

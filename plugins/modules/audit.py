@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: audit
 short_description: Check the host ports of what already runs
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Reads a cluster, or a snapshot, and reports what is about to collide. It needs no workloads in the inventory.
   - With O(snapshot) and neither O(kubeconfig) nor O(context), it connects to no cluster.

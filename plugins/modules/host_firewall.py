@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: host_firewall
 short_description: Open ports in firewalld or iptables, whichever is active
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Opens ports in the running firewall and in its saved configuration, and closes those that it opened before.
   - It never starts or reloads a firewall, and never removes a rule that it did not add.

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: host_port_facts
 short_description: Report every socket of a host, with its process and pod
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Reports TCP, UDP and SCTP sockets over IPv4 and IPv6 in every state, and the source and reserved ports.
   - Reads C(/proc) and asks the kernel over netlink. It needs no C(ss) or C(netstat), opens no port and changes nothing.

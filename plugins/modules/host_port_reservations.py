@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: host_port_reservations
 short_description: Keep outgoing connections from taking a workload's ports
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Adds ports to C(net.ipv4.ip_local_reserved_ports), now and at every boot.
   - Other reservations stay, whether they are made at run time, by a sysctl file, by TuneD or by another owner.

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: plan
 short_description: Render workloads, assign their ports and check them, with no connection
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Renders router shards and operators, applies their edits, assigns ports and runs the offline checks.
   - Writes the manifests, the port lock, C(plan.json) and the reports to the output folder.

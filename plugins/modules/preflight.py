@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: preflight
 short_description: Plan against a cluster's real nodes, pods and sockets
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Does what M(berth.openshift.plan) does, with what the cluster holds. It changes nothing there.
   - It also checks the sockets of each host on which M(berth.openshift.host_port_facts) has run.

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: survey
 short_description: Find the inventory hosts that a run has to visit
 version_added: 1.0.0
-author: The berth maintainers
+author: The berth maintainers (!UNKNOWN)
 description:
   - Matches the cluster's nodes to inventory hosts, and returns those on which a workload can land.
   - It writes nothing, and leaves every fault for the module that follows it to report.

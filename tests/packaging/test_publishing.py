@@ -7,13 +7,17 @@ import shutil
 import pytest
 import yaml
 
-from tests.packaging.environments import RECIPES, cached, requirements
+from tests.packaging import sanity
+from tests.packaging.environments import NEWEST_CORE, RECIPES, cached, requirements
 from tests.packaging.user import User
 from tests.playbook import ROOT
 
-# ansible-test downloads a script from outside the package index to set these up.
-ONLINE_SANITY_TESTS = ("ansible-doc", "import", "pep8", "pylint", "runtime-metadata", "validate-modules", "yamllint")
-PLUGINS = {"module": "plugins/modules/*.py", "filter": "plugins/filter/*.yml", "role": "roles/prepare_nodes"}
+PLUGINS = {
+    "module": "plugins/modules/*.py",
+    "filter": "plugins/filter/*.yml",
+    "lookup": "plugins/lookup/*.py",
+    "role": "roles/prepare_nodes",
+}
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +38,19 @@ def test_the_documentation_passes_its_lint(publisher):
 
 def test_sanity(publisher):
     shutil.copytree(ROOT / "tests/sanity", publisher.collection / "tests/sanity")
-    skipped = [f"--skip-test={name}" for name in ONLINE_SANITY_TESTS]
-    options = ("--local", "--python", RECIPES["publishing"].python)
-    run = publisher.run("ansible-test", "sanity", *options, *skipped, cwd=publisher.collection).succeeded()
-    assert 'Running sanity test "compile"' in run.output
+    run = sanity.run(publisher, RECIPES["publishing"].python)
+    assert run.status == 0, (
+        f"{run.output}\nFor a rule that tests/packaging/sanity.py waives, run `make sanity-ignores`."
+    )
+    ran = set(re.findall(r'^Running sanity test "([\w-]+)"', run.output, re.M))
+    assert {"ansible-doc", "import", "pep8", "pylint", "runtime-metadata", "validate-modules", "yamllint"} <= ran
+    assert "Skipping sanity test" not in run.output
+
+
+def test_each_supported_ansible_core_has_its_ignore_file():
+    newest = (ROOT / f"tests/sanity/ignore-{NEWEST_CORE}.txt").read_text()
+    expected = sanity.ignore_files(line.split()[:2] for line in newest.splitlines())
+    assert {path.name: path.read_text() for path in (ROOT / "tests/sanity").iterdir()} == expected
 
 
 @pytest.mark.parametrize("kind", PLUGINS)

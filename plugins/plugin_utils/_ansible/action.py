@@ -15,11 +15,10 @@ from .._core.inventory.variables import as_variables
 from .._core.inventory.wanted import Given
 from .._core.output.plan_json import plan_data
 from .._core.output.terminal import paragraphs, printable, verdict
-from .._core.planning.gate import redact, with_findings
-from .._core.planning.planner import empty_plan
+from .._core.planning.gate import redact
 from .._core.reading import values
 from .._core.reading.values import Unusable
-from .._core.site.site import Site
+from .._runs.planning import refused
 from .._runs.result import Result
 from .._runs.workspace import Workspace
 from .collector import collector_paused
@@ -73,7 +72,7 @@ class BerthAction(ActionBase):
         return Workspace(given, self.inventory.paths, bool(self._task.check_mode), workloads=self.has_workloads)
 
     def answer(self, details: bool) -> dict[str, Any]:
-        result = self._refusal() if self.inventory.refusals else self.perform()
+        result = refused(self.workspace) if self.inventory.refusals else self.perform()
         plan, folder = result.plan, self.workspace.folder.path
         self._show(result)
         has_report = self.shows_table and not self._task.check_mode and (folder / "report.html").is_file()
@@ -88,11 +87,6 @@ class BerthAction(ActionBase):
         # Ansible prints a failed result whole, as JSON.
         wanted = ("diff",) if plan.failed else ("diff", "preparation")
         return answer | {key: result.values[key] for key in wanted if key in result.values}
-
-    def _refusal(self) -> Result:
-        wanted = self.workspace.wanted
-        plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
-        return Result(self.workspace.report(plan))
 
     def say(self, text: str, colour: str | None = None) -> None:
         if not self._task.no_log:

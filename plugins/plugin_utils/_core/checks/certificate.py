@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from typing import Any, NamedTuple
-
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
 
 from ..inventory.certificates import Certificate
 from ..inventory.shards import Shard
@@ -23,6 +20,11 @@ from ..model.wording import listed
 from ..model.workload import Workload
 from ..render.router_secrets import default_certificate_secret, pem_blocks
 from .check_input import CheckInput, Results
+
+with suppress(ImportError):  # ansible-core requires it, but ansible-test imports each file without it
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization
 
 _REPLACE_SECRET = (
     "Have its keeper put a valid certificate and its key there:\n"

@@ -19,9 +19,11 @@ NODE_NAME = "node name"
 class Labelled(Protocol):
     all: int
 
-    def label_values(self, key: str) -> Iterable[str]: ...
+    def label_values(self, key: str) -> Iterable[str]:
+        """The values that the label has."""
 
-    def labelled(self, key: str, value: str | None = None) -> int: ...
+    def labelled(self, key: str, value: str | None = None) -> int:
+        """Those that have the label, with this value if one is given."""
 
 
 def select(selector: Selector, among: Labelled) -> int:

@@ -20,7 +20,9 @@ def rendered_by(command: Sequence[str], given: str = "") -> str:
     """What the command prints. It gets no kubeconfig, since rendering must not contact a cluster."""
     program, environment = os.path.basename(command[0]), os.environ | {"KUBECONFIG": os.devnull}
     try:
-        done = subprocess.run(command, input=given.encode(), capture_output=True, env=environment, timeout=_SECONDS)
+        done = subprocess.run(
+            command, input=given.encode(), capture_output=True, env=environment, timeout=_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         raise RenderFailed(f"{program} did not finish in {_SECONDS} seconds") from None
     except (OSError, ValueError) as error:

@@ -27,7 +27,7 @@ class _Index:
         for program in programs:
             for image in program.images:
                 # A mirror with no folders joins the path: calico/node becomes calico-node.
-                for name in {image, re.sub("[/_]", "-", image)}:
+                for name in dict.fromkeys((image, re.sub("[/_]", "-", image))):
                     self.by_image.setdefault(name, []).append(program)
             for command in program.commands:
                 self.by_command.setdefault(command, []).append(program)
