@@ -1,21 +1,24 @@
 ---
 # New ports open before the rollout, and old ones close after it.
+# With no rollout to do, the play "Check" ends the install, and the nodes are visited once.
 - name: Read the hosts
   ansible.builtin.import_playbook: read_hosts.yml
   vars:
     preflight_purpose: install
 
-- name: Plan the work on the nodes
+- name: Check
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Plan the work on the nodes
+    - name: Check
       ansible.builtin.import_role:
         name: berth.openshift.install
-        tasks_from: nodes
+        tasks_from: begin
 
 - name: Prepare the nodes
-  hosts: "{{ hostvars.localhost.__install_nodes.preparation | default({}) | list or '!all' }}"
+  hosts: >-
+    {{ hostvars.localhost.__install_begun.pending | default(false)
+       and hostvars.localhost.__install_begun.preparation | list or '!all' }}
   gather_facts: false
   any_errors_fatal: true
   tasks:
@@ -23,10 +26,8 @@
       ansible.builtin.import_role:
         name: berth.openshift.prepare_nodes
       vars:
-        prepare_nodes_work: "{{ hostvars.localhost.__install_nodes.preparation[inventory_hostname] }}"
+        prepare_nodes_work: "{{ hostvars.localhost.__install_begun.preparation[inventory_hostname] }}"
         prepare_nodes_prune: false
-      # A check changes nothing, so the last play shows all that this one would.
-      when: not ansible_check_mode
 
 - name: Install
   hosts: localhost
@@ -35,9 +36,14 @@
     - name: Install
       ansible.builtin.import_role:
         name: berth.openshift.install
+      when: __install_begun.pending | default(false)
 
 - name: Close what is no longer used
-  hosts: "{{ hostvars.localhost.__install_result.preparation | default({}) | list or '!all' }}"
+  hosts: "{{ __install_preparation | list or '!all' }}"
+  vars:
+    __install_preparation: >-
+      {{ hostvars.localhost.__install_result.preparation
+         | default(hostvars.localhost.__install_begun.preparation) | default({}) }}
   gather_facts: false
   any_errors_fatal: true
   tasks:
@@ -45,5 +51,9 @@
       ansible.builtin.import_role:
         name: berth.openshift.prepare_nodes
       vars:
-        prepare_nodes_work: "{{ hostvars.localhost.__install_result.preparation[inventory_hostname] }}"
+        prepare_nodes_work: "{{ __install_preparation[inventory_hostname] }}"
         prepare_nodes_prune: true
+        # The probe's reading still holds when this run has changed nothing.
+        __prepare_nodes_reserves_none: >-
+          {{ not hostvars.localhost.__install_begun.pending | default(false)
+             and not __preflight_probe.ansible_facts.berth_host_ports.reserved_ports | default('unread') }}

@@ -12,7 +12,7 @@ notes:
   - The variables are those of the first master, so a task on C(localhost) sees those of the group C(OSEv3).
   - It runs on the controller, and opens no connection to the task's host.
   - >-
-    The modules of its action group accept each other's options, C(state) and C(purpose) aside,
+    The modules of its action group accept each other's options, C(state), C(nodes_ready) and C(purpose) aside,
     and ignore those that they have no use for.
 attributes:
   action_group:

@@ -21,6 +21,13 @@ options:
     type: str
     choices: [present, absent]
     default: present
+  nodes_ready:
+    description: >-
+      With V(false), an install that has hosts to prepare goes ahead only if it finds nothing to change or wait for.
+      Otherwise it returns RV(pending) and RV(preparation) alone, and changes nothing in the cluster.
+    type: bool
+    default: true
+    version_added: 1.1.0
 attributes:
   diff_mode:
     description: Shows the fields that change, with secrets masked.
@@ -78,6 +85,10 @@ restarts:
   returned: unless O(details=false)
   type: list
   elements: str
+pending:
+  description: The nodes have to be prepared, and the module run again.
+  returned: when O(nodes_ready=false) has stopped it
+  type: bool
 preparation:
   description: For each host, the value of C(prepare_nodes_work) for the role C(prepare_nodes).
   returned: success

@@ -73,6 +73,8 @@ class BerthAction(ActionBase):
 
     def answer(self, details: bool) -> dict[str, Any]:
         result = refused(self.workspace) if self.inventory.refusals else self.perform()
+        if result.pending:
+            return {"changed": False, "pending": True, **result.values}
         plan, folder = result.plan, self.workspace.folder.path
         self._show(result)
         has_report = self.shows_table and not self._task.check_mode and (folder / "report.html").is_file()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers, stamped
 from .._core.lifecycle.groups import Group, groups_of
-from .._core.lifecycle.health import condition, is_leaving
+from .._core.lifecycle.health import condition, is_leaving, progress_of
 from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, is_router, replaced
 from .._core.lifecycle.removal import copies_left, spare_parts, strays
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
@@ -17,7 +17,7 @@ from .._core.lifecycle.transition import is_pause
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.marks import bundle_of
-from .._core.model.objects import Obj, describe, dig, entries, identity_of, uid_of
+from .._core.model.objects import WORKLOAD_KINDS, Obj, describe, dig, entries, identity_of, uid_of
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .certificates import with_certificates_kept
@@ -25,7 +25,7 @@ from .client import Api
 from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
 from .locked import locked
-from .options import Applied, Options, Progress
+from .options import Applied, NodesFirst, Options, Progress
 from .preview import preview
 from .recorder import Recorder
 from .rollout import Rollout
@@ -57,7 +57,7 @@ def install(
     progress: Progress,
     on_accepted: Callable[[], object] = lambda: None,
 ) -> Applied:
-    """Raises Stale or Refusal only before it has written anything. Later faults are findings of the outcome."""
+    """Raises Stale, NodesFirst or Refusal only before it writes. Later faults are findings of the outcome."""
     if plan.failed:
         return Applied()
     run = Run(api, options, progress, plan.inventory_id)
@@ -96,7 +96,10 @@ def install(
 
     shared = [change for change in changes if change.needed and not change.bundle]
     recorder = Recorder(run, existing, found)
-    if not (shared or sweep.writes or recorder.is_behind or any(rollout.writes for rollout in rollouts)):
+    writes = shared or sweep.writes or recorder.is_behind or any(rollout.writes for rollout in rollouts)
+    if not options.nodes_ready and (writes or (options.wait and not _all_rolled_out(changes))):
+        raise NodesFirst
+    if not writes:
         run.drive(rollout.task() for rollout in rollouts)
         return run.journal.outcome()
     with locked(run, existing, progress):
@@ -132,6 +135,10 @@ def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
     run.journal.findings += _missing_kinds(api, wanted)
     run.journal.findings += missing_secrets(plan, found.live)
     return _Vetted(plan, found, changes)
+
+
+def _all_rolled_out(changes: Sequence[Change]) -> bool:
+    return all(c.live and progress_of(c.live).complete for c in changes if c.wanted["kind"] in WORKLOAD_KINDS)
 
 
 def _failed(run: Run) -> bool:

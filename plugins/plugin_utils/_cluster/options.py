@@ -19,6 +19,7 @@ class Options(Settings):
     origin: Origin = Origin()  # noqa: RUF009  # it is immutable
     prepared: tuple[str, ...] | None = None  # the nodes that keep rules after this run; None if it prepares none
     named_only: bool = False  # what the plan does not name is not deleted, not even a shard's spare part
+    nodes_ready: bool = True  # whether the nodes' firewalls and reservations already have the plan's ports
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,7 @@ class Applied:
 
 class Stale(Exception):
     """Another run changed the cluster after it was observed. Nothing was written: observe and plan again."""
+
+
+class NodesFirst(Exception):
+    """The install would be accepted, and has pods to start or to wait for. Nothing was written: prepare the nodes."""

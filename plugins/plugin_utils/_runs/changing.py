@@ -11,7 +11,7 @@ from typing import Any
 from .._cluster.client import Api
 from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
-from .._cluster.options import Applied, Options, Progress, Stale
+from .._cluster.options import Applied, NodesFirst, Options, Progress, Stale
 from .._cluster.uninstall import uninstall as remove
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.mark_format import check_mark_format
@@ -32,7 +32,11 @@ from .workspace import Workspace
 _ATTEMPTS = 8
 
 
-def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
+def install(
+    workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress, *, nodes_ready: bool = True
+) -> Result:
+    """Unless `nodes_ready`, one that would change the cluster stops before it does, and returns the nodes' work."""
+
     def attempt(api: Api, site: Site) -> Result:
         planned = plan_live(workspace, site, installing=True)
         plan = planned.plan
@@ -51,8 +55,11 @@ def install(workspace: Workspace, probes: Probes | None, diff: bool, progress: P
                 note_prepared(workspace.folder, plan.inventory_id, site.fleet.names(in_use | vacated))
 
         options = replace(_options(workspace, diff), prepared=prepared, named_only=bool(workspace.misspelt))
+        options = replace(options, nodes_ready=nodes_ready or not prepares)
         try:
             outcome = install_plan(api, plan, site.existing, options, progress, on_accepted=save)
+        except NodesFirst:
+            return Result(plan, values={"preparation": preparation_of(planned, site, workspace.settings)}, pending=True)
         except Refusal as refusal:
             outcome = Applied(findings=(refusal.finding,))
         plan = workspace.with_findings(plan, *outcome.findings)

@@ -13,3 +13,4 @@ class Result(NamedTuple):
     changed: bool = False
     values: Mapping[str, Any] = {}  # further keys of the task's result
     notes: tuple[str, ...] = ()  # lines for the terminal, on what was done
+    pending: bool = False  # it has stopped for work on the nodes, and is to be run again

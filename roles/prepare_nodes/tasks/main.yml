@@ -4,7 +4,9 @@
     owner: "{{ prepare_nodes_work.owner }}"
     ports: "{{ prepare_nodes_work.reserve }}"
     prune: "{{ prepare_nodes_prune | default(true) }}"
-  when: prepare_nodes_work.reserve is defined
+  when:
+    - prepare_nodes_work.reserve is defined
+    - prepare_nodes_work.reserve | length > 0 or not __prepare_nodes_reserves_none | default(false) | bool
 
 - name: Set the firewall's rules
   berth.openshift.host_firewall:
