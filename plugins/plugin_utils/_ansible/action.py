@@ -18,6 +18,7 @@ from .._core.output.terminal import paragraphs, printable, verdict
 from .._core.planning.gate import redact
 from .._core.reading import values
 from .._core.reading.values import Unusable
+from .._runs import outputs
 from .._runs.planning import refused
 from .._runs.result import Result
 from .._runs.workspace import Workspace
@@ -77,8 +78,8 @@ class BerthAction(ActionBase):
             return {"changed": False, "pending": True, **result.values}
         plan, folder = result.plan, self.workspace.folder.path
         self._show(result)
-        has_report = self.shows_table and not self._task.check_mode and (folder / "report.html").is_file()
-        summary = f"{verdict(plan.findings)}{f'; see {folder}/report.html' if has_report else ''}"
+        has_report = self.shows_table and not self._task.check_mode and (folder / outputs.REPORT).is_file()
+        summary = f"{verdict(plan.findings)}{f'; see {folder}/{outputs.REPORT}' if has_report else ''}"
         answer = {"changed": result.changed, "failed": plan.failed, "msg": summary}
         if details:
             data = plan_data(plan)

@@ -31,6 +31,7 @@ from .._core.planning.node_work import (
 )
 from .._core.planning.planner import Planned, empty_plan
 from .._core.site.site import Probes, Site
+from . import outputs
 from .prepared import prepared_nodes
 from .probing import live_site, snapshot_with_sockets
 from .result import Result
@@ -102,9 +103,9 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
         return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
     plan, files = workspace.audited(make_audit(wanted, site), site)
     entries = site_entries(plan.running, plan.findings)
-    files["reserved-ports.yml"] = dump_documents([{"berth_reserved_ports": entries}])
-    files["programs.yml"] = dump_documents([{"berth_programs": seen_programs(plan.running, site.reports)}])
-    files["listeners.csv"] = listeners_csv(site.reports, plan.running)
+    files[outputs.RESERVED_PORTS] = dump_documents([{"berth_reserved_ports": entries}])
+    files[outputs.LISTENERS] = listeners_csv(site.reports, plan.running)
+    files[outputs.PROGRAMS] = dump_documents([{"berth_programs": seen_programs(plan.running, site.reports)}])
     return Result(workspace.report(plan, files | snapshot_file(workspace, site)))
 
 
@@ -153,7 +154,7 @@ def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) 
 def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:
     if not (site.existing.live and workspace.settings.save_snapshot):
         return {}
-    return {"snapshot.json": snapshot_text(site)}
+    return {outputs.SNAPSHOT: snapshot_text(site)}
 
 
 def snapshot_text(site: Site) -> str:

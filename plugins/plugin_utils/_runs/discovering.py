@@ -12,11 +12,10 @@ from .._core.model.plan import Plan
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import empty_plan
 from .._core.site.site import Site
+from . import outputs
 from .checking import audits_snapshot, read_cluster
 from .result import Result
 from .workspace import Workspace
-
-_FILE = "inventory.yml"
 
 
 class Discovery(NamedTuple):
@@ -29,12 +28,12 @@ def discover(workspace: Workspace) -> Result:
     text, plan = discovered(workspace)
     if plan.failed:
         return Result(plan)
-    path, earlier = workspace.folder.path / _FILE, workspace.folder.read(_FILE)
+    path, earlier = workspace.folder.path / outputs.INVENTORY, workspace.folder.read(outputs.INVENTORY)
     try:
         if os.path.lexists(path) and not is_as_written(earlier):
             cause = f"{path} is in the way: it has been edited, or berth did not write it"
             raise bad_input("berth_output_dir", cause, "Move that file, or choose another output folder.")
-        workspace.folder.write({_FILE: text})
+        workspace.folder.write({outputs.INVENTORY: text})
     except Refusal as refusal:
         return Result(workspace.with_findings(plan, refusal.finding))
     note = f"{'would write' if workspace.check_mode else 'wrote'} {path}"

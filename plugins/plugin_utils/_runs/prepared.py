@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from .._core.model.existing import Existing
 from .._core.output.folder import Folder
-
-FILE = "prepared-nodes.json"
+from . import outputs
 
 
 def prepared_nodes(folder: Folder, cluster: Existing, owner: str) -> list[str]:
@@ -22,13 +21,13 @@ def note_prepared(folder: Folder, owner: str, nodes: Iterable[str]) -> None:
     before = _read(folder)
     after = {key: names for key, names in (before | {owner: sorted(nodes)}).items() if names}
     if after != before:
-        folder.write({FILE: json.dumps(after, indent=1, sort_keys=True) + "\n"})
+        folder.write({outputs.PREPARED_NODES: json.dumps(after, indent=1, sort_keys=True) + "\n"})
 
 
 def _read(folder: Folder) -> dict[str, list[str]]:
     """Without the file, what runs in the cluster still leads to most of the nodes."""
     try:
-        data = json.loads(folder.read(FILE))
+        data = json.loads(folder.read(outputs.PREPARED_NODES))
     except (ValueError, RecursionError):
         return {}
     entries = data.items() if isinstance(data, dict) else ()

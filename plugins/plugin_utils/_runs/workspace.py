@@ -22,12 +22,9 @@ from .._core.model.record import Origin
 from .._core.model.wording import listed
 from .._core.output import node_config
 from .._core.output.folder import Folder
-from .._core.output.junit import findings_xml
 from .._core.output.load_balancer import frontends_in
 from .._core.output.manifests import LOAD_BALANCER, balancer_file, manifest_files, manifest_path
-from .._core.output.plan_json import plan_json, read_plan_json, stored_data
-from .._core.output.ports_csv import ports_csv
-from .._core.output.report import origin_of, report_html
+from .._core.output.plan_json import read_plan_json
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.frontends import are_own_ports, with_frontends
 from .._core.planning.gate import with_findings
@@ -38,6 +35,7 @@ from .._core.reading import limits
 from .._core.reading.files import FileProblem
 from .._core.render.destination_ca import VARIABLE as DESTINATION_CA
 from .._core.site.site import Site
+from . import outputs
 
 _LOCK_HEADER = "# The ports that berth assigned. Commit this file, and they stay.\n"
 _QUALIFIER = " | "
@@ -56,7 +54,7 @@ class Workspace:
         self.announce: Callable[[str], None] | None = None  # is told which cluster the run is about to contact
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
-        self._lock_path = given.files.find(named) if named else self.folder.path / "ports.lock.yml"
+        self._lock_path = given.files.find(named) if named else self.folder.path / outputs.LOCK
         self._inventory = _lock_key(given, sources, self._lock_path.parent)
         self._origin = Origin(" ".join(filter(None, (given.name or _file_names(sources), given.part))), _place(sources))
         self._sources = sources
@@ -65,7 +63,7 @@ class Workspace:
         self.previous: Obj | None = None
         self._may_report = False
         try:
-            self.previous = read_plan_json(self.folder.read("plan.json"), str(self.folder.path / "plan.json"))
+            self.previous = read_plan_json(self.folder.read(outputs.PLAN), str(self.folder.path / outputs.PLAN))
             self._may_report = True
             self._lock = self._read_lock(wanted) if workloads else Lock()
         except Refusal as refusal:
@@ -132,13 +130,7 @@ class Workspace:
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
         if self.check_mode or not self._may_report:
             return plan
-        stored = plan_json(stored_data(plan))
-        files = {
-            "plan.json": stored,
-            "report.html": report_html(plan, self.previous, origin_of(self._sources, plan, stored)),
-            "ports.csv": ports_csv(plan),
-            "findings.xml": findings_xml(plan),
-        }
+        files = outputs.reports(plan, self.previous, self._sources)
         try:
             self.folder.write(files | (extra or {}))
             if plan.pools and node_config.is_whole(plan):
