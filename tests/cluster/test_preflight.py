@@ -9,6 +9,7 @@ import yaml
 from tests.cluster.hosts_support import PASSWORD, ROOT, holding, old_python, router_by_hand, running
 from tests.lab import BUSYBOX_IMAGE, ROUTER_IMAGE, self_signed
 from tests.playbook import run_playbook, write_inventory
+from tests.playbooks.test_secrets import leaks
 
 NEIGHBOUR = router_by_hand("neighbour", "n1", http=8180, https=8543, stats=1946, sni=10546)
 ROUTERS = {"openshift_hosted_router_selector": "kubernetes.io/os=linux", "openshift_hosted_router_image": ROUTER_IMAGE}
@@ -131,3 +132,29 @@ def test_a_node_that_cannot_be_prepared_stops_the_install(lab, run):
         lab.on_node("n2", "rm -r /etc/berth")
     assert "/etc/berth/firewalld.json is damaged" in done.output
     assert lab.get("daemonsets", "-A", "--field-selector=metadata.name=agent")["items"] == []
+
+
+def test_an_unchanged_install_visits_the_nodes_once_and_still_repairs_them(lab, run, iptables):
+    shard = {"name": "again", "namespace": "again", "selector": "kubernetes.io/hostname=n1", "ports": [8280, 8643]}
+    variables = ROUTERS | {"openshift_hosted_routers": [shard], "berth_settle": 0}
+    try:
+        first = run("install", variables).succeeded()
+        assert first.output.index("Set the firewall's rules") < first.output.index("create Deployment again/again")
+        rules = lab.on_node("n1", "iptables -S").stdout
+        assert "8280" in rules
+        lab.on_node("n1", "iptables-save | grep -v 8280 | iptables-restore")
+        again = run("install", variables).succeeded()
+        assert lab.on_node("n1", "iptables -S").stdout == rules
+        assert re.search(r"^n1 +: ok=3 +changed=1 ", again.output, re.M), again.output
+        assert re.search(r"^localhost +: ok=2 +changed=0 ", again.output, re.M), again.output
+    finally:
+        run("uninstall", variables).succeeded()
+
+
+def test_a_password_that_a_failing_pod_prints_is_masked(run):
+    command = ["sh", "-c", 'echo "bad flag $0, or ${0#*=}"; exit 1', "--password=canary-7f3a"]
+    variables = {"berth_operators": [{"name": "echo", "image": BUSYBOX_IMAGE, "command": command}]}
+    done = run("install", variables, hosts={})
+    run("uninstall", variables, hosts={}).succeeded()
+    assert "bad flag --password=********, or ********" in done.failed().output
+    assert leaks(done, ["canary-7f3a"]) == []
