@@ -53,7 +53,9 @@
       vars:
         prepare_nodes_work: "{{ __install_preparation[inventory_hostname] }}"
         prepare_nodes_prune: true
-        # The probe's reading still holds when this run has changed nothing.
-        __prepare_nodes_reserves_none: >-
-          {{ not hostvars.localhost.__install_begun.pending | default(false)
-             and not __preflight_probe.ansible_facts.berth_host_ports.reserved_ports | default('unread') }}
+        # When this run has changed nothing, the probe has already shown whether there is a port to reserve or release.
+        __install_read: "{{ __preflight_probe.ansible_facts.berth_host_ports | default({}) }}"
+        __prepare_nodes_may_reserve: >-
+          {{ hostvars.localhost.__install_begun.pending | default(false) or not __install_read
+             or (__install_read.reserved_ports
+                 + prepare_nodes_work.reserve | select('ge', __install_read.local_port_range[0]) | list) | length > 0 }}

@@ -6,7 +6,7 @@
     prune: "{{ prepare_nodes_prune | default(true) }}"
   when:
     - prepare_nodes_work.reserve is defined
-    - prepare_nodes_work.reserve | length > 0 or not __prepare_nodes_reserves_none | default(false) | bool
+    - __prepare_nodes_may_reserve | default(true) | bool
 
 - name: Set the firewall's rules
   berth.openshift.host_firewall:
