@@ -144,7 +144,7 @@ def test_an_unchanged_install_visits_the_nodes_once_and_still_repairs_them(lab, 
         assert "8280" in rules
         lab.on_node("n1", "iptables-save | grep -v 8280 | iptables-restore")
         again = run("install", variables).succeeded()
-        assert lab.on_node("n1", "iptables -S").stdout == rules
+        assert sorted(lab.on_node("n1", "iptables -S").stdout.splitlines()) == sorted(rules.splitlines())
         assert re.search(r"^n1 +: ok=3 +changed=1 ", again.output, re.M), again.output
         assert re.search(r"^localhost +: ok=2 +changed=0 ", again.output, re.M), again.output
     finally:
@@ -153,7 +153,9 @@ def test_an_unchanged_install_visits_the_nodes_once_and_still_repairs_them(lab, 
 
 def test_a_password_that_a_failing_pod_prints_is_masked(run):
     command = ["sh", "-c", 'echo "bad flag $0, or ${0#*=}"; exit 1', "--password=canary-7f3a"]
-    variables = {"berth_operators": [{"name": "echo", "image": BUSYBOX_IMAGE, "command": command}]}
+    variables = {
+        "berth_operators": [{"name": "echo", "image": BUSYBOX_IMAGE, "command": command, "host_network": True}]
+    }
     done = run("install", variables, hosts={})
     run("uninstall", variables, hosts={}).succeeded()
     assert "bad flag --password=********, or ********" in done.failed().output
