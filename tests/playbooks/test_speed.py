@@ -36,6 +36,6 @@ def test_plan_imports_nothing_that_only_live_runs_use():
     assert "_core.planning.planner" in imported
     live_only = (
         r"_cluster|_hosts|_runs\.(changing|checking|probing)|_core\.discovery|urllib3|kubernetes|jmespath"
-        r"|_core\.lifecycle\.(diff|groups|health|removal|trouble)"
+        r"|_core\.lifecycle\.(changes|diff|groups|health|removal|trouble)"
     )
     assert [name for name in imported if re.match(live_only, name)] == []

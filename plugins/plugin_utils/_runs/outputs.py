@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from .._core.hosts import pools
 from .._core.model.objects import Obj
 from .._core.model.plan import Plan
-from .._core.output import manifests, node_config
+from .._core.output import manifests
 from .._core.output.junit import findings_xml
 from .._core.output.plan_json import plan_json, stored_data
 from .._core.output.ports_csv import ports_csv
@@ -18,7 +19,7 @@ PLAN, REPORT, PORTS, JUNIT = "plan.json", "report.html", "ports.csv", "findings.
 # By a plan without errors.
 MANIFESTS, LOCK = manifests.FOLDER, "ports.lock.yml"  # with a kustomization.yaml of the manifests
 # Where there are shards, and nodes that the cluster configures.
-LOAD_BALANCER, NODE_CONFIG = manifests.LOAD_BALANCER, node_config.FOLDER
+LOAD_BALANCER, NODE_CONFIG = manifests.LOAD_BALANCER, pools.FOLDER
 # By audit.
 RESERVED_PORTS, LISTENERS, PROGRAMS = "reserved-ports.yml", "listeners.csv", "programs.yml"
 # By discover, by install, and by a live run with `berth_save_snapshot`.

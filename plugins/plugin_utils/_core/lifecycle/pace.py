@@ -8,7 +8,7 @@ from ..model import marks
 from ..model.nodes import NodeSet
 from ..model.objects import Obj, clone, mapping
 from ..model.workload import Workload
-from .changes import applied_digest, digest
+from .stamps import applied_digest, digest
 from .transition import are_parted
 
 # The load balancer checks a server that is down twice a second.
