@@ -5,6 +5,10 @@ import json
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import watch
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_controller import progress
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.drift import (
+    changed_by_others,
+    foreign_fields,
+)
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
 from tests.cluster.apply_support import bundle, container_of, errors, site_in
@@ -30,6 +34,8 @@ def test_a_change_counts_when_the_operators_deployment_shows_it(lab, request, mo
         # An earlier release wrote this spelling, which the operator rewrites and so comes to own.
         assert errors(site.install(shard(7180, tuningOptions={"clientTimeout": "2m"}))) == []
         assert running() == ("7180", "2m0s")
+        stored = lab.get("ingresscontroller", "side", "-n", NAMESPACE, "--show-managed-fields")
+        assert (bool(foreign_fields(stored)), changed_by_others(stored)) == (True, {})
 
         operator.lag = 20
         assert errors(site.install(shard(7181))) == []

@@ -33,6 +33,8 @@ def foreign_fields(live: Obj) -> list[Obj]:
 def changed_by_others(live: Obj) -> dict[str, list[str]]:
     """The fields that berth decides and others have written, such as `containers.env`, by field manager."""
     changed: dict[str, list[str]] = {}
+    if live["kind"] == "IngressController":  # its other owners hold the same values as berth
+        return changed
     for entry in entries(live, "metadata", "managedFields"):
         if entry.get("manager") != MANAGER and (fields := _split(live, entry)[0]):
             in_pod = mapping(fields.pop("f:template", None), "f:spec")
