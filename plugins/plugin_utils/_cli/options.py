@@ -60,6 +60,10 @@ class Cluster:
     release: str | None
     variables: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        if self.probe and self.snapshot and not (self.kubeconfig or self.context):
+            raise click.UsageError("--probe needs a cluster. A snapshot has the sockets if it was saved with --probe.")
+
     @property
     def is_named(self) -> bool:
         return bool(self.kubeconfig or self.context or self.probe)

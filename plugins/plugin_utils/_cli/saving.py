@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -55,10 +55,9 @@ def snapshot(output: str | None, **options: Any) -> None:
 
 def _write(text: str, output: str | None) -> None:
     """A file is replaced only when the new one is whole."""
+    is_stream = not output or (os.path.exists(output) and not os.path.isfile(output))
     try:
-        with click.open_file(
-            output or "-", "wb", atomic=bool(output) and not Path(output or "").is_char_device()
-        ) as to:
+        with click.open_file(output or "-", "wb", atomic=not is_stream) as to:
             to.write(text.encode())
     except OSError as error:
         raise bad_input("--output", f"{output} cannot be written: {error.strerror}", "Name another file.") from None

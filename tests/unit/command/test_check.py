@@ -110,6 +110,7 @@ def test_a_cluster_is_contacted_only_when_an_option_says_so(clashing):
         (["check", "agent/base/daemonset.yaml", "--baseline", "site.yml"], "site.yml is not berth's JSON"),
         (["audit", *AGAINST, "--vars", "absent.yml"], "absent.yml does not exist"),
         (["audit"], "[cluster]"),
+        (["audit", *AGAINST, "--probe"], "--probe needs a cluster"),
         (["who", "70000", *AGAINST], "70000"),
         (["who", "80", "--node", "worker1", *AGAINST], "Did you mean worker-1?"),
         (["why", "relay", *AGAINST], "NAMESPACE/NAME"),
