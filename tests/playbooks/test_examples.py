@@ -40,6 +40,7 @@ def test_the_readme_shows_the_demo_and_its_real_output(plan):
 
 PAGES = ("variables", "ports", "operators", "checks", "from-openshift-ansible", "gitops")
 PAGES += ("programs", "registry", "inferred-ports", "audit", "hosts", "moving-to-4", "discover")
+PAGES += ("several-clusters", "ownership")
 
 
 @pytest.mark.parametrize("page", PAGES)

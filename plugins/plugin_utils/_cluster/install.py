@@ -21,9 +21,11 @@ from .._core.model.objects import WORKLOAD_KINDS, Obj, describe, dig, entries, i
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .certificates import with_certificates_kept
+from .claims import protect_claims
 from .client import Api
 from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
+from .lock import may_lock
 from .locked import locked
 from .options import Applied, NodesFirst, Options, Progress
 from .preview import preview
@@ -42,11 +44,11 @@ class _Vetted(NamedTuple):
     changes: list[Change]
 
 
-def refusals(api: Api, plan: Plan, existing: Existing, options: Options) -> list[Finding]:
-    """What would stop `install` before its first write. It only reads."""
+def would_refuse(api: Api, plan: Plan, existing: Existing, options: Options) -> bool:
+    """Whether `install` would stop before its first write. It changes nothing."""
     run = Run(api, replace(options, check_mode=True), lambda line: None, plan.inventory_id)
     _vet(run, plan, existing)
-    return [finding for finding in run.journal.findings if finding.severity == "error"]
+    return _failed(run) or not may_lock(api)
 
 
 def install(
@@ -108,8 +110,8 @@ def install(
         if count := sum(change.needed for change in changes):
             progress(f"applying {counted(count, 'object')}")
         recorder.expect(changes)
-        if any(obj in retired for obj in pruned):
-            sweep.protect_claims()
+        paused = [old for group in groups for wave in group.waves for old in wave.stop if old not in retired]
+        protect_claims(run, [*retired, *paused], existing)
         run.drive([_lay_foundation(run, shared)])
         run.drive(rollout.task() for rollout in rollouts)
         if not (_failed(run) or (options.wait and run.journal.unfinished)):

@@ -20,10 +20,23 @@ from .options import Progress
 HOME = "kube-system"
 _NAME = "berth-lock"
 _LEASES = "coordination.k8s.io/v1"
+_REVIEWS = "authorization.k8s.io/v1"
 _RENEWAL = 2.0
 _DURATION = 12
 _TRUSTED = 8  # seconds after a renewal in which no other run can have taken the lock, with a margin
 _POLL = 0.5
+
+
+def may_lock(api: Api) -> bool:
+    """Whether this account has the right to take the lock. A server that does not say leaves it to the attempt."""
+    group, resource = ("coordination.k8s.io", "leases") if "Lease" in api.resources(_LEASES) else ("", "configmaps")
+    wish = {"namespace": HOME, "verb": "create", "group": group, "resource": resource}
+    review = {"apiVersion": _REVIEWS, "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": wish}}
+    try:
+        answer = api.request("POST", f"/apis/{_REVIEWS}/selfsubjectaccessreviews", review)
+    except ApiError:
+        return True
+    return bool(dig(answer, "status", "allowed"))
 
 
 class Lock:

@@ -5,35 +5,34 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._core.lifecycle.changes import CRD, FOUNDATION, WEBHOOKS, WORKLOADS, in_tiers, tier_of
-from .._core.lifecycle.dependants import owners_of, still_used, with_dependants
+from .._core.lifecycle.dependants import still_used
 from .._core.lifecycle.keeping import Reason, reason_to_keep
 from .._core.lifecycle.ownership import POD_MAKERS
 from .._core.lifecycle.removal import needs_its_operator, tenants
 from .._core.model import marks
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
-from .._core.model.objects import Obj, describe, dig, entries, identity_of, name_of, uid_of
+from .._core.model.objects import Obj, describe, identity_of, name_of, uid_of
 from .._core.model.wording import listed
+from .claims import CLAIMS, protect_claims
 from .installed import list_kinds
 from .observe import RBAC
 from .run import Run, Task
 from .watch import pods_gone
 
-_CLAIMS = ("v1", "PersistentVolumeClaim")
 _POD_USERS = (("batch/v1", "Job"), ("batch/v1", "CronJob"), ("batch/v1beta1", "CronJob"))
 # For each kind, the kinds of its possible users that planning has not read.
 _USERS = {
     **dict.fromkeys(("ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "PriorityClass"), _POD_USERS),
     "Secret": (*_POD_USERS, ("networking.k8s.io/v1", "Ingress")),
-    "PersistentVolume": (_CLAIMS,),
+    "PersistentVolume": (CLAIMS,),
     **dict.fromkeys(("Role", "ClusterRole"), ((RBAC, "RoleBinding"), (RBAC, "ClusterRoleBinding"))),
 }
-_RETENTION = "persistentVolumeClaimRetentionPolicy"
 
 
 class Sweep:
     def __init__(self, run: Run, candidates: Sequence[Obj], existing: Existing, planned: Sequence[Obj] = ()) -> None:
-        self._run = run
+        self._run, self._existing = run, existing
         self._definitions = [obj for obj in candidates if obj["kind"] == CRD]
         for definition in self._definitions:
             self._keep(definition, Reason("deleting it would delete every object of its kind"))
@@ -44,14 +43,12 @@ class Sweep:
                 kept.append(obj)
             else:
                 free.append(obj)
-        self._live = self._possible_users(free, existing)
-        users = still_used(free, self._live, [*planned, *kept]) if free else {}
+        users = still_used(free, self._possible_users(free, existing), [*planned, *kept]) if free else {}
         for obj in (obj for obj in free if identity_of(obj) in users):
             makers = [user for user in users[identity_of(obj)] if user["kind"] != "Pod"] or users[identity_of(obj)]
             self._keep(obj, Reason(f"it is used by {listed(sorted(set(map(describe, makers))), 3)}"))
         self.doomed = [obj for obj in free if tier_of(obj) != FOUNDATION and identity_of(obj) not in users]
         self.doomed += [obj for obj in free if obj["kind"] == "Namespace" and self._is_vacant(obj)]
-        self._are_claims_safe = run.options.delete_data
 
     @property
     def writes(self) -> bool:
@@ -60,8 +57,8 @@ class Sweep:
     def task(self, already_deleted: Sequence[Obj] = ()) -> Task[None]:
         run = self._run
         waits = run.options.wait and not run.options.check_mode
-        self.protect_claims()
         doomed = [obj for obj in self.doomed if obj not in already_deleted]
+        protect_claims(run, doomed, self._existing)
         # A webhook that is down would refuse the deletions, and an operator that is gone cannot complete them.
         hooks = [obj for obj in doomed if tier_of(obj) == WEBHOOKS and obj["kind"] != "APIService"]
         resources = [obj for obj in doomed if needs_its_operator(obj)]
@@ -85,23 +82,6 @@ class Sweep:
                 cause = f"{describe(failure.workload)} is deleted, but {failure.trouble.cause}"
                 run.journal.findings.append(Finding("rollout", "warning", "", cause, failure.trouble.fix))
 
-    def protect_claims(self) -> None:
-        """Keeps the garbage collector from deleting claims along with their StatefulSet or custom resource."""
-        run = self._run
-        owners = [obj for obj in self.doomed if obj["kind"] == "StatefulSet" or needs_its_operator(obj)]
-        if self._are_claims_safe or not owners:
-            return
-        self._are_claims_safe = True
-        for owner in owners:
-            if dig(owner, "spec", _RETENTION, "whenDeleted") == "Delete" and not run.options.check_mode:
-                run.writer.patch(owner, {"spec": {_RETENTION: {"whenDeleted": "Retain"}}})
-        going = {uid_of(obj) for obj in with_dependants(owners, self._live, owners) if obj["kind"] != "Pod"}
-        for claim in (claim for claim in list_kinds(run.api, [_CLAIMS])[0] if owners_of(claim) & going):
-            others = [owner for owner in entries(claim, "metadata", "ownerReferences") if owner["uid"] not in going]
-            if not run.options.check_mode:
-                run.writer.patch(claim, {"metadata": {"ownerReferences": others}})
-            self._keep(claim, Reason("it holds data"))
-
     def _finalized(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
         """Says whether the workloads may go. They may be what removes the resources' finalizers."""
         run = self._run
@@ -121,7 +101,7 @@ class Sweep:
 
     def _possible_users(self, objects: Sequence[Obj], existing: Existing) -> list[Obj]:
         kinds = {kind for obj in objects for kind in _USERS.get(obj["kind"], ()) if not existing.knows(kind[1])}
-        observed = [obj for found in existing.by_kind.values() for obj in found] if objects else []
+        observed = [obj for found in existing.by_kind.values() for obj in found]
         return [*observed, *list_kinds(self._run.api, kinds)[0]]
 
     def _is_vacant(self, namespace: Obj) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from .._cluster import client
 from .._cluster.client import Api
 from .._cluster.identity import cluster_reached
-from .._cluster.install import refusals
+from .._cluster.install import would_refuse
 from .._cluster.observe import observe
 from .._cluster.options import Options
 from .._core.audit.seen_programs import seen_programs
@@ -146,7 +146,8 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
 def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) -> bool:
     """An install that is going to be refused must change no node."""
     try:
-        return bool(refusals(api, planned.plan, site.existing, Options(**vars(workspace.settings))))
+        options = Options(**vars(workspace.settings))
+        return not workspace.could_save(planned) or would_refuse(api, planned.plan, site.existing, options)
     except Refusal:
         return True
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,6 +60,7 @@ class Workspace:
         self._inventory = _lock_key(given, sources, self._lock_path.parent)
         self._origin = Origin(" ".join(filter(None, (given.name or _file_names(sources), given.part))), _place(sources))
         self._sources = sources
+        self._is_in_awx = given.name not in ("", _file_names(sources))
         self._cluster: Binding | None = None
         self._lock = Lock()
         self.previous: Obj | None = None
@@ -83,7 +86,13 @@ class Workspace:
         """What tells this inventory from the others on the cluster."""
         here, locked = self._cluster, self.locked
         bound = next((each.inventory_id for each in locked.clusters if here and is_same(each, here)), "")
-        others = frozenset(entry.id for key, entry in self._lock.entries.items() if key != self._inventory)
+        # AWX sees the project's lock under paths of its own, so there an entry may be this inventory's after all.
+        paths, folder = self._inventory.partition(_QUALIFIER)[0], self._lock_path.parent
+        others = frozenset(
+            entry.id
+            for key, entry in self._lock.entries.items()
+            if key.partition(_QUALIFIER)[0] != paths and not (self._is_in_awx or _is_gone(key, folder))
+        )
         return self._origin._replace(locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others)
 
     @property
@@ -103,12 +112,15 @@ class Workspace:
         # A lock from before frontends were kept need not change while each is on its shard's own port.
         if any(self.locked.frontends) or entry != self.locked or not entry.ports or not are_own_ports(plan):
             entry = entry._replace(frontends=plan.frontends)
-        lock = self._lock.with_entry(self._inventory, entry)
-        # A lock that says the same stays as its owner saved it.
-        is_current = self._lock.says(self._inventory, entry) and self._lock_path.is_file()
-        others = {} if is_current else {self._lock_path: _LOCK_HEADER + dump_documents([lock.as_data()])}
         try:
-            return plan, self.folder.replace_manifests(manifest_files(plan), others)
+            with _exclusively(self._lock_path.parent, create=not self.check_mode):
+                # Another inventory's run may have written its entry since this one began.
+                stored = self._read_lock(self.wanted)
+                text = _LOCK_HEADER + dump_documents([stored.with_entry(self._inventory, entry).as_data()])
+                # A lock that says the same stays as its owner saved it.
+                is_current = stored.says(self._inventory, entry) and self._lock_path.is_file()
+                others = {} if is_current else {self._lock_path: text}
+                return plan, self.folder.replace_manifests(manifest_files(plan), others)
         except Refusal as refusal:
             return self.with_findings(plan, refusal.finding), False
 
@@ -126,6 +138,12 @@ class Workspace:
             return self.locked.frontends
         deployed = self.folder.read(LOAD_BALANCER) if self.folder.may_replace(LOAD_BALANCER) else ""
         return HeldFrontends(frontends_in(deployed))
+
+    def could_save(self, planned: Planned) -> bool:
+        """Whether nothing is in the way of `save`. It writes nothing."""
+        trial = copy(self)
+        trial.folder, trial.check_mode = Folder(self.folder.path, dry_run=True), True
+        return not trial.save(planned)[0].failed
 
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
         if self.check_mode or not self._may_report:
@@ -166,6 +184,19 @@ class Workspace:
             if _is_gone(key, path.parent) and names & {workload.partition("/")[2] for workload in entry.ports}
         ]
         return lock.renamed(former[0], self._inventory) if len(former) == 1 else lock
+
+
+@contextmanager
+def _exclusively(folder: Path, create: bool) -> Iterator[None]:
+    """Lets one run at a time into a folder. One that cannot be made or locked is reported by the write itself."""
+    with ExitStack() as stack:
+        with suppress(OSError, ValueError):
+            if create:
+                folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def _lock_key(given: Given, sources: Sequence[Path], folder: Path) -> str:

@@ -1,0 +1,36 @@
+"""Keeps the garbage collector from deleting claims along with their StatefulSet or custom resource."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._core.lifecycle.dependants import owners_of, with_dependants
+from .._core.lifecycle.keeping import BY_HAND
+from .._core.lifecycle.removal import needs_its_operator
+from .._core.model.existing import Existing
+from .._core.model.findings import Finding
+from .._core.model.objects import Obj, describe, entries, mapping, uid_of
+from .installed import list_kinds
+from .run import Run
+
+CLAIMS = ("v1", "PersistentVolumeClaim")
+_RETENTION = "persistentVolumeClaimRetentionPolicy"
+
+
+def protect_claims(run: Run, leaving: Sequence[Obj], existing: Existing) -> None:
+    """`leaving` are about to be deleted, or scaled to nothing."""
+    owners = [obj for obj in leaving if obj["kind"] == "StatefulSet" or needs_its_operator(obj)]
+    if run.options.delete_data or not owners:
+        return
+    writes = not run.options.check_mode
+    for owner in owners:
+        if writes and "Delete" in mapping(owner, "spec", _RETENTION).values():
+            run.writer.patch(owner, {"spec": {_RETENTION: {"whenDeleted": "Retain", "whenScaled": "Retain"}}})
+    going = {uid_of(obj) for obj in with_dependants(owners, existing.all("StatefulSet"), owners)}
+    for claim in (claim for claim in list_kinds(run.api, [CLAIMS])[0] if owners_of(claim) & going):
+        others = [owner for owner in entries(claim, "metadata", "ownerReferences") if owner["uid"] not in going]
+        if writes:
+            run.writer.patch(claim, {"metadata": {"ownerReferences": others}})
+        run.journal.findings.append(
+            Finding("ownership", "info", "", f"{describe(claim)} stays: it holds data", BY_HAND)
+        )
