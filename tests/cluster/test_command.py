@@ -83,7 +83,8 @@ def test_two_routers_on_one_socket(troubled):
     answer = ask(troubled, "who", 8381, "--node", "n1", *PROBE).with_status(1)
     listeners = {user["workload"] for user in answer.data["users"] if user["state"] == "listens"}
     assert listeners == {"asked/shard-a", "asked/shard-b"}
-    (error,) = (f for f in ask(troubled, "why", "asked/shard-a").with_status(1).findings() if f["port"] == 8381)
+    errors = ask(troubled, "why", "asked/shard-a").with_status(1).findings()
+    (error,) = (finding for finding in errors if finding["check"] == "port-conflict")
     assert "they share it now on n1" in error["message"]
     assert "serve each other's traffic" in error["message"]
 
