@@ -1,6 +1,7 @@
 ---
 all:
   vars:
+    berth_inventory_id: day-two  # the changes are made from an inventory file of another name
     berth_settle: 0
     berth_trusted_sources: [10.99.0.1]  # the load balancer, for its health checks
     openshift_hosted_router_selector: kubernetes.io/os=linux
