@@ -84,7 +84,7 @@ def _how_to_reserve(port: int, by_install: bool, nodes: Sequence[str], pool_of: 
     if by_install:
         keep = f"Or keep it: `install` will reserve {port} in {_SETTING} on these nodes."
         return f"{keep} For nodes that the cluster makes anew, {how_to_reserve(pools)}." if pools else keep
-    ways = [f"{how_to_reserve(pools)}; `berth_probe: pod` then shows it as reserved"] if pools else []
+    ways = [f"{how_to_reserve(pools)}; `berth_probe: pod` then shows it in {_SETTING}"] if pools else []
     if len(pools) < len(nodes) or not nodes:
         others = listed([node for node in nodes if node not in pool_of]) if pools else "each node"
         ways.append(f"add {port} to {_SETTING} on {others}, in /etc/sysctl.d too")
