@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import sys
@@ -54,6 +55,7 @@ def completion(shell: str) -> None:
 def main() -> None:
     # A run is short and makes no cycles to speak of, while the collector would scan a large snapshot again and again.
     gc.disable()
+    atexit.register(gc.freeze)  # Python collects once more at exit
     name = Path(sys.argv[0]).stem.replace("-", " ").replace("__main__", "berth")
     berth(_with_plain_probe(sys.argv[1:]), name, complete_var="_BERTH_COMPLETE")
 
