@@ -24,6 +24,7 @@ ARGUMENTS = {
 
 
 def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+    """Makes the owner's openings those that are asked for, and returns the module's result."""
     request = Request(
         checked_owner(arguments["owner"]), parse_rules(arguments["rules"]), arguments["prune"], mode.check
     )

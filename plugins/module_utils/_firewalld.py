@@ -43,7 +43,10 @@ def is_running(machine: Machine) -> bool:
 
 
 def converge(machine: Machine, request: Request, running: bool, zone_names: Optional[Sequence[str]]) -> List[Change]:
-    """With firewalld stopped, only takes rules out of its permanent configuration."""
+    """Brings the owner's rules in firewalld to what is asked for.
+
+    With firewalld stopped, only takes rules out of its permanent configuration.
+    """
     ledger = _load(machine)
     mine = {item for item, owners in ledger.items() if request.owner in owners}
     if not mine and not (running and request.openings):
@@ -119,7 +122,7 @@ def _choose_zones(machine: Machine, zones: Dict[str, Zone], names: Optional[Sequ
 
 
 def _rich_rule(opening: Opening) -> str:
-    """The rule as firewalld prints it."""
+    """Returns the rule as firewalld prints it."""
     family = "ipv6" if ":" in opening.source else "ipv4"
     source = f'family="{family}" source address="{opening.source}" ' if opening.source else ""
     return f'rule {source}port port="{format_range(opening.first, opening.last)}" protocol="{opening.protocol}" accept'

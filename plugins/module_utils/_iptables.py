@@ -32,6 +32,7 @@ class _Edit(NamedTuple):
 
 
 def chain_of(owner: str) -> str:
+    """Returns the name of an owner's chain."""
     # A chain's name has at most 28 characters; an owner's may have 63.
     return "BERTH-" + hashlib.sha256(owner.encode()).hexdigest()[:16].upper()
 
@@ -145,7 +146,7 @@ def _plan(table: Table, place: str, request: Request, version: int, opens: bool)
 
 
 def _text(opening: Opening, chain: str, mark: str) -> str:
-    """The rule as iptables prints it."""
+    """Returns the rule as iptables prints it."""
     return f"-A {chain} {_match(opening)} -m comment --comment {mark} -j ACCEPT"
 
 
@@ -171,7 +172,7 @@ def _commands(table: Table, edit: _Edit, chain: str) -> List[str]:
 
 
 def edit_saved(text: str, path: str, request: Request, version: int, opens: bool) -> Optional[Tuple[str, Change]]:
-    """The file with berth's lines changed and every other line as it was. None when it has no filter table."""
+    """Returns the file with berth's lines changed and every other line as it was. None when it has no filter table."""
     found = re.search(r"(?ms)^\*filter[ \t\r]*\n(.*?)^COMMIT", text)
     if not found:
         return None

@@ -50,7 +50,9 @@ class Table:
         return drops or self.first_denial() is not None
 
     def first_denial(self) -> Optional[Rule]:
-        """The rule that berth's jump must come before: the site's first denial behind the last plugin's chain."""
+        """Returns the rule that berth's jump must come before: the site's first denial behind the last plugin's
+        chain.
+        """
         denials = [rule for rule in self.input if self._denies(rule, set())]
         closing = next((rule for rule in denials if self._closes(rule, set())), None)
         guards = [rule.line for rule in self.guards if not closing or rule.line < closing.line]
@@ -62,7 +64,7 @@ class Table:
         return [rule for rule in self.input if self._is_guard(rule)]
 
     def unreached_guard(self) -> Optional[Rule]:
-        """A plugin's policy behind the site's denial. An opening before that denial would go round it."""
+        """Returns a plugin's policy behind the site's denial. An opening before that denial would go round it."""
         denial = self.first_denial()
         behind = [rule for rule in self.guards if denial and rule.line > denial.line]
         policies = (rule for rule in behind if not _SERVICE_CHAIN.match(rule.target) and " -i " not in rule.text)
@@ -72,7 +74,7 @@ class Table:
         return any(line.rstrip() == "-N " + chain or line.startswith(f":{chain} ") for line in self.lines)
 
     def below(self, rule: Rule) -> List[Rule]:
-        """The rule, and those of every chain that it leads to."""
+        """Returns the rule, and those of every chain that it leads to."""
         found, seen = [rule], set()
         for each in found:
             if each.target not in seen:
@@ -104,7 +106,7 @@ class Table:
         return any(self._denies(inner, seen) for inner in self.chains.get(rule.target, ()))
 
     def _closes(self, rule: Rule, seen: Set[str]) -> bool:
-        """Whether it turns away every new connection that gets this far."""
+        """Tells whether it turns away every new connection that gets this far."""
         if rule.target in seen or not _EVERYONE.match(_bare(rule)):
             return False
         inner = self.chains.get(rule.target, ())
@@ -116,7 +118,7 @@ def _bare(rule: Rule) -> str:
 
 
 def is_closed(rules: Sequence[Rule], opening: Opening) -> bool:
-    """Whether the first rule that names the port, or applies to everyone, is a denial."""
+    """Tells whether the first rule that names the port, or applies to everyone, is a denial."""
     for rule in rules:
         named = _PORTS.search(_bare(rule))
         ranges = [part.split(":") for part in named.group(2).split(",")] if named else []

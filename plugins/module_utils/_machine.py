@@ -27,7 +27,7 @@ Shell = Callable[[str, str], Tuple[int, str]]
 
 
 class HostError(Exception):
-    """The message is for the user."""
+    """Something failed on the host. The message is for the user."""
 
 
 class Mode(NamedTuple):
@@ -36,25 +36,31 @@ class Mode(NamedTuple):
 
 
 class Machine:
+    """Runs commands and reads and writes files on a host, through a shell."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
     def attempt(self, argv: Sequence[str], data: str = "") -> Tuple[int, str]:
+        """Runs a command, and returns its status and output."""
         return self._shell(ENVIRONMENT + " ".join(map(shlex.quote, argv)), data)
 
     def run(self, argv: Sequence[str], data: str = "") -> str:
+        """Runs a command, and returns its output. Raises HostError if it fails."""
         status, output = self.attempt(argv, data)
         if status:
             raise HostError(f"`{' '.join(argv[:4])}` failed with status {status}: {output.strip()}")
         return output
 
     def script(self, purpose: str, text: str, *arguments: str, data: str = "") -> str:
+        """Runs a shell script, and returns its output. Raises HostError, which names the purpose."""
         status, output = self.attempt(["sh", "-c", text, "sh", *arguments], data)
         if status:
             raise HostError(f"cannot {purpose}: {output.strip()}")
         return output
 
     def read(self, path: str) -> Optional[str]:
+        """Returns a file's text, or None if it does not exist."""
         status, output = self.attempt(["sh", "-c", _READ, "sh", path])
         if status not in (0, _ABSENT):
             raise HostError(f"cannot read {path}: {output.strip()}")
@@ -83,6 +89,7 @@ def local_shell(script: str, data: str) -> Tuple[int, str]:
 
 
 def run_here(task: Task, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+    """Runs a task on this host, under a lock that keeps two runs apart."""
     # Runs for two inventories take turns. Locking a folder leaves no file behind.
     lock = os.open("/etc", os.O_RDONLY)
     try:

@@ -65,17 +65,20 @@ class Ruleset:
         return any(chain.startswith("BERTH-") for _, _, chain in self._rules)
 
     def has_iptables_rules(self, chain: _Key) -> bool:
-        """Whether the chain's table holds extensions of iptables, which nft does not show."""
+        """Tells whether the chain's table holds extensions of iptables, which nft does not show."""
         rules = (rule for key, found in self._rules.items() if key[:2] == chain[:2] for rule in found)
         return any("xt" in part for rule in rules for part in rule.get("expr", ()) if isinstance(part, dict))
 
     def dropper(self, chain: _Key, packet: _Packet) -> Optional[_Verdict]:
-        """Where this base chain drops the packet, if it does."""
+        """Returns where this base chain drops the packet, if it does."""
         verdict = self._walk(chain, packet, ()) or _Verdict(self.input_chains[chain] == "drop", chain, None)
         return verdict if verdict.drops else None
 
     def _walk(self, chain: _Key, packet: _Packet, callers: Tuple[_Key, ...], doubt: bool = False) -> Optional[_Verdict]:
-        """A rule that may or may not match counts only if it accepts this very port: its author has then decided."""
+        """Follows a packet through a chain, and returns the verdict if there is one.
+
+        A rule that may or may not match counts only if it accepts this very port: its author has then decided.
+        """
         for rule in self._rules.get(chain, ()) if chain not in callers else ():
             for sureness, names_port, statement in self._outcomes(chain, rule, packet):
                 ((verb, argument),) = statement.items()
@@ -96,7 +99,7 @@ class Ruleset:
         return None
 
     def _outcomes(self, chain: _Key, rule: Json, packet: _Packet) -> Iterator[Tuple[int, bool, Json]]:
-        """Each verdict that the rule may give, how surely, and whether the rule names the packet's port."""
+        """Yields each verdict that the rule may give, how surely, and whether the rule names the packet's port."""
         sureness, names_port = _YES, False
         for statement in rule.get("expr", ()):
             ((verb, argument),) = _as_json(statement).items()
@@ -160,7 +163,8 @@ class Ruleset:
 
 
 def review(machine: Machine, openings: Sequence[Opening], by_iptables: Set[int]) -> Optional[Tuple[bool, List[str]]]:
-    """Whether native rules filter, and a warning for each chain that drops an opening. None where `nft` cannot say.
+    """Returns whether native rules filter, and a warning for each chain that drops an opening; None if `nft` cannot
+    say.
 
     `by_iptables` has the IP versions whose filter table iptables can manage.
     """
@@ -194,7 +198,10 @@ def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int])
 
 
 def _droppers(ruleset: Ruleset, chain: _Key, opening: Opening) -> List[_Verdict]:
-    """Judges by IPv4 where the chain has both families: a ruleset that opens only that one is taken to mean it."""
+    """Returns the verdicts by which a chain drops an opening.
+
+    Judges by IPv4 where the chain has both families: a ruleset that opens only that one is taken to mean it.
+    """
     versions = [version for version in _FAMILIES[chain[0]] if opening.applies_to(version)][:1]
     ports = range(opening.first, opening.last + 1)
     packets = (_Packet(version, opening.protocol, port, opening.source) for version in versions for port in ports)
@@ -222,20 +229,23 @@ def _warning(verdict: _Verdict, openings: Sequence[Opening]) -> str:
 
 
 def _is_for_other_packets(left: Json, packet: _Packet) -> bool:
-    """A field of a header, such as `udp dport`, matches only packets that have that header."""
+    """Tells whether a match is on another protocol's header.
+
+    A field of a header, such as `udp dport`, matches only packets that have that header.
+    """
     header = left.get("payload", {}).get("protocol")
     return header not in (None, "th", "ether", packet.protocol, "ip" if packet.version == 4 else "ip6")
 
 
 def _as_json(statement: Any) -> Json:
-    """nft prints as text what it has no JSON for, such as a chain written in braces."""
+    """Returns a statement as JSON. nft prints as text what it has no JSON for, such as a chain written in braces."""
     if isinstance(statement, dict):
         return statement
     return {"drop" if _DROPPING_BLOCK.match(statement) else "unknown": None}
 
 
 def _plain(value: Any) -> Any:
-    """An element without its comment or timeout."""
+    """Returns an element without its comment or timeout."""
     return value["elem"]["val"] if isinstance(value, dict) and "elem" in value else value
 
 

@@ -92,7 +92,10 @@ def _sockets(reading: HostReading, source_ports: Sequence[int], compact: bool) -
 
 
 def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[Entry]]:
-    """Connections that differ only in the client's end belong together. Every other socket stands alone."""
+    """Groups the sockets that are reported as one.
+
+    Connections that differ only in the client's end belong together. Every other socket stands alone.
+    """
     role_of = role_finder(reading.entries, source_ports)
     groups: Dict[_Likeness, List[Entry]] = {}
     for entry in reading.entries:

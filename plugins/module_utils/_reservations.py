@@ -60,6 +60,7 @@ class Record(NamedTuple):
         return {port for ports in self.owners.values() for port in ports}
 
     def with_ports(self, owner: str, ports: Set[int], runtime: Set[int]) -> "Record":
+        """Returns the record with these as the owner's ports."""
         owners = {name: held for name, held in {**self.owners, owner: ports}.items() if held}
         found = self.found | (ports - self.ports) & runtime
         return Record(owners, found & Record(owners, found).ports)
@@ -73,6 +74,7 @@ class Configured(NamedTuple):
 
 
 def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+    """Makes the owner's reserved ports those that are asked for, and returns the module's result."""
     owner = checked_owner(arguments["owner"])
     asked = _asked(arguments["ports"])
     low, high, *reserved = machine.run(["cat", _RUNTIME_RANGE, RUNTIME]).split()
@@ -173,7 +175,7 @@ def _parse(text: str) -> Record:
 
 
 def _render(record: Record, theirs: Optional[Set[int]]) -> str:
-    """The file. It sets the key only when it is given the ports of others to repeat."""
+    """Returns the text of the sysctl file. It sets the key only when it is given the ports of others to repeat."""
     if not record.owners:
         return ""
     lines = ["# Written by berth, which reads these comments. Reserve ports of your own in another file.\n"]

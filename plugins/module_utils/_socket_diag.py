@@ -17,7 +17,7 @@ _MESSAGE_SIZE = 72
 
 
 def inspect() -> Tuple[List[Entry], Dict[str, bool]]:
-    """The bound TCP sockets, and IPV6_V6ONLY by inode. Both are empty where the kernel will not say."""
+    """Returns the bound TCP sockets, and IPV6_V6ONLY by inode. Both are empty where the kernel will not say."""
     bound, v6only = [], {}
     for family, protocol, states in (
         (socket.AF_INET, socket.IPPROTO_TCP, 1 << _BOUND_INACTIVE),

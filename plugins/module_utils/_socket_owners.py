@@ -23,7 +23,7 @@ class Owner(NamedTuple):
 
 
 def socket_holders() -> Tuple[Dict[str, List[int]], bool]:
-    """The processes of each socket inode, and whether some process could not be read."""
+    """Returns the processes of each socket inode, and whether some process could not be read."""
     pids: Dict[str, List[int]] = {}
     denied = False
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
@@ -54,7 +54,9 @@ def _sockets_of(pid: int) -> List[str]:
 
 
 def owner_of(pids: Sequence[int], read: Reader) -> Owner:
-    """Of processes that share a socket, names one in a pod, else the oldest. systemd only passes sockets on."""
+    """Returns the owner of a socket: among its processes one in a pod, else the oldest. systemd only passes
+    sockets on.
+    """
     if not pids:
         return Owner()
     pods = {pid: pod_uid_of(pid, read) for pid in set(pids)}

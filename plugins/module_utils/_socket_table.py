@@ -69,7 +69,7 @@ class _Addresses(Dict[str, str]):
 
 
 def parse_tables(tables: Mapping[str, str], byte_order: str) -> List[Entry]:
-    """`tables` holds the text of each of TABLES that the host has."""
+    """Parses the kernel's socket tables. `tables` holds the text of each of TABLES that the host has."""
     addresses = _Addresses(byte_order)
     found: List[Entry] = []
     for name, entries in (
@@ -103,7 +103,7 @@ def _inet(text: str, protocol: str, states: Mapping[str, str], addresses: _Addre
 
 
 def _sctp(endpoints: str, associations: str) -> Iterator[Entry]:
-    """One entry for each local address, since an SCTP socket may have several."""
+    """Parses the SCTP tables, with one entry for each local address, since a socket may have several."""
     associated = set()
     for line in associations.splitlines()[1:]:
         fields = line.split()
@@ -128,7 +128,10 @@ def _sctp_address(text: str) -> str:
 
 
 def role_finder(entries: Sequence[Entry], source_ports: Sequence[int]) -> Callable[[Entry], str]:
-    """Tells listener, bound, outgoing, accepted and closing apart. The kernel does not say which end connected."""
+    """Returns a function that tells a socket's role: listener, bound, outgoing, accepted or closing.
+
+    The kernel does not say which end connected.
+    """
     listening: Dict[Tuple[str, int], Set[str]] = {}
     for entry in entries:
         if _ROLES.get(entry.state) == "listener":

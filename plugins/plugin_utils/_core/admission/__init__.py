@@ -1,1 +1,1 @@
-"""Pod admission: what OpenShift's SCCs and Kubernetes' Pod Security do with a pod."""
+"""Works out what OpenShift's SCCs and Kubernetes' Pod Security do with a pod."""

@@ -1,4 +1,4 @@
-"""Which SCCs there will be, and which of them a service account may use."""
+"""Works out which SCCs there will be, and which of them a service account may use."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _ALL = None  # in place of an SCC's name: every SCC
 
 
 class Grants(NamedTuple):
-    """Names of SCCs, which need not exist."""
+    """The SCCs that a service account may use, by name. They need not exist."""
 
     own: set[str]  # granted to the account or its namespace
     public: set[str]  # granted to every account
@@ -55,6 +55,7 @@ class Access:
                 self._index(binding, identity[1], identity in planned)
 
     def grants(self, namespace: str, account: str) -> Grants:
+        """Returns the SCCs that a service account may use."""
         found = Grants(set(), set(), set())
         # The pod's creator, a controller, brings the grants to all who are authenticated.
         for names, kind, subject in (
@@ -71,7 +72,7 @@ class Access:
         return found
 
     def unknown_roles(self, namespace: str, account: str) -> list[str]:
-        """The roles of an account that may grant an SCC, for all that is known of them."""
+        """Returns the roles of an account that may grant an SCC, for all that is known of them."""
         subjects = ("User", user_name(namespace, account)), ("Group", f"system:serviceaccounts:{namespace}")
         keys = ((scope, *subject) for scope in ("", namespace) for subject in subjects)
         return sorted({role for key in keys for role in self._unknown.get(key, ())})

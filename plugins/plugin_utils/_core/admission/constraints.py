@@ -13,6 +13,7 @@ _TWO_WAYS = ("MustRunAs", "RunAsAny")
 
 
 def strategy(scc: Obj, field: str) -> str:
+    """Returns the type of one of an SCC's strategies, such as runAsUser."""
     return str(dig(scc, field, "type") or ("RunAsAny" if field in ("fsGroup", "supplementalGroups") else ""))
 
 
@@ -28,7 +29,10 @@ def matches_sysctl(pattern: str, name: str) -> bool:
 
 
 def rank(scc: Obj) -> tuple[int, int, str]:
-    """Admission tries SCCs in this order. The weights are those of OpenShift 4.9 and later."""
+    """Returns the key that sorts SCCs into the order in which admission tries them.
+
+    The weights are those of OpenShift 4.9 and later.
+    """
     flags = {"allowPrivilegedContainer": 1_600_000, "allowHostPorts": 800_000, "allowHostNetwork": 400_000}
     score = sum(points for flag, points in flags.items() if scc.get(flag) is True)
     if allows_volume(scc, "hostPath"):
@@ -46,7 +50,7 @@ def rank(scc: Obj) -> tuple[int, int, str]:
 
 
 def danger(scc: Obj) -> tuple[str, str] | None:
-    """A fault and its fix, where the API server stores the SCC and admission then cannot prepare it."""
+    """Returns a fault and its fix, where the API server stores the SCC and admission then cannot prepare it."""
     user, kind = mapping(scc, "runAsUser"), strategy(scc, "runAsUser")
     if kind == "MustRunAs" and number(user.get("uid")) is None:
         return "runAsUser is MustRunAs with no uid", "set runAsUser.uid, or make runAsUser.type MustRunAsRange"
@@ -57,7 +61,7 @@ def danger(scc: Obj) -> tuple[str, str] | None:
 
 
 def faults(scc: Obj) -> Iterator[tuple[str, str]]:
-    """Each reason for which the API server would refuse the SCC, with its fix."""
+    """Yields each reason for which the API server would refuse the SCC, with its fix."""
     for field in ("runAsUser", "seLinuxContext", "fsGroup", "supplementalGroups"):
         valid = tuple(_SCORES) if field == "runAsUser" else _TWO_WAYS
         if (kind := strategy(scc, field)) not in valid:

@@ -1,4 +1,4 @@
-"""What SCC admission will do with a workload's pods."""
+"""Works out what SCC admission will do with a workload's pods."""
 
 from __future__ import annotations
 
@@ -30,10 +30,13 @@ class Request(NamedTuple):
     release: str | None
 
     def refusals(self, scc: Obj) -> list[Violation]:
+        """Returns the reasons for which this SCC refuses the pod."""
         return rules.violations(self.pod, scc, self.ranges, self.annotations, release=self.release)
 
 
 class SccDecision(NamedTuple):
+    """What SCC admission does with one pod, and why."""
+
     request: Request
     grants: Grants
     required: str  # the only SCC that the pod accepts, if it names one
@@ -48,6 +51,8 @@ class SccDecision(NamedTuple):
 
 
 class Admission:
+    """Predicts SCC admission for the workloads of one plan."""
+
     def __init__(self, objects: Sequence[Obj], existing: Existing, release: str | None) -> None:
         self.access = Access(objects, existing, release)
         self._release = release
@@ -58,6 +63,7 @@ class Admission:
             self._shipped.setdefault(bundle_of(self.access.sccs[name]), []).append(name)
 
     def judge(self, workload: Workload, namespace: Namespace) -> SccDecision:
+        """Returns the SCC that admission picks for the workload's pods, or the nearest one with why it refuses."""
         request, sccs = self._request(workload, namespace), self.access.sccs
         grants = self.access.grants(request.namespace, request.account)
         required = required_scc(workload, self._release)
@@ -87,7 +93,10 @@ class Admission:
         return SccDecision(request, grants, required, nearest, nearest in usable, refused.get(nearest, []))
 
     def filled_in(self, workload: Workload, namespace: Namespace) -> Obj:
-        """The pod after SCC admission. A refused one is filled in by the nearest SCC, as it would be once fixed."""
+        """Returns the pod after SCC admission.
+
+        A refused one is filled in by the nearest SCC, as it would be once fixed.
+        """
         outcome = self.judge(workload, namespace)
         request, sccs = outcome.request, self.access.sccs
         # Where the SCC is unknown, the strictest defaults leave only what the pod itself asks for.
@@ -106,5 +115,6 @@ class Admission:
 
 
 def required_scc(workload: Workload, release: str | None) -> str:
+    """Returns the SCC that the pods demand by annotation, on releases that honour it; else empty text."""
     name = dig(pod_template(workload.manifest), "metadata", "annotations", REQUIRED_SCC)
     return str(name) if name and since(release, 4, 14) else ""

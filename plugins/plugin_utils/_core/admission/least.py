@@ -1,4 +1,4 @@
-"""The narrowest SCC that admits a pod."""
+"""Builds the narrowest SCC that admits a pod."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def least_scc(
     pod_annotations: Obj | None = None,
     release: str | None = None,
 ) -> Obj:
-    """An SCC that is granted to nobody yet.
+    """Returns an SCC that is granted to nobody yet.
 
     It holds in any namespace, unless it is given one's ID ranges: then it pins no id that they allow anyway.
     An SCC that constrains the user also picks one for a container that names none. `keep_image_user` prevents that,

@@ -25,7 +25,10 @@ _HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postS
 
 
 def violations(pod_template: Obj, level: str, version: str = "latest") -> list[Violation]:
-    """Why a namespace at this level refuses the pod. Like the API server, it takes an unknown level as restricted."""
+    """Returns why a namespace at this level refuses the pod.
+
+    Like the API server, it takes an unknown level as restricted.
+    """
     if level == "privileged":
         return []
     pod, minor = mapping(pod_template, "spec"), minor_of(version)
@@ -41,10 +44,12 @@ def violations(pod_template: Obj, level: str, version: str = "latest") -> list[V
 
 
 def least_level(pod_template: Obj, version: str = "latest") -> Level:
+    """Returns the strictest Pod Security level that admits the pod."""
     return next(level for level in LEVELS if not violations(pod_template, level, version))
 
 
 def minor_of(version: str) -> int:
+    """Returns the minor number of a policy version such as v1.25. Anything else counts as the latest."""
     found = re.fullmatch(r"v1\.(0|[1-9][0-9]{0,8})", version)
     return min(int(found[1]), LATEST) if found else LATEST
 
@@ -92,7 +97,7 @@ def _baseline_container(pod: Obj, container: Container, minor: int) -> Iterator[
 
 
 def _labels(prefix: str, context: Obj, minor: int) -> Iterator[Violation]:
-    """The baseline rules that read the pod's and a container's securityContext alike."""
+    """Applies the baseline rules that read the pod's and a container's securityContext alike."""
     if dig(context, "windowsOptions", "hostProcess") is True:
         yield Violation(f"{prefix}windowsOptions.hostProcess", "must not be true", "windowsHostProcess")
     for key in ("appArmorProfile", "seccompProfile") if minor >= 19 else ("appArmorProfile",):

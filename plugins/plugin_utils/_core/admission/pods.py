@@ -34,7 +34,7 @@ class Violation(NamedTuple):
 
 
 def summary(violations: list[Violation]) -> str:
-    """One line, with the paths that fail for the same reason put together."""
+    """Lists violations on one line, with the paths that fail for the same reason put together."""
     paths: dict[str, list[str]] = {}
     for violation in violations:
         paths.setdefault(violation.reason, []).append(violation.path)
@@ -48,6 +48,7 @@ class Container(NamedTuple):
     pod_context: Obj
 
     def effective(self, key: str) -> Any:
+        """Returns a security setting of the container, or else the pod's."""
         own = self.context.get(key)
         return self.pod_context.get(key) if own is None else own
 
@@ -79,7 +80,7 @@ def texts(value: Any, *path: str) -> list[str]:
 
 
 def indexed(value: Any, *path: str) -> list[tuple[int, Obj]]:
-    """The mappings of a list, at the positions where their author wrote them."""
+    """Returns the mappings of a list, at the positions where their author wrote them."""
     found = dig(value, *path)
     return [(at, item) for at, item in enumerate(found) if isinstance(item, dict)] if isinstance(found, list) else []
 

@@ -19,6 +19,7 @@ _REACH = ("allowPrivilegedContainer", "allowHostNetwork", "allowHostDirVolumePlu
 
 
 def remedy(outcome: SccDecision, access: Access, workload_name: str) -> str:
+    """Returns the steps that get a refused pod admitted."""
     request, name = outcome.request, outcome.scc
     if outcome.violations and outcome.violations[0].path == "namespace":
         return f"correct the annotation {outcome.violations[0].field} of namespace {request.namespace}"
@@ -43,7 +44,7 @@ def remedy(outcome: SccDecision, access: Access, workload_name: str) -> str:
 
 
 def widening(request: Request, scc: Obj) -> Obj:
-    """The fields to change so that an SCC admits the pod. Nothing that it allowed is taken away."""
+    """Returns the fields to change so that an SCC admits the pod. Nothing that it allowed is taken away."""
     least = _least(request, "")
     changes: Obj = {}
     for _ in range(2):  # lifting one refusal can uncover another: a forbidden sysctl may be unsafe too

@@ -41,7 +41,10 @@ def violations(
     *,
     release: str | None = None,
 ) -> list[Violation]:
-    """Why the SCC refuses the pod; empty when it admits it. A namespace with no ID ranges gets the usual ones."""
+    """Returns why the SCC refuses the pod; empty when it admits it.
+
+    A namespace with no ID ranges gets the usual ones.
+    """
     allowance = _allowance(scc, namespace_annotations)
     if isinstance(allowance, Violation):
         return [allowance]
@@ -58,7 +61,7 @@ def violations(
 
 
 def essence(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> str:
-    """All that decides whether an SCC admits a pod. Names, variables and port numbers do not."""
+    """Returns all that decides whether an SCC admits a pod. Names, variables and port numbers do not."""
     notes = [namespace_annotations.get(key, ()) for key in (UID_RANGE, MCS, GROUPS)]
     own = [pod_spec.get(key) for key in (*pods.HOST_NAMESPACES, "hostUsers", "securityContext")]
     containers = [(one.context, bool(pods.host_ports(pod_spec, one))) for one in pods.containers(pod_spec)]
@@ -71,12 +74,15 @@ def essence(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> 
 
 
 def chosen(pod_spec: Obj, sccs: Iterable[Obj], namespace_annotations: Obj | None) -> Obj | None:
-    """The one that admission picks among the SCCs that a pod may use."""
+    """Returns the SCC that admission picks among those that a pod may use, or None."""
     return next((scc for scc in sorted(sccs, key=rank) if not violations(pod_spec, scc, namespace_annotations)), None)
 
 
 def trapped(pod_spec: Obj, scc: Obj) -> list[Violation]:
-    """Containers that the SCC admits and makes invalid. Kubernetes refuses the pod, and no other SCC is tried."""
+    """Finds the containers that the SCC admits and makes invalid.
+
+    Kubernetes refuses the pod, and no other SCC is tried.
+    """
     reason = "the SCC fills in false, which Kubernetes refuses on a container that is privileged or adds CAP_SYS_ADMIN"
     return [
         Violation(f"{container.path}.allowPrivilegeEscalation", reason, "allowPrivilegeEscalation")
@@ -88,7 +94,7 @@ def trapped(pod_spec: Obj, scc: Obj) -> list[Violation]:
 
 
 def filled_in(pod_spec: Obj, scc: Obj, namespace_annotations: Obj | None, pod_annotations: Obj | None = None) -> Obj:
-    """A copy of the pod with the SCC's defaults, which is what Pod Security judges."""
+    """Returns a copy of the pod with the SCC's defaults, which is what Pod Security judges."""
     pod: Obj = clone(pod_spec)
     allowance = _allowance(scc, namespace_annotations)
     if isinstance(allowance, Violation):
@@ -122,7 +128,7 @@ def filled_in(pod_spec: Obj, scc: Obj, namespace_annotations: Obj | None, pod_an
 
 
 def selinux_labels(pod: Obj) -> Iterator[tuple[str, Obj]]:
-    """The SELinux options that the pod and each container ask for, with their path."""
+    """Yields the SELinux options that the pod and each container ask for, with their path."""
     found = [("", dig(pod, "securityContext", "seLinuxOptions"))]
     found += [(f"{container.path}.", container.effective("seLinuxOptions")) for container in pods.containers(pod)]
     for prefix, options in found:
@@ -131,7 +137,7 @@ def selinux_labels(pod: Obj) -> Iterator[tuple[str, Obj]]:
 
 
 def seccomp_profiles(pod: Obj, annotations: Obj | None) -> Iterator[tuple[str, str]]:
-    """The profiles that the pod and each container ask for, by the names that an SCC uses."""
+    """Yields the profiles that the pod and each container ask for, by the names that an SCC uses."""
     notes = mapping(annotations)
     shared = _seccomp_name(notes.get(pods.POD_SECCOMP), mapping(pod, "securityContext"))
     if shared:
@@ -143,7 +149,7 @@ def seccomp_profiles(pod: Obj, annotations: Obj | None) -> Iterator[tuple[str, s
 
 
 def volumes(pod: Obj, release: str | None) -> Iterator[tuple[str, str, Obj]]:
-    """The path, SCC type and source of each volume. That of the service account's token comes last."""
+    """Yields the path, SCC type and source of each volume. That of the service account's token comes last."""
     for at, volume in pods.indexed(pod, "volumes"):
         key = pods.volume_source(volume)
         yield f"volumes[{at}]", _VOLUME_TYPES.get(key, key), mapping(volume, key)
@@ -155,7 +161,7 @@ def volumes(pod: Obj, release: str | None) -> Iterator[tuple[str, str, Obj]]:
 
 
 def is_token(projected: Obj) -> bool:
-    """Whether a projected volume holds only parts of the automatic token, so that `secret` allows it."""
+    """Tells whether a projected volume holds only parts of the automatic token, so that `secret` allows it."""
     return all(_is_token_part(source) for source in entries(projected, "sources"))
 
 

@@ -20,6 +20,7 @@ from .stock import STOCK_NAMES
 def broken_sccs(
     access: Access, workloads: Sequence[Workload], judged: Sequence[Workload], release: str | None
 ) -> Iterator[Finding]:
+    """Yields an error for each SCC that the API server would refuse, or that would break admission."""
     for name, scc in sorted(access.sccs.items()):
         planned, problems = name in access.planned, []
         if planned:
@@ -40,6 +41,7 @@ def broken_sccs(
 
 
 def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existing: Existing) -> Finding | None:
+    """Returns the finding about one workload's admission, or None if there is nothing to say."""
     request, grants = outcome.request, outcome.grants
     who = f"service account {request.namespace}/{request.account}"
     subject = f"{workload.kind} {workload.key}"
@@ -80,7 +82,7 @@ def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existi
 
 
 def _missing(outcome: SccDecision, access: Access, existing: Existing) -> list[str]:
-    """The SCCs that the workload counts on and that berth cannot find."""
+    """Returns the SCCs that the workload counts on and that berth cannot find."""
     grants = outcome.grants
     if outcome.required:
         return [] if outcome.required in access.sccs else [outcome.required]

@@ -74,7 +74,7 @@ BOUND_TO_EVERYONE = ("restricted-v2", "restricted-v3")
 
 
 def stock_sccs(release: str | None) -> dict[str, Obj]:
-    """By name. They share their parts, so change only a copy."""
+    """Returns the SCCs that come with a release, by name. They share their parts, so change only a copy."""
     volumes = ["configMap", "downwardAPI", "emptyDir", "persistentVolumeClaim", "projected", "secret"]
     volumes += [kind for kind, minor in (("ephemeral", 12), ("csi", 13), ("image", 20)) if since(release, 4, minor)]
     sccs = {

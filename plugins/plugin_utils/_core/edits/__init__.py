@@ -1,1 +1,1 @@
-"""Edits: each takes effect whole, or becomes a finding."""
+"""Applies the user's edits to objects. An edit takes effect whole, or becomes a finding."""

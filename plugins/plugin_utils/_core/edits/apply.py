@@ -19,7 +19,10 @@ _SOURCES = frozenset({"value", "valueFrom"})
 
 
 def apply_edit(obj: Any, edit: Edit, *, forced: bool = False) -> Any:
-    """Raises Unusable when the edit cannot apply. Forced, it acts as if what it looks for were there."""
+    """Returns the object with the edit applied.
+
+    Raises Unusable when the edit cannot apply. Forced, it acts as if what it looks for were there.
+    """
     root = schema.type_of(obj)
     path, kind = schema.resolve(root, edit.path)
     return _Editor(edit._replace(path=path), root, kind, forced).descend(obj, 0)
@@ -67,7 +70,7 @@ class _Editor:
         return _merged(node, {name: after}, self.path[:depth])
 
     def _changes_one_entry(self, depth: int) -> bool:
-        """Whether it picks entries of the list at this depth by what they hold."""
+        """Tells whether it picks entries of the list at this depth by what they hold."""
         if depth + 1 < len(self.path):
             step = self.path[depth + 1]
             return isinstance(step, Filter) and bool(step.condition)
@@ -92,7 +95,7 @@ class _Editor:
         return [entry for entry in edited if entry is not _ABSENT]
 
     def _is_done(self, entries: list[Any], step: Filter, depth: int) -> bool:
-        """Whether a filter finds nothing because this same edit has removed or changed what it looks for."""
+        """Tells whether a filter finds nothing because this same edit has removed or changed what it looks for."""
         rest = self.path[depth + 1 :]
         if self.edit.action == "remove":
             return not rest

@@ -1,4 +1,4 @@
-"""JMESPath conditions, read as people mean them.
+"""Evaluates JMESPath conditions as people mean them.
 
 JMESPath takes "text" for a field's name and never finds 80 equal to '80'. Either slip would pick nothing, or the wrong
 entries, without a word.
@@ -24,11 +24,12 @@ _SAME_SUBJECT = ("comparator", "and_expression", "or_expression", "not_expressio
 
 
 def with_text_quoted(expression: str) -> str:
-    """Double quotes become single ones where a value belongs."""
+    """Turns double quotes into single ones where a value belongs."""
     return _STRINGS.sub(lambda found: f"{found['lead']}'{found['text']}'" if found["lead"] else found[0], expression)
 
 
 def search(expression: str, value: Any) -> Any:
+    """Evaluates a JMESPath expression on a value. Raises Unusable when the expression is faulty."""
     try:
         return _compiled(expression).search(value)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
@@ -49,7 +50,7 @@ def _compiled(expression: str) -> Any:
 
 
 def _lenient(node: Any) -> Any:
-    """A copy of the tree in which a value compares with its own spelling in another type."""
+    """Returns a copy of the tree in which a value compares with its own spelling in another type."""
     if not isinstance(node, dict):
         return node
     children = [_lenient(child) for child in node["children"]]
@@ -63,7 +64,9 @@ def _lenient(node: Any) -> Any:
 
 
 def fields_read(condition: str) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Each path of fields that a condition reads from its entry, with the value that it is compared to, or None."""
+    """Yields each path of fields that a condition reads from its entry, with the value that it is compared to,
+    or None.
+    """
     return _fields(_compiled(condition).parsed, None)
 
 
@@ -89,7 +92,10 @@ def no_such_field(name: str, near: str | None) -> Unusable:
 
 
 def require_no_slip(fields: list[tuple[tuple[str, ...], Any]], entries: list[Any]) -> None:
-    """With no schema to ask, a field that no entry has is a slip if it is nearly one of theirs, or is their text."""
+    """Raises Unusable when a filter reads a field that no entry has, and that looks like a slip.
+
+    With no schema to ask, that is a field that is nearly one of the entries' own, or is one of their values.
+    """
     there = [entry for entry in entries if isinstance(entry, dict)]
     known = {str(key) for entry in there for key in entry}
     texts = [item for entry in entries for item in (entry.values() if isinstance(entry, dict) else [entry])]

@@ -31,14 +31,14 @@ class Edit(NamedTuple):
     renames: tuple[tuple[Any, Any], ...] = ()  # the words that later edits change in its list, and to what
 
     def mentions(self, word: str) -> bool:
-        """Whether it addresses the list entry of this name."""
+        """Tells whether it addresses the list entry of this name."""
         stated = (self.value if isinstance(self.value, list) else [self.value]) + [self.curr_value]
         in_key = f"'{word}'" in format_path(self.path)
         return in_key or any(isinstance(e, dict) and e.get("name") == word for e in stated)
 
 
 def read_edits(fields: Fields, key: str) -> tuple[Edit, ...]:
-    """The usable edits of a list. Each of the others becomes a finding."""
+    """Returns the usable edits of a list. Each of the others becomes a finding."""
     edits = []
     for entry in fields.children(key, limits.EDITS):
         try:

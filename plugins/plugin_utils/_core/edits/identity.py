@@ -1,4 +1,4 @@
-"""Which entry of a list an edit means."""
+"""Finds which entry of a list an edit means."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ PORT_NUMBERS = ("containerPort", "port")
 
 
 def identity_field(list_name: str) -> str | None:
+    """Returns the field that tells the entries of this list apart, if it has one."""
     return "name" if list_name == "ports" else _KEYED_BY.get(list_name)
 
 
 def identifies(list_name: str, entry: Any) -> bool:
+    """Tells whether an entry has the field that identifies it in this list."""
     field = identity_field(list_name)
     if not field or not isinstance(entry, dict):
         return False
@@ -28,6 +30,7 @@ def identifies(list_name: str, entry: Any) -> bool:
 
 
 def same_entry(list_name: str, one: Any, other: Any) -> bool:
+    """Tells whether two entries have one identity. Entries that have none must be equal."""
     if not (identifies(list_name, one) and identifies(list_name, other)):
         return bool(one == other)
     field = identity_field(list_name)
@@ -37,7 +40,7 @@ def same_entry(list_name: str, one: Any, other: Any) -> bool:
 
 
 def positions_of(list_name: str, entries: list[Any], entry: Any) -> list[int]:
-    """The positions of the entries that are the same entry as this one."""
+    """Returns the positions of the entries that are the same entry as this one."""
     field = _KEYED_BY.get(list_name)
     if field and identifies(list_name, entry):
         # Every edit of a long env comes here, so the loop is left to C.
@@ -47,7 +50,10 @@ def positions_of(list_name: str, entries: list[Any], entry: Any) -> list[int]:
 
 
 def differing(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]]:
-    """The entries that an edit took out of a list, and those that it put in. It shares all others with the result."""
+    """Returns the entries that an edit took out of a list, and those that it put in.
+
+    It shares all others with the result.
+    """
     start = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))
     old, new = before[start:], after[start:]
     shared_end = next(compress(count(), map(is_not, reversed(old), reversed(new))), min(len(old), len(new)))
@@ -61,7 +67,7 @@ def _number(port: dict[str, Any]) -> Any:
 
 
 def label(list_name: str, entry: Any) -> Any:
-    """What to call an entry when saying what a list holds. It leaves out env values, which may be secret."""
+    """Returns what to call an entry when saying what a list holds. It leaves out env values, which may be secret."""
     if not identifies(list_name, entry):
         return entry
     if list_name == "ports":
@@ -70,7 +76,7 @@ def label(list_name: str, entry: Any) -> Any:
 
 
 def pick(list_name: str, entries: list[Any], stated: Any) -> list[int]:
-    """The positions of the entries that a `curr_value` describes, closest reading first."""
+    """Returns the positions of the entries that a `curr_value` describes, closest reading first."""
     if stated == {}:
         return []
     if not isinstance(stated, dict) and (field := identity_field(list_name)):
@@ -89,7 +95,7 @@ def pick(list_name: str, entries: list[Any], stated: Any) -> list[int]:
 
 
 def describes(stated: Any, actual: Any, leeway: str = "any") -> bool:
-    """Whether every field that is stated has that value, or would once the API server has filled it in."""
+    """Tells whether every field that is stated has that value, or would once the API server has filled it in."""
     if isinstance(stated, dict):
         if not isinstance(actual, dict):
             return False

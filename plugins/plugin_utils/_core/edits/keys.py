@@ -1,4 +1,4 @@
-"""The faults of a key that stands for an edit, such as a shard's `resources`, in the key's own terms."""
+"""Words the faults of a key that berth applies as an edit, such as a shard's `resources`, in the key's own terms."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from .schema import NoSuchField, fields_of
 
 
 def key_finding(edit: Edit, fault: Unusable) -> Finding:
+    """Turns the fault of such an edit into an input error that names the key and no edit."""
     if isinstance(fault, NoSuchField):
         inside = format_path(fault.before[len(edit.path) :])
         cause, fix = f"{inside or 'it'} has no field {fault.name!r}", _field_fix(fault)

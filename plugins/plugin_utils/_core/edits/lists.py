@@ -28,11 +28,13 @@ class NoSuchEntry(Unusable):
 
 
 def contents(name: str, entries: list[Any]) -> str:
+    """Lists the entries of a list, for a message."""
     labels = [label(name, entry) for entry in entries]
     return listed([show(item).strip('"') for item in labels], 30) or "nothing"
 
 
 def position_in(name: str, entries: list[Any], index: int) -> int:
+    """Returns the position that an index means, counting a negative one from the end. Raises Unusable."""
     if not -len(entries) <= index < len(entries):
         raise Unusable(
             f"{name} has no entry {index}; it holds {contents(name, entries)}",
@@ -42,6 +44,7 @@ def position_in(name: str, entries: list[Any], index: int) -> int:
 
 
 def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) -> list[Any]:
+    """Returns the list with the value's entries in it: each replaces the entry that it means, or is appended."""
     added = words.as_list(value)
     for entry in added:
         if field := _lacking(name, entries, entry):
@@ -73,7 +76,7 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
 
 
 def _lacking(name: str, entries: list[Any], entry: Any) -> str | None:
-    """The field without which the entry cannot stand in this list."""
+    """Returns the field without which the entry cannot stand in this list."""
     if name == "ports":
         usual = next((key for key in PORT_NUMBERS for other in entries if dig(other, key)), None)
         if usual and not dig(entry, usual):
@@ -85,7 +88,7 @@ def _lacking(name: str, entries: list[Any], entry: Any) -> str | None:
 
 
 def _picked(name: str, entries: list[Any], edit: Edit, entry: Any) -> list[int]:
-    """Where the entry goes: in the place of what the edit picks, or where it already is."""
+    """Returns where the entry goes: in the place of what the edit picks, or where it already is."""
     if edit.curr_value is None and edit.position is not None:
         return [position_in(name, entries, edit.position)]
     picked = pick(name, entries, edit.curr_value)
@@ -112,6 +115,7 @@ def _replaced(name: str, entries: list[Any], position: int, entry: Any) -> list[
 
 
 def remove(name: str, entries: list[Any], edit: Edit, forced: bool) -> list[Any]:
+    """Returns the list without the entries that the edit names."""
     stated = edit.value if edit.curr_value is None else edit.curr_value
     if stated is None and edit.position is not None:
         position = position_in(name, entries, edit.position)
@@ -148,7 +152,10 @@ def _not_found(name: str, entries: list[Any], stated: Any) -> NoSuchEntry:
 
 
 def without_new_doubles(name: str, entries: list[Any], before: Any) -> list[Any]:
-    """An entry that an edit has made equal to another is that other. Only a command line may repeat its words."""
+    """Drops the plain entries that an edit has made equal to an earlier one.
+
+    Only a command line may repeat its words.
+    """
     if not isinstance(before, list) or words.is_command_line(name, entries):
         return entries
     return [

@@ -59,7 +59,7 @@ _COUNTS = frozenset(
 
 
 def narrowed(holder: str, field: str, value: Any) -> Any:
-    """The value as the API server spells it. It has the field's type already."""
+    """Checks a value of the right type against its field's limits, and returns it as the API server spells it."""
     if value is None or value == "":
         return value
     if choices := CHOICES.get(holder, {}).get(field):

@@ -1,4 +1,4 @@
-"""A `remove` that finds nothing succeeds. This tells when its name is so near a real one that it looks like a slip."""
+"""Warns of a `remove` that finds nothing, and so succeeds, when its name looks like a slip for a real one."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ _CUTOFF = 0.85
 
 
 def near_miss(edit: Edit, objects: Iterable[Any]) -> Finding | None:
-    """Give it the objects that the edit left unchanged."""
+    """Returns a warning if the edit looks for a name that is nearly there.
+
+    `objects` are those that it left unchanged.
+    """
     stated = edit.value if edit.curr_value is None else edit.curr_value
     for obj in objects:
         for name, known in _absent(obj, edit.path, "", stated):
@@ -28,7 +31,7 @@ def near_miss(edit: Edit, objects: Iterable[Any]) -> Finding | None:
 
 
 def _absent(node: Any, path: Path, list_name: str, stated: Any) -> Iterator[tuple[str, list[str]]]:
-    """Each name that the edit looks for, with the names that are there."""
+    """Yields each name that the edit looks for, with the names that are there."""
     if not path:
         if isinstance(node, list):
             field = identity_field(list_name)
@@ -48,7 +51,7 @@ def _absent(node: Any, path: Path, list_name: str, stated: Any) -> Iterator[tupl
 
 
 def _names(entries: list[Any], field: str | None) -> list[str]:
-    """Of plain words only flags count, and without their values, which may be secret."""
+    """Returns the names in a list. Of plain words only flags count, and without their values, which may be secret."""
     if field:
         named = (entry.get(field) if isinstance(entry, dict) else entry for entry in entries)
         return [name for name in named if isinstance(name, str)]

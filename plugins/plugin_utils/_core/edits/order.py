@@ -15,6 +15,7 @@ from .words import as_list
 
 
 def in_settled_order(old: Any, new: Any, edits: Sequence[Edit]) -> Any:
+    """Returns `new`, with the old order in each list where the edits only shuffled their own entries."""
     if not any(edit.action == "remove" or edit.curr_value is not None for edit in edits):
         return new
     given = [edit.value for edit in edits if edit.action in ("append", "update")]

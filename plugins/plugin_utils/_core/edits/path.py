@@ -1,4 +1,4 @@
-"""The key of an edit, such as `spec.containers[?name=='router'].env[-1]`."""
+"""Parses and prints the key of an edit, such as `spec.containers[?name=='router'].env[-1]`."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ _DEPLOYMENT_CONFIG = {
 
 
 class NoSuchField(Unusable):
-    """`meant` is the way from the holder to the field that was surely meant, if there is one."""
+    """A path names a field that its type lacks. `meant` leads to the field that was surely meant, if there is one."""
 
     def __init__(self, holder: str, name: str, before: Path, after: Path) -> None:
         self.holder, self.name, self.before = holder, name, before
@@ -75,6 +75,7 @@ def fields_of(holder: str) -> dict[str, str]:
 
 
 def type_of(obj: Any) -> str:
+    """Returns the name of the object's type in the schema, or ANY for a kind that berth does not know."""
     if not isinstance(obj, dict) or not isinstance(obj.get("kind"), str):
         return ANY
     version = _data()["kinds"].get(obj["kind"])
@@ -83,7 +84,7 @@ def type_of(obj: Any) -> str:
 
 
 def resolve(root: str, path: Path) -> tuple[Path, str]:
-    """The path, with dotted names in maps joined, and the type at its end."""
+    """Returns the path, with dotted names in maps joined, and the type at its end."""
     current = root
     for depth, step in enumerate(path):
         if current[2:] in _SCALARS and current.startswith("{}") and all(isinstance(s, str) for s in path[depth:]):
@@ -102,7 +103,7 @@ def resolve(root: str, path: Path) -> tuple[Path, str]:
 
 
 def _check_filter(step: Filter, entry: str) -> None:
-    """A filter that no entry could ever pass would let a `remove` succeed."""
+    """Raises Unusable for a filter that no entry could ever pass, since it would let a `remove` succeed."""
     for names, stated in step.fields:
         if names[0] not in fields_of(entry):
             raise no_such_field(names[0], nearest(names[0], fields_of(entry), cutoff=0.75))
@@ -123,7 +124,7 @@ def _field(holder: str, name: str, before: Path, after: Path = ()) -> str:
 
 
 def _below(holder: str, name: str) -> Path:
-    """The shortest way down to a field of this name: people leave out `template.spec`."""
+    """Returns the shortest way down to a field of this name: people leave out `template.spec`."""
     queue: list[tuple[Path, str]] = [((), holder)]
     for path, current in queue:
         for field, kind in fields_of(current).items():
@@ -135,7 +136,9 @@ def _below(holder: str, name: str) -> Path:
 
 
 def conform(value: Any, kind: str, path: Path) -> Any:
-    """A copy of the value in the types that the API server wants: Jinja makes text of numbers, and YAML the reverse."""
+    """Returns a copy of the value in the types that the API server wants: Jinja makes text of numbers, and YAML the
+    reverse.
+    """
     if isinstance(value, Derived):
         return value
     if kind == ANY:
@@ -166,7 +169,7 @@ def conform(value: Any, kind: str, path: Path) -> Any:
 
 
 def narrow(value: Any, holder: str, path: Path) -> Any:
-    """Holds a conformed value to what its field takes."""
+    """Checks a conformed value against the choices and limits of its field, and returns it."""
     try:
         if value and (choices := _data()["choices"].get(holder, {}).get(path[-1])):
             return values.one_of(*choices)(value)
@@ -176,19 +179,19 @@ def narrow(value: Any, holder: str, path: Path) -> Any:
 
 
 def is_variable(path: Path) -> bool:
-    """Whether the path leads to an entry of `env`."""
+    """Tells whether the path leads to an entry of `env`."""
     return len(path) > 1 and path[-2] == "env" and not isinstance(path[-1], str)
 
 
 def _loose_type(value: Any, path: Path) -> str:
-    """In an object of no known kind, what looks like a container's variable is taken for one."""
+    """Guesses a value's type in an object of no known kind: what looks like a container's variable is taken for one."""
     if isinstance(value, dict) and (is_variable(path) or (path[-1] == "env" and "name" in value)):
         return "EnvVar"
     return "string" if path[-1] == "value" and is_variable(path[:-1]) else ANY
 
 
 def _null(kind: str, path: Path) -> str | None:
-    """YAML's empty value is empty text for a variable or a label, and unsets any other field."""
+    """Returns what YAML's empty value means here: empty text for a variable or a label, and else None, which unsets."""
     if kind != ANY and not isinstance(path[-1], str):
         raise Unusable(f"{format_path(path)}: the entry is empty", "Give it a value, or use action: remove.")
     return "" if kind == "string" and (path[-1] == "value" or (len(path) > 1 and path[-2] in NAME_MAPS)) else None

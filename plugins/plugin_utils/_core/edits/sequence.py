@@ -38,7 +38,10 @@ class Edited(NamedTuple):
 
 
 def apply_edits(objects: Sequence[Any], edits: Sequence[Edit], keys: Collection[str] = ()) -> Edited:
-    """`keys` are the places of those edits that stand for a key of the entry."""
+    """Applies the edits in order, and returns the objects with what each edit did.
+
+    `keys` are the places of those edits that berth made from a key of the entry.
+    """
     edits = in_context(edits)
     result = _run(objects, edits, keys, forced=False)
     if len(edits) > 1 and _failed(result):
@@ -128,7 +131,10 @@ def _is_workload(obj: Any) -> bool:
 
 
 def _select(objects: list[Any], target: str) -> list[int]:
-    """A target is a condition on one object, or a query of the whole list such as `[?kind=='Service']`."""
+    """Returns the positions of the objects that a target picks.
+
+    A target is a condition on one object, or a query of the whole list such as `[?kind=='Service']`.
+    """
     if not target.startswith("["):
         return [i for i, obj in enumerate(objects) if search(target, obj)]
     found = search(target, objects)

@@ -1,4 +1,4 @@
-"""What an edit did, in words. Only short numbers and switches are quoted: any other text may be a secret."""
+"""Says in words what an edit did. Only short numbers and switches are quoted: any other text may be a secret."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Edits written for 3.11's DeploymentConfig, as they apply to a Deployment."""
+"""Translates edits that were written for 3.11's DeploymentConfig into edits of a Deployment."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _SELECTOR_FIELDS = ("matchLabels", "matchExpressions")
 
 
 def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
-    """The edit that means the same there, if any part of it does, and the paths that have no meaning."""
+    """Returns the edit that means the same there, if any part of it does, and the paths that have no meaning."""
     path = edit.path
     if any(path[:length] in _MEANINGLESS for length in (2, 3, 4)) or (path, edit.value) == (_TYPE, "Custom"):
         return None, [format_path(path)]
@@ -41,7 +41,10 @@ def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
 
 
 def without_idle_parameters(obj: Any) -> Any:
-    """A DeploymentConfig ignores its rolling parameters under Recreate. A Deployment is refused for having them."""
+    """Drops a Deployment's `rollingUpdate` under Recreate.
+
+    A DeploymentConfig ignores it, but a Deployment is refused.
+    """
     strategy = mapping(obj, "spec", "strategy")
     if dig(obj, "kind") != "Deployment" or strategy.get("type") != "Recreate":
         return obj

@@ -1,4 +1,4 @@
-"""Lists of plain words, such as `args`. A value means something only beside its flag, so the two count as one."""
+"""Edits lists of plain words, such as `args`. A value means something only beside its flag, so the two count as one."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def _takes_value(word: Any) -> bool:
 
 
 def _phrases(words: Sequence[Any]) -> list[list[Any]]:
-    """Each flag with the values that follow it, and each other word alone."""
+    """Groups words into phrases: each flag with the values that follow it, and each other word alone."""
     found: list[list[Any]] = []
     for word in words:
         if found and _takes_value(found[-1][0]) and not _is_flag(word):
@@ -49,7 +49,7 @@ def _phrases(words: Sequence[Any]) -> list[list[Any]]:
 
 
 def starts(entries: Sequence[Any], words: Sequence[Any]) -> list[int]:
-    """Where the words stand together."""
+    """Returns each position at which the words stand in a row in the list."""
     # Every edit of a long list comes here, so the loops are left to C where they can be.
     there = list(entries if set(map(type, entries)) == {str} else map(label_text, entries))
     wanted = list(map(label_text, words))
@@ -85,6 +85,7 @@ def _renames(edit: Edit) -> bool:
 
 
 def add(name: str, entries: list[Any], words: list[Any], edit: Edit, forced: bool) -> list[Any]:
+    """Returns the list with the words at its end, unless it has them already."""
     phrase = [*map(label_text, edit.follows), *words]
     if found := starts(entries, phrase):
         if not forced and not _is_flag(phrase[0]) and found[-1] + len(phrase) < len(entries):
@@ -115,7 +116,7 @@ def _spliced(entries: list[Any], start: int, length: int, words: list[Any]) -> l
 
 
 def replace(name: str, entries: list[Any], old: list[Any], new: list[Any]) -> list[Any] | None:
-    """None if neither the old words nor the new are there."""
+    """Returns the list with the new words in place of the old, or None if it has neither."""
     found, done = starts(entries, old), starts(entries, new)
     # The new words may hold the old, as when a flag gains a value.
     found = [i for i in found if not any(start <= i and i + len(old) <= start + len(new) for start in done)]
@@ -125,6 +126,7 @@ def replace(name: str, entries: list[Any], old: list[Any], new: list[Any]) -> li
 
 
 def remove(name: str, entries: list[Any], words: list[Any]) -> list[Any]:
+    """Returns the list without these words."""
     for phrase in _phrases(words):
         found = starts(entries, phrase)
         flags = {entries[i - 1] if i and _takes_value(entries[i - 1]) else None for i in found}

@@ -33,20 +33,21 @@ _FILLED_IN: dict[str, object] = {
 
 
 def duration_fields(spec: Obj) -> Iterator[tuple[str, Obj, str]]:
-    """Each duration in a spec: the path of its holder, the holder, and its name."""
+    """Yields each duration in a spec: the path of its holder, the holder, and its name."""
     for path in ("tuningOptions", _IDLE_TIMEOUT):
         holder = mapping(spec, *path.split("."))
         yield from ((path, holder, name) for name in holder if name.endswith(("Timeout", "Interval", "Delay")))
 
 
 def respell_durations(spec: Obj) -> None:
+    """Rewrites each duration in a spec as Go spells it, in place."""
     for _, holder, name in duration_fields(spec):
         if (length := nanoseconds(str(holder[name]))) is not None:
             holder[name] = go_text(length)
 
 
 def stated_spec(controller: Obj) -> Obj:
-    """A copy of the spec without what was filled in."""
+    """Returns a copy of the spec without what was filled in."""
     spec: Obj = clone(mapping(controller, "spec"))
     respell_durations(spec)
     for path, filled_in in _FILLED_IN.items():
@@ -57,6 +58,6 @@ def stated_spec(controller: Obj) -> Obj:
 
 
 def publishing_of(controller: Obj | None) -> Obj:
-    """How it is published. For a spec that says nothing, the status has what the operator chose."""
+    """Returns how it is published. For a spec that says nothing, the status has what the operator chose."""
     spec, status = (mapping(controller, part, "endpointPublishingStrategy") for part in ("spec", "status"))
     return spec or status

@@ -10,18 +10,23 @@ from typing import Any
 
 
 class Derived:
+    """A number or text that remembers which port it shows."""
+
     port: str  # the name of the port
     template: str  # the whole value, with {} for the number
     # The numbers that an edit's `curr_value` may state. None: any, as the port is yet to be assigned.
     stands_for: frozenset[int] | None
 
     def filled(self, number: int) -> int | str:
+        """Returns the plain value for this port number."""
         return number if isinstance(self, int) else self.template.replace("{}", str(number))
 
     def moved(self, number: int) -> Any:
+        """Returns the same derived value for another port number."""
         return derive(self.port, number, self.stands_for, None if isinstance(self, int) else self.template)
 
     def accepts(self, stated: Any) -> bool:
+        """Tells whether an edit's `curr_value` can mean this value."""
         before, _, after = self.template.partition("{}")
         digits = str(stated).removeprefix(before).removesuffix(after)
         if not digits.isdecimal() or len(digits) > 5 or str(stated) != before + digits + after:
@@ -38,7 +43,7 @@ class _Text(Derived, str):
 
 
 def derive(port: str, number: int, stands_for: frozenset[int] | None, template: str | None = None) -> Any:
-    """A derived number, or with a template a derived text."""
+    """Returns a derived number, or with a template a derived text."""
     value: Derived = _Number(number) if template is None else _Text(template.replace("{}", str(number)))
     value.port, value.template, value.stands_for = port, template or "{}", stands_for
     return value

@@ -18,7 +18,7 @@ class Distribution(NamedTuple):
     options: tuple[tuple[str, str], ...] | None = None  # of a k3s or RKE2 server; None when no server shows them
 
     def values(self, option: str) -> set[str]:
-        """All values of an option that may be repeated or hold a list, such as `disable`."""
+        """Returns all values of an option that may be repeated or hold a list, such as `disable`."""
         return {part.strip() for name, value in self.options or () if name == option for part in value.split(",")}
 
     def is_on(self, option: str) -> bool:
@@ -26,7 +26,9 @@ class Distribution(NamedTuple):
 
     @property
     def runs_service_lb(self) -> bool:
-        """Whether each LoadBalancer Service gets a DaemonSet with host ports: on k3s by default, on RKE2 if asked."""
+        """Tells whether each LoadBalancer Service gets a DaemonSet with host ports: on k3s by default, on RKE2 if
+        asked.
+        """
         if self.name == "k3s":
             return "servicelb" not in self.values("disable")
         return self.name == "rke2" and self.is_on("enable-servicelb")
@@ -45,7 +47,7 @@ def distribution_of(nodes: Sequence[Obj]) -> Distribution:
 
 
 def kubernetes_version(nodes: Sequence[Obj], release: str | None) -> tuple[int, ...] | None:
-    """The control plane's version, which is at least that of the newest kubelet."""
+    """Returns the control plane's version, which is at least that of the newest kubelet."""
     texts = {str(dig(node, "status", "nodeInfo", "kubeletVersion")) for node in nodes}
     if versions := [tuple(map(int, found.groups())) for found in map(_VERSION.match, texts) if found]:
         return max(versions)
@@ -83,6 +85,6 @@ def _flags(arguments: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _variables(environment: Obj) -> Iterator[tuple[str, str]]:
-    """RKE2_ENABLE_SERVICELB stands for --enable-servicelb."""
+    """Yields the option that each variable stands for: RKE2_ENABLE_SERVICELB is --enable-servicelb."""
     for name, value in environment.items():
         yield name.partition("_")[2].lower().replace("_", "-").replace("cis-profile", "profile"), str(value)

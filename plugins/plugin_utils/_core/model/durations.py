@@ -12,7 +12,7 @@ _SPAN = rf"([0-9]{{1,12}}(?:\.[0-9]{{1,9}})?)({'|'.join(_NANOSECONDS)})"
 
 
 def nanoseconds(text: str) -> int | None:
-    """The length of a text such as `1h30m`, or None when it is no duration."""
+    """Returns the length of a text such as `1h30m`, or None when it is no duration."""
     if text != "0" and not re.fullmatch(f"({_SPAN}){{1,6}}", text):
         return None
     return int(sum(Decimal(amount) * _NANOSECONDS[unit] for amount, unit in re.findall(_SPAN, text)))

@@ -12,6 +12,8 @@ from .record import Record
 
 @dataclass(frozen=True, eq=False)
 class Existing:
+    """The objects of a cluster or a snapshot, by kind."""
+
     # Every object has `kind` and `apiVersion`. A kind that was read and has no objects maps to an empty list;
     # one that is absent is unknown.
     by_kind: Mapping[str, list[Obj]] = field(default_factory=dict)
@@ -28,13 +30,17 @@ class Existing:
     read_config_map: Callable[[str, str], Obj | str | None] | None = field(default=None, repr=False)
 
     def knows(self, kind: str) -> bool:
+        """Tells whether this kind was read at all."""
         return kind in self.by_kind
 
     def all(self, kind: str) -> list[Obj]:
         return self.by_kind.get(kind, [])
 
     def get(self, kind: str, namespace: str, name: str) -> Obj | None:
-        """`kind` is as in an identity. A bare one that berth does not know matches in any API group."""
+        """Returns one object, or None.
+
+        `kind` is as in an identity. A bare one that berth does not know matches in any API group.
+        """
         if kind not in self._indexes:
             any_group = "." not in kind and kind not in KNOWN_KINDS
             found = ((identity_of(obj), obj) for obj in self.all(kind.partition(".")[0]))
@@ -42,13 +48,13 @@ class Existing:
         return self._indexes[kind].get((namespace, name))
 
     def secret(self, namespace: str, name: str) -> Obj | str:
-        """The Secret, or why it could not be read."""
+        """Returns the Secret, or why it could not be read."""
         if self.read_secret:
             return self.read_secret(namespace, name)
         return self.get("Secret", namespace, name) or "was not read; `preflight` and a live `audit` read it"
 
     def config_map(self, namespace: str, name: str) -> Obj | str | None:
-        """The ConfigMap, None when it does not exist, or why it could not be read."""
+        """Returns the ConfigMap, None when it does not exist, or why it could not be read."""
         if self.read_config_map:
             return self.read_config_map(namespace, name)
         return self.get("ConfigMap", namespace, name) or "only `preflight` and `install` can look for"

@@ -25,6 +25,8 @@ class PerPort(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
+    """One fault, warning or note, with its cause and its fix."""
+
     check: str
     severity: Severity
     where: str  # the place in the user's input, such as openshift_hosted_routers[1].edits[2]; may be empty
@@ -51,7 +53,7 @@ class Finding:
 
     @property
     def stops_judging(self) -> bool:
-        """Whether it says that the input or the cluster cannot be used, and not that a workload has a fault."""
+        """Tells whether it says that the input or the cluster cannot be used, and not that a workload has a fault."""
         return self.severity == "error" and self.check in ("input", "cluster") and not self.workloads
 
     def as_data(self) -> dict[str, Any]:
@@ -87,7 +89,7 @@ class Refusal(Exception):
 
 
 def texts_of(parts: Sequence[PerPort]) -> tuple[str, str]:
-    """The cause and the fix of a finding that covers these ports."""
+    """Returns the cause and the fix of a finding that covers these ports."""
     items = list(dict.fromkeys(part.item for part in parts))
     first = parts[0]
     # With no advice in common, each step is a fix of its own, and has to say which port it is for.
@@ -100,9 +102,10 @@ def texts_of(parts: Sequence[PerPort]) -> tuple[str, str]:
 def port_finding(
     check: str, severity: Severity, where: str, workload: str, port: int, parts: PerPort, nodes: tuple[str, ...] = ()
 ) -> Finding:
-    """A finding about one port of one workload, which folds with those about its other ports."""
+    """Returns a finding about one port of one workload, which folds with those about its other ports."""
     return Finding(check, severity, where, *texts_of([parts]), (workload,), nodes, port, parts=parts)
 
 
 def bad_input(where: str, cause: str, fix: str) -> Refusal:
+    """Returns a Refusal that carries an input error."""
     return Refusal(Finding("input", "error", where, cause, fix))

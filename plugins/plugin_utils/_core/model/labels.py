@@ -20,11 +20,14 @@ _TERM = re.compile(
 
 
 class Requirement(NamedTuple):
+    """One requirement of a label selector."""
+
     key: str
     operator: str  # In, NotIn, Exists, DoesNotExist, Gt or Lt
     values: tuple[str, ...] = ()
 
     def admits(self, value: str | None) -> bool:
+        """Tells whether a label with this value meets it. None stands for no label."""
         if self.operator in ("In", "NotIn"):
             return (value in self.values) == (self.operator == "In")
         if self.operator in ("Exists", "DoesNotExist"):
@@ -75,6 +78,7 @@ def parse_selector(text: str) -> Selector:
 
 
 def validated(requirements: Iterable[Requirement]) -> Selector:
+    """Returns the requirements as a selector. Raises ValueError for a bad label name or value."""
     selector = tuple(requirements)
     for requirement in selector:
         if not LABEL_KEY.fullmatch(requirement.key):
@@ -86,14 +90,17 @@ def validated(requirements: Iterable[Requirement]) -> Selector:
 
 
 def label_text(value: Any) -> str:
+    """Spells a YAML scalar as Kubernetes would have it in a label: true, 80, or empty text for null."""
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def equalities(labels: Mapping[str, Any]) -> Selector:
+    """Returns the selector that asks for each of these labels."""
     return tuple(Requirement(str(key), "In", (label_text(value),)) for key, value in labels.items())
 
 
 def expressions(holder: Any, field: str = "matchExpressions") -> Selector:
+    """Reads a list of match expressions as a selector."""
     return tuple(
         Requirement(
             str(entry.get("key")),
@@ -128,7 +135,7 @@ def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
 
 
 def satisfiable(selector: Selector) -> bool:
-    """Whether any set of labels matches."""
+    """Tells whether any set of labels matches."""
     for key in {requirement.key for requirement in selector}:
         on_key = [requirement for requirement in selector if requirement.key == key]
         values = [value for requirement in on_key for value in requirement.values]

@@ -9,6 +9,6 @@ OPTIONAL = {"jmespath": "jmespath>=1.0.1", "urllib3": "urllib3>=1.26", "kubernet
 
 
 def missing(name: str) -> tuple[str, str]:
-    """The cause and the fix."""
+    """Returns the cause and the fix for a library that is not installed."""
     command = shlex.join([sys.executable, "-m", "pip", "install", OPTIONAL[name]])
     return f"the Python library `{name}` is not installed where Ansible runs", f"Run: {command}"

@@ -32,6 +32,7 @@ UNDO = PREFIX + "undo"
 
 
 def mark(obj: Obj, bundle: str = "") -> Obj:
+    """Labels an object as berth's and notes its bundle, in place."""
     metadata = obj["metadata"]
     metadata["labels"] = {**mapping(metadata, "labels"), MANAGED: FORMAT}
     if bundle:

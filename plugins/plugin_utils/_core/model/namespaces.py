@@ -1,4 +1,4 @@
-"""What a namespace means to admission. Light, because most plans need nothing else."""
+"""Namespaces, as admission sees them. Kept light, because most plans need nothing else of admission."""
 
 from __future__ import annotations
 
@@ -63,7 +63,10 @@ class Namespaces(dict[str, Namespace]):
 
 
 def may_be_platforms_own(name: str, platform: str, is_brought: bool) -> bool:
-    """Whether the platform may make a namespace of this name. A vendor's manifest for it outweighs a mere prefix."""
+    """Tells whether the platform may make a namespace of this name.
+
+    A vendor's manifest for it outweighs a mere prefix.
+    """
     prefix, _, rest = name.partition("-")
     if platform == "openshift" and prefix == "openshift":
         return not (is_brought and rest) or bool(_MADE_BY_OPENSHIFT.fullmatch(rest))
@@ -72,6 +75,6 @@ def may_be_platforms_own(name: str, platform: str, is_brought: bool) -> bool:
 
 @cache
 def since(release: str | None, major: int, minor: int) -> bool:
-    """An unknown release counts as a current one."""
+    """Tells whether an OpenShift release is this one or later. An unknown release counts as a current one."""
     version = parse_release(release)
     return version is None or version >= (major, minor)

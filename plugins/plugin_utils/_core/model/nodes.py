@@ -52,13 +52,14 @@ class Fleet:
         return bool(self.nodes)
 
     def partition(self, trait: Callable[[Node], _K]) -> dict[_K, NodeSet]:
+        """Groups the nodes by a trait."""
         positions: dict[_K, list[int]] = defaultdict(list)
         for position, node in enumerate(self.nodes):
             positions[trait(node)].append(position)
         return {value: self._set_of(found) for value, found in positions.items()}
 
     def label_values(self, key: str) -> Mapping[str, list[int]]:
-        """Each value of a label, with the positions of its nodes."""
+        """Returns each value of a label, with the positions of its nodes."""
         if key not in self._by_label:
             values = self._by_label[key] = {}
             for position, node in enumerate(self.nodes):
@@ -67,7 +68,7 @@ class Fleet:
         return self._by_label[key]
 
     def labelled(self, key: str, value: str | None = None) -> NodeSet:
-        """The nodes with this label; with any value of it, when none is given."""
+        """Returns the nodes with this label; with any value of it, when none is given."""
         if (key, value) not in self._label_sets:
             values = self.label_values(key)
             groups = values.values() if value is None else [values.get(value, [])]
@@ -75,12 +76,14 @@ class Fleet:
         return self._label_sets[key, value]
 
     def named(self, names: Iterable[str]) -> NodeSet:
+        """Returns the set of the nodes with these names. Unknown names are left out."""
         return self._set_of(self._positions[name] for name in names if name in self._positions)
 
     def node(self, name: str) -> Node:
         return self.nodes[self._positions[name]]
 
     def names(self, nodes: NodeSet) -> tuple[str, ...]:
+        """Returns the names of the nodes in a set, in order."""
         if not nodes:
             return ()
         first = (nodes & -nodes).bit_length() - 1

@@ -29,7 +29,7 @@ KNOWN_KINDS: dict[str, tuple[str, ...]] = {
 
 
 def dig(value: Any, *path: str) -> Any:
-    """The value at a path of keys, or None where the path ends early."""
+    """Returns the value at a path of keys, or None where the path ends early."""
     for key in path:
         if not isinstance(value, dict):
             return None
@@ -38,18 +38,19 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def entries(value: Any, *path: str) -> list[Obj]:
-    """The mappings in the list at a path. Other people's YAML holds nulls where lists are empty."""
+    """Returns the mappings in the list at a path. Other people's YAML holds nulls where lists are empty."""
     found = dig(value, *path)
     return [entry for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []
 
 
 def mapping(value: Any, *path: str) -> Obj:
+    """Returns the mapping at a path, or an empty one."""
     found = dig(value, *path)
     return found if isinstance(found, dict) else {}
 
 
 def clone(value: Any) -> Any:
-    """A deep copy that shares scalars and undoes YAML aliases."""
+    """Returns a deep copy that shares scalars and undoes YAML aliases."""
     if isinstance(value, dict):
         return {key: clone(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -66,6 +67,7 @@ def namespace_of(obj: Obj) -> str:
 
 
 def key_of(obj: Obj) -> str:
+    """Returns namespace/name, or the name of an object that has no namespace."""
     namespace = namespace_of(obj)
     return f"{namespace}/{name_of(obj)}" if namespace else name_of(obj)
 
@@ -75,13 +77,15 @@ def group_of(obj: Obj) -> str:
 
 
 def kind_of(obj: Obj) -> str:
-    """The kind, told apart from its namesakes as kubectl does it: `Service`, but `Service.serving.knative.dev`."""
+    """Returns the kind, told apart from its namesakes as kubectl does it: `Service`, but
+    `Service.serving.knative.dev`.
+    """
     kind, group = str(obj.get("kind")), group_of(obj)
     return kind if not group or group in KNOWN_KINDS.get(kind, ()) else f"{kind}.{group}"
 
 
 def identity_of(obj: Obj) -> tuple[str, str, str]:
-    """The kind with its API group, the namespace and the name."""
+    """Returns the kind with its API group, the namespace and the name."""
     return kind_of(obj), namespace_of(obj), name_of(obj)
 
 
@@ -90,11 +94,12 @@ def uid_of(obj: Obj | None) -> str:
 
 
 def describe(obj: Obj) -> str:
+    """Names an object for a message, such as `Deployment default/router`."""
     return f"{obj.get('kind')} {key_of(obj)}"
 
 
 def pod_template(obj: Obj) -> Obj:
-    """The `{metadata, spec}` that an object's pods are made from."""
+    """Returns the `{metadata, spec}` that an object's pods are made from."""
     if obj.get("kind") == "Pod":
         return obj
     if obj.get("kind") == "CronJob":
@@ -103,7 +108,7 @@ def pod_template(obj: Obj) -> Obj:
 
 
 def makes_pods(obj: Obj) -> bool:
-    """Whether it is a pod or has a pod template, whatever its kind."""
+    """Tells whether it is a pod or has a pod template, whatever its kind."""
     return bool(entries(pod_template(obj), "spec", "containers"))
 
 
@@ -118,6 +123,7 @@ def new_object(api_version: str, kind: str, name: str, namespace: str = "", **fi
 
 
 def account_of(manifest: Obj) -> str:
+    """Returns the name of the service account that the object's pods run as."""
     pod = mapping(pod_template(manifest), "spec")
     return str(pod.get("serviceAccountName") or pod.get("serviceAccount") or "default")
 

@@ -69,6 +69,8 @@ class Pool(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """Everything that a run has worked out: what to install, on which nodes and ports, and what the checks found."""
+
     bundles: tuple[Bundle, ...] = ()
     # Namespaces and ServiceAccounts that bundles may share. One that exists and is not berth's is used as it is.
     shared: tuple[Obj, ...] = ()
@@ -108,7 +110,7 @@ class Plan:
         return [workload for bundle in self.unmanaged for workload in bundle.workloads]
 
     def with_unmanaged_apart(self) -> Plan:
-        """Leaves in `bundles`, `workloads` and `objects` only what berth may write."""
+        """Returns the plan with only what berth may write in `bundles`, and the rest in `unmanaged`."""
         apart = tuple(bundle for bundle in self.bundles if not bundle.managed)
         own = tuple(bundle for bundle in self.bundles if bundle.managed)
         return replace(self, bundles=own, unmanaged=(*self.unmanaged, *apart))

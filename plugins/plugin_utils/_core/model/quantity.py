@@ -14,7 +14,7 @@ _FACTORS = {
 
 
 def quantity(value: Any) -> Fraction | None:
-    """None for what is not one."""
+    """Parses a quantity, or returns None for what is not one."""
     found = _QUANTITY.fullmatch(str(value).strip())
     if not found:
         return None

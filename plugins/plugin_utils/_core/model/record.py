@@ -19,6 +19,8 @@ class Origin(NamedTuple):
 
 
 class Member(NamedTuple):
+    """One object that an installation made."""
+
     api_version: str
     bundle: str
     uid: str  # empty while the object is about to be made

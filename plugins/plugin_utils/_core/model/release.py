@@ -23,7 +23,9 @@ def release_of_image(image: str) -> Release | None:
 
 
 def release_of_nodes(nodes: Iterable[Obj]) -> str | None:
-    """The OpenShift 4 release of the oldest kubelet. 4.1 and 4.2 had Kubernetes 1.13 and 1.14, and 4.3 had 1.16."""
+    """Returns the OpenShift 4 release of the oldest kubelet. 4.1 and 4.2 had Kubernetes 1.13 and 1.14, and 4.3 had
+    1.16.
+    """
     own = (
         node for node in nodes if "node.openshift.io/os_id" in mapping(node, "metadata", "labels") or _is_rhcos(node)
     )
@@ -37,7 +39,10 @@ def _is_rhcos(node: Obj) -> bool:
 
 
 def release_of_cluster(cluster_version: Obj | None) -> str | None:
-    """The last one that was completed: during an upgrade the older routers still run, and they bind more."""
+    """Returns the last release that the cluster completed.
+
+    During an upgrade the older routers still run, and they bind more.
+    """
     done = [entry for entry in entries(cluster_version, "status", "history") if entry.get("state") == "Completed"]
     release = dig(done[0] if done else dig(cluster_version, "status", "desired"), "version")
     return str(release) if release else None

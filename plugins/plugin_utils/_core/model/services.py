@@ -19,12 +19,12 @@ class ServicePort(NamedTuple):
 
 
 def core_services(objects: Iterable[Obj]) -> list[Obj]:
-    """Knative has a kind of the same name."""
+    """Returns the Services of Kubernetes itself. Knative has a kind of the same name."""
     return [obj for obj in objects if (obj.get("apiVersion"), obj.get("kind")) == ("v1", "Service")]
 
 
 def service_ports(services: Iterable[Obj], fleet: Fleet) -> Iterator[ServicePort]:
-    """Each node port, and each port on an external IP that is a node's own address."""
+    """Yields each node port, and each port on an external IP that is a node's own address."""
     names_at: dict[str, list[str]] = {}
     for service in services:
         spec = mapping(service, "spec")

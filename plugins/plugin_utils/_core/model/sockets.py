@@ -31,6 +31,7 @@ class Socket(NamedTuple):
         return self.address.startswith("127.") or self.address == "::1"
 
     def clashes(self, other: Socket) -> bool:
+        """Tells whether the kernel would refuse to bind both sockets on one node."""
         return (
             self.port == other.port and self.protocol == other.protocol and (self._covers(other) or other._covers(self))
         )
@@ -73,6 +74,7 @@ class Claim(NamedTuple):
         return self.socket._replace(address=ANY_V6) if is_wider else self.socket
 
     def shares_with(self, other: Claim) -> bool:
+        """Tells whether both claims are on a socket that their programs are made to share."""
         return bool(self.shared) and self.shared == other.shared
 
     @property
@@ -89,17 +91,18 @@ class Claim(NamedTuple):
 
 
 def port_number(value: Any) -> int | None:
+    """Returns a number or text as a port from 1 to 65535, or None."""
     text = str(value).strip() if isinstance(value, int | str) else ""
     return int(text) if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536 else None
 
 
 def as_port(number: int) -> str:
-    """A pattern for the number where it is no part of a word or an address."""
+    """Returns a pattern for the number where it is no part of a word or an address."""
     return rf"(?<![\w.]){number}(?![\w.:\]])"
 
 
 def with_port(value: Any, old: int, new: int) -> Any:
-    """A copy of a number, text, list or mapping, with one port number in place of another."""
+    """Returns a copy of a number, text, list or mapping, with one port number in place of another."""
     if isinstance(value, dict):
         return {key: with_port(item, old, new) for key, item in value.items()}
     if isinstance(value, list):

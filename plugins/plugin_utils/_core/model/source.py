@@ -26,16 +26,18 @@ class ChartValue(NamedTuple):
 
 
 class Source:
+    """Where an object is written, and which chart values lie behind its fields."""
+
     def locate(self, obj: Obj, path: FieldPath) -> Location:
-        """The line of a field of the object, or the nearest line above it that is written."""
+        """Returns the line of a field of the object, or the nearest line above it that is written."""
         raise NotImplementedError
 
     def value_behind(self, obj: Obj, path: FieldPath, port: int) -> ChartValue | None:
-        """The chart value from which a field takes this port number."""
+        """Returns the chart value from which a field takes this port number."""
         return None
 
     def value_to_set(self, obj: Obj, path: FieldPath, value: Any) -> ChartValue | None:
-        """The chart value that would give a field this value, or add these entries to a list."""
+        """Returns the chart value that would give a field this value, or add these entries to a list."""
         return None
 
 
@@ -52,7 +54,7 @@ class Written(NamedTuple):
 
 
 def value_at(value: Any, path: FieldPath) -> Any:
-    """The value at a path of keys and indexes, or None where the path ends early."""
+    """Returns the value at a path of keys and indexes, or None where the path ends early."""
     for step in path:
         if isinstance(step, int):
             value = value[step] if isinstance(value, list) and step < len(value) else None
@@ -62,7 +64,7 @@ def value_at(value: Any, path: FieldPath) -> Any:
 
 
 def fields_in(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
-    """Every value below this one with its path, each parent before its children."""
+    """Yields every value below this one with its path, each parent before its children."""
     children: Any = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for step, child in children:
         yield (*path, step), child
@@ -70,6 +72,7 @@ def fields_in(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any
 
 
 def nested(keys: Sequence[str], value: Any) -> Any:
+    """Wraps a value in mappings, so that the keys lead to it."""
     for key in reversed(keys):
         value = {key: value}
     return value

@@ -17,7 +17,7 @@ _OPTION_IN_A_SCRIPT = re.compile(rf"""(?<!\S){_OPTION}=(?:'([^']+)'|"([^"]+)"|([
 
 
 def passwords_in(words: Sequence[Any]) -> list[str]:
-    """The values of options such as `--password=X` or `--api-token X` on a command line."""
+    """Returns the values of options such as `--password=X` or `--api-token X` on a command line."""
     found = []
     for word, following in zip(words, [*words[1:], ""], strict=False):
         text = str(word)
@@ -30,19 +30,19 @@ def passwords_in(words: Sequence[Any]) -> list[str]:
 
 
 def is_secret(name: str, value: Any) -> bool:
-    """Whether a variable's name or value marks it as a credential."""
+    """Tells whether a variable's name or value marks it as a credential."""
     return "PRIVATE KEY-----" in str(value) or bool(_SECRET_NAME.search(name))
 
 
 def guards_secret(holder: dict[str, Any], key: str) -> bool:
-    """Whether what stands under this key of a mapping is a credential."""
+    """Tells whether what stands under this key of a mapping is a credential."""
     if holder.get("kind") == "Secret":
         return key in ("data", "stringData")
     return is_secret(str(holder.get("name", "")) if key == "value" else key, "")
 
 
 def show(value: Any, limit: int = 160) -> str:
-    """A user's value on one line, valid as YAML, with credentials masked."""
+    """Returns a user's value on one line, valid as YAML, with credentials masked."""
     text = json.dumps(_masked(value), ensure_ascii=False, default=str)
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
@@ -64,6 +64,7 @@ def _masked(value: Any) -> Any:
 
 
 def listed(items: Sequence[Any], limit: int = 6) -> str:
+    """Joins items for a sentence, as in `a, b and 3 more`."""
     texts = [str(item) for item in items[:limit]]
     if len(items) > limit:
         return f"{', '.join(texts)} and {len(items) - limit} more"
@@ -71,10 +72,12 @@ def listed(items: Sequence[Any], limit: int = 6) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Writes a number with its noun, as in `1 node` or `2 nodes`."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """Returns the known word that is spelled most like this one, if any is close."""
     by_lower_case = {name.lower(): name for name in known}
     found = get_close_matches(word.lower()[:200], by_lower_case, n=1, cutoff=cutoff)
     return by_lower_case[found[0]] if found else None

@@ -23,6 +23,8 @@ class EditOutcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Workload:
+    """Something that makes pods, planned or running, with its nodes and its claims on host ports."""
+
     kind: str
     namespace: str
     name: str

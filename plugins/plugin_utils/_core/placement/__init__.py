@@ -1,1 +1,1 @@
-"""Where pods may land, and whether they all find a node."""
+"""Works out where pods may land, and whether they all find a node."""

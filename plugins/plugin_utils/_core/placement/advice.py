@@ -21,7 +21,7 @@ _MOVES_SHOWN = 3
 
 
 def how_to_set(workload: Workload, path: str, value: Any) -> str:
-    """The edit that merges a value into a planned workload, or the command for one that only runs."""
+    """Returns the edit that merges a value into a planned workload, or the command for one that only runs."""
     kind, namespace, name = identity_of(workload.manifest)
     if workload.kind == "IngressController" and (workload.listed_as or not workload.where):
         if not (path.endswith(".tolerations") and workload.managed):
@@ -42,7 +42,7 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
 
 
 def pod_path(workload: Workload) -> str:
-    """Where its manifest has the pod's spec."""
+    """Returns where its manifest has the pod's spec."""
     paths = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
     return paths.get(workload.kind, "spec.template.spec")
 
@@ -52,12 +52,12 @@ def keys_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
 
 
 def last_place(workloads: Sequence[Workload]) -> str:
-    """Of several in the inventory, the later one is the likelier newcomer."""
+    """Returns the inventory place of the last workload that has one: the later entry is the likelier newcomer."""
     return next((workload.where for workload in reversed(workloads) if workload.where), "")
 
 
 def shared_nodes(sets: Iterable[NodeSet]) -> NodeSet:
-    """Those that are in two of the sets or more."""
+    """Returns the nodes that are in two of the sets or more."""
     seen = shared = 0
     for nodes in sets:
         shared |= seen & nodes
@@ -66,6 +66,7 @@ def shared_nodes(sets: Iterable[NodeSet]) -> NodeSet:
 
 
 def with_their_needs(workloads: Sequence[Workload], fleet: Fleet) -> str:
+    """Lists workloads for a message, each with what it needs."""
     shown = [f"{workload.key} ({_need(workload, fleet)})" for workload in workloads[:_SHOWN]]
     return listed([*shown, *workloads[_SHOWN:]], _SHOWN)
 
@@ -82,7 +83,7 @@ def _need(workload: Workload, fleet: Fleet) -> str:
 
 
 def how_to_part(movable: Sequence[tuple[Workload, Claim]], users: int, how_to_move: HowToMove) -> str:
-    """Moves all users of a port but one: the first, unless there is one that cannot be moved."""
+    """Returns the fix that moves all users of a port but one: the first, unless there is one that cannot be moved."""
     # A default that no setting moves is as fixed as a protocol's number.
     movable = sorted(
         movable, key=lambda pair: not (pair[1].cannot_move or (pair[1].is_default and not pair[1].setting))
@@ -95,6 +96,7 @@ def how_to_part(movable: Sequence[tuple[Workload, Claim]], users: int, how_to_mo
 
 
 def outcome_of(shortage: Shortage, contention: Contention) -> str:
+    """Says what a shortage of nodes leads to, as the end of a sentence."""
     if shortage.certain:
         return "there are too few nodes for all of them, so a pod will stay Pending"
     at_risk = listed(keys_of(contention.named(shortage.at_risk)), 3)

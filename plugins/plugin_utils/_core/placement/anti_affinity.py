@@ -1,4 +1,4 @@
-"""Required pod anti-affinity: which pods keep which others away."""
+"""Finds which pods keep which others away by required pod anti-affinity."""
 
 from __future__ import annotations
 
@@ -18,12 +18,15 @@ _NAMESPACE = "pod namespace"
 
 
 class Term(NamedTuple):
+    """One term of a required pod anti-affinity."""
+
     topology_key: str
     selector: Selector
     namespaces: tuple[str, ...]
     namespace_selector: Selector | None
 
     def reaches(self, namespace: str, namespaces: Namespaces) -> bool:
+        """Tells whether the term applies to pods in this namespace."""
         if namespace in self.namespaces or self.namespace_selector is None:
             return namespace in self.namespaces
         labels = {**text_labels(namespaces[namespace].labels), "kubernetes.io/metadata.name": namespace}
@@ -38,7 +41,7 @@ class Peer(NamedTuple):
     terms: tuple[Term, ...] = ()
 
     def keys_against(self, other: Peer, namespaces: Namespaces) -> set[str]:
-        """The topology keys by which either keeps the other away."""
+        """Returns the topology keys by which either keeps the other away."""
         return {
             term.topology_key
             for one, target in ((self, other), (other, self))
@@ -48,7 +51,10 @@ class Peer(NamedTuple):
 
 
 def peer_of(namespace: str, template: Obj, version: str) -> Peer:
-    """`version` stands for the hash that the controller will label the pods with."""
+    """Reads a pod template's labels and anti-affinity.
+
+    `version` stands for the hash that the controller will label the pods with.
+    """
     labels = dict.fromkeys(_VERSION_LABELS, version) | text_labels(mapping(template, "metadata", "labels"))
     found = entries(template, "spec", "affinity", "podAntiAffinity", REQUIRED)
     # A term with no label selector matches no pod.
@@ -83,6 +89,7 @@ class Peers:
         self._sets: dict[tuple[str, str | None], int] = {}
 
     def targets(self, term: Term) -> int:
+        """Returns the pods that the term selects, as a mask of their positions."""
         names = term.namespaces if term.namespace_selector is None else self.label_values(_NAMESPACE)
         reached = union(self.labelled(_NAMESPACE, name) for name in names if term.reaches(name, self._namespaces))
         return reached and reached & select(term.selector, self)

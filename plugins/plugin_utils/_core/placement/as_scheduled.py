@@ -27,7 +27,7 @@ def where_they_run(workloads: Iterable[Workload], running: Sequence[Workload], p
 
 
 def with_ports_seen_by(version: tuple[int, ...] | None, workloads: Iterable[Workload]) -> list[Workload]:
-    """On an older Kubernetes, a port that only a native sidecar declares is as good as undeclared."""
+    """Marks as undeclared the ports that only a native sidecar declares, on a Kubernetes too old to see them."""
     if version is None or version >= _SEES_SIDECAR_PORTS:
         return list(workloads)
     return [_without_sidecar_ports(workload) for workload in workloads]

@@ -1,4 +1,6 @@
-"""Whether new pods find CPU, memory and a pod's place on their nodes: in every order, in some, or in none."""
+"""Works out whether new pods find enough CPU, memory and pod slots on their nodes: in every order, in some, or
+in none.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +29,11 @@ class Need(NamedTuple):
 
 
 class Lack(NamedTuple):
-    """`alone` and `together`: a pod stays Pending. `unlucky`: in some orders. `preempting`: it evicts what runs."""
+    """A workload whose pods may not find the resources that they request.
+
+    With the outcome `alone` or `together` a pod stays Pending, with `unlucky` it does so in some orders, and with
+    `preempting` it evicts what runs.
+    """
 
     need: Need
     outcome: Literal["alone", "together", "unlucky", "preempting"]
@@ -36,8 +42,13 @@ class Lack(NamedTuple):
 
 
 class Capacity:
+    """What each node has free, given the pods that run on it."""
+
     def __init__(self, allocatable: Mapping[int, Amounts], running: Iterable[tuple[int, int, Amounts]]) -> None:
-        """`allocatable` is by a node's position in the fleet. Each running pod is its node, priority and request."""
+        """Adds up what is in use.
+
+        `allocatable` is by a node's position in the fleet. Each running pod is its node, priority and request.
+        """
         self._allocatable = allocatable
         self._used: dict[int, dict[int, Amounts]] = {node: {} for node in allocatable}
         for node, priority, request in running:
@@ -45,6 +56,7 @@ class Capacity:
         self._free: dict[int | None, dict[int, Amounts]] = {}
 
     def lacks(self, needs: Sequence[Need]) -> Iterator[Lack]:
+        """Yields a Lack for each workload whose new pods may not all fit."""
         idle, everything = self._free_for(None), _total(needs)
         least = tuple(map(min, zip(*idle.values(), strict=True)))
         if all(need <= free for need, free in zip(_total(needs, per_node=True), least, strict=True)):
@@ -59,7 +71,7 @@ class Capacity:
                 yield lack._replace(need=need, rivals=rivals)
 
     def _free_for(self, priority: int | None) -> dict[int, Amounts]:
-        """What is free on each node, once every pod of a lower priority is preempted."""
+        """Returns what is free on each node, once every pod of a lower priority is preempted."""
         if priority not in self._free:
             self._free[priority] = free = dict(self._allocatable)
             for node, by_priority in self._used.items():
@@ -101,7 +113,7 @@ class Capacity:
 
 
 def scarce_resources(lack: Lack) -> list[str]:
-    """The resources that keep one more pod off the nodes that are short."""
+    """Returns the resources that keep one more pod off the nodes that are short."""
     request = lack.need.request
     return [
         resource
@@ -128,7 +140,7 @@ def _total(needs: Iterable[Need], per_node: bool = False) -> Amounts:
 
 
 def _less(free: Mapping[int, Amounts], rivals: Sequence[Need]) -> dict[int, Amounts]:
-    """What is left on each node when every rival has as many pods there as it can."""
+    """Returns what is left on each node when every rival has as many pods there as it can."""
     by_nodes: dict[NodeSet, Amounts] = {}
     for rival in rivals:
         by_nodes[rival.nodes] = plus(by_nodes.get(rival.nodes, NOTHING), rival.request, rival.per_node)
@@ -145,6 +157,6 @@ def _exceeds(total: Amounts, free: Iterable[Amounts]) -> bool:
 
 
 def _places_taken(need: Need, rival: Need) -> int:
-    """The most pods of `need` that one pod of the rival keeps off a node."""
+    """Returns the most pods of `need` that one pod of the rival keeps off a node."""
     pairs = zip(rival.request, need.request, strict=True)
     return min(max(-(-theirs // ours) for theirs, ours in pairs if ours), need.per_node)

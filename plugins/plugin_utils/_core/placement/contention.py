@@ -1,4 +1,4 @@
-"""`Placer.can_meet` for many workloads at once. A set of workloads is a mask of their positions."""
+"""Answers `Placer.can_meet` for many workloads at once. A set of workloads is a mask of their positions."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ SocketUsers = dict[PortId, dict[Socket, int]]
 
 
 class Contention:
-    """`subjects` are the workloads to report on. Those that want no pod and have none are left out."""
+    """Which workloads can share a node, and which the scheduler keeps apart by a port or by anti-affinity.
+
+    `subjects` are the workloads to report on. Those that want no pod and have none are left out.
+    """
 
     def __init__(self, subjects: Iterable[Workload], others: Iterable[Workload], placer: Placer) -> None:
         self.placer = placer
@@ -32,15 +35,19 @@ class Contention:
         self.by_port = [users_of(sockets, self.declarers, scheduler_parts) for sockets in declared]
 
     def named(self, mask: int) -> list[Workload]:
+        """Returns the workloads in a mask."""
         return [self.workloads[position] for position in members(mask)]
 
     def by_this_port(self, position: int, port: PortId) -> int:
+        """Returns the workloads that declare this port on an address that the scheduler sees as this workload's."""
         sockets = [socket for socket, users in self.declarers[port].items() if users >> position & 1]
         return users_of(sockets, self.declarers, scheduler_parts)
 
     @cached_property
     def averse(self) -> list[dict[str, int]]:
-        """For each workload and topology key, those that anti-affinity parts from it, whichever of the two has it."""
+        """For each workload and topology key, the workloads that anti-affinity parts from it, whichever has the
+        term.
+        """
         found: list[dict[str, int]] = [{} for _ in self.workloads]
         if not has_anti_affinity(self.workloads):
             return found
@@ -58,7 +65,7 @@ class Contention:
         return found
 
     def sharing(self, position: int, among: int) -> int:
-        """The others that are eligible for one of its nodes; with no node list, that may be."""
+        """Returns the other workloads that are eligible for one of this one's nodes, or with no node list may be."""
         among &= ~(1 << position)
         if not among:
             return 0
@@ -67,7 +74,7 @@ class Contention:
         return self._compatibles.of(position, among)
 
     def meeting(self, position: int, among: int) -> int:
-        """The others whose pods can be on a node with one of its pods."""
+        """Returns the other workloads whose pods can be on a node with one of this one's pods."""
         workload = self.workloads[position]
         found = self.sharing(position, among & ~self.by_port[position])
         for key, averse in self.averse[position].items():
@@ -80,7 +87,7 @@ class Contention:
         return found
 
     def beside(self, position: int, among: int) -> int:
-        """The others that have a pod on a node with one of its pods now."""
+        """Returns the other workloads that have a pod on a node with one of this one's pods now."""
         nodes = self.workloads[position].running_on
         return nodes and among & ~(1 << position) & self._running.of(nodes)
 
@@ -103,6 +110,7 @@ def has_anti_affinity(workloads: Iterable[Workload]) -> bool:
 
 
 def socket_users(sockets_of_each: Sequence[Iterable[Socket]]) -> SocketUsers:
+    """Indexes workloads by their sockets: for each port and socket, the mask of those that have it."""
     found: SocketUsers = {}
     for position, sockets in enumerate(sockets_of_each):
         for socket in sockets:
@@ -112,6 +120,7 @@ def socket_users(sockets_of_each: Sequence[Iterable[Socket]]) -> SocketUsers:
 
 
 def users_of(sockets: Iterable[Socket], users: SocketUsers, clash: Callable[[Socket, Socket], bool]) -> int:
+    """Returns the mask of the workloads that have a socket that clashes with one of these."""
     return union(mask for socket in sockets for other, mask in users[socket[:2]].items() if clash(socket, other))
 
 

@@ -1,4 +1,4 @@
-"""Node objects as a fleet."""
+"""Reads Node objects into a Fleet."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ UNREACHABLE = Taint(CONDITION_PREFIX + "unreachable", "", "NoSchedule")
 
 
 def fleet_of(node_objects: Iterable[Obj], source: str) -> Fleet:
-    """Of two nodes with one name, the later counts."""
+    """Builds a Fleet from Node objects. Of two nodes with one name, the later counts."""
     nodes = {node.name: node for node in map(_node, node_objects) if node.name}
     return Fleet(nodes.values(), source)
 

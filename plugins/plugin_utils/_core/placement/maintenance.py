@@ -13,7 +13,7 @@ _UNREADY = (NOT_READY.key, UNREACHABLE.key)
 
 
 def set_aside(fleet: Fleet) -> Fleet:
-    """The fleet without the taints that Kubernetes sets and lifts itself, so that no plan depends on them."""
+    """Returns the fleet without the taints that Kubernetes sets and lifts itself, so that no plan depends on them."""
 
     def lasting(node: Node) -> Node:
         passing = tuple(taint for taint in node.taints if taint.key.startswith(CONDITION_PREFIX))
@@ -26,11 +26,12 @@ def set_aside(fleet: Fleet) -> Fleet:
 
 
 def unready_nodes(fleet: Fleet) -> NodeSet:
+    """Returns the nodes that are not ready or cannot be reached."""
     return union(nodes for taints, nodes in fleet.by_passing.items() if any(t.key in _UNREADY for t in taints))
 
 
 def closed_to(pod: Obj, fleet: Fleet, daemon: bool = False) -> NodeSet:
-    """The nodes where a new pod with this spec cannot start for now."""
+    """Returns the nodes where a new pod with this spec cannot start for now."""
     tolerations = tolerations_of(pod, daemon)
     return unready_nodes(fleet) | union(
         nodes
@@ -40,7 +41,7 @@ def closed_to(pod: Obj, fleet: Fleet, daemon: bool = False) -> NodeSet:
 
 
 def with_reasons(nodes: NodeSet, fleet: Fleet) -> str:
-    """Such as `n1 (cordoned) and n2 (not ready)`."""
+    """Lists nodes with why they take no pod, such as `n1 (cordoned) and n2 (not ready)`."""
     words = {CORDONED.key: "cordoned", **dict.fromkeys(_UNREADY, "not ready")}
 
     def reasons(name: str) -> str:
@@ -51,6 +52,7 @@ def with_reasons(nodes: NodeSet, fleet: Fleet) -> str:
 
 
 def how_to_end(nodes: NodeSet, fleet: Fleet) -> str:
+    """Returns the fix that brings these nodes back into service."""
     cordoned = [name for name in fleet.names(nodes) if CORDONED in fleet.node(name).passing]
     if cordoned:
         return f"When the maintenance is over:\n  kubectl uncordon {' '.join(cordoned)}"

@@ -12,6 +12,7 @@ def union(masks: Iterable[int]) -> int:
 
 
 def members(mask: int) -> Iterator[int]:
+    """Yields the position of each member, lowest first."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
@@ -19,7 +20,7 @@ def members(mask: int) -> Iterator[int]:
 
 
 def first(mask: int, count: int) -> int:
-    """The lowest `count` members."""
+    """Returns the lowest `count` members."""
     if count == 1:
         return mask & -mask
     low, high = 0, mask.bit_length()
@@ -33,7 +34,7 @@ def first(mask: int, count: int) -> int:
 
 
 def components(among: int, neighbours: Callable[[int], int]) -> Iterator[int]:
-    """The connected groups of a graph whose edges run both ways."""
+    """Yields the connected groups of a graph whose edges run both ways."""
     while among:
         group = frontier = among & -among
         while frontier:
@@ -60,6 +61,7 @@ class Overlaps:
         self._known: dict[int, int] = {}
 
     def of(self, nodes: int) -> int:
+        """Returns the positions of the sets that share a node with this one, as a mask."""
         if nodes not in self._known:
             self._known[nodes] = self._below(nodes, len(self._levels) - 1, 0)
         return self._known[nodes]

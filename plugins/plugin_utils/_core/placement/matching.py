@@ -1,4 +1,4 @@
-"""Giving pods a node each: a maximum flow that moves whole sets of nodes at a time."""
+"""Gives pods a node each, by a maximum flow that moves whole sets of nodes at a time."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ from .masks import Overlaps, first, members
 
 
 class PodGroup(NamedTuple):
+    """A number of pods, each of which needs one of these nodes to itself."""
+
     nodes: NodeSet
     pods: int
 
 
 class Matching:
-    """No two wants share a node."""
+    """Places as many pods of the groups as it can, one on each node."""
 
     def __init__(self, wants: Sequence[PodGroup]) -> None:
         self._wants = wants
@@ -32,7 +34,10 @@ class Matching:
         self.placed = self._used.bit_count()
 
     def _chain_to_a_free_node(self, start: int) -> list[int]:
-        """Wants of which each can take a node from the next, and the last a free one."""
+        """Finds a way to get one more node for a group, or returns [] and records the groups that are overfull.
+
+        The way is a list of groups: each can take a node that the next one holds, and the last can take a free node.
+        """
         chains, seen = [[start]], self.overfull | 1 << start
         for chain in chains:
             nodes = self._wants[chain[-1]].nodes

@@ -1,4 +1,4 @@
-"""Why a workload's pods cannot be on some nodes, and what would let them."""
+"""Explains why a workload's pods cannot be on some nodes, and what would let them."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _LABELS_SHOWN = 20
 
 
 class Miss(NamedTuple):
+    """One reason why a workload's pods cannot be on some nodes."""
+
     nodes: NodeSet
     cause: str
     fix: str = ""
@@ -27,7 +29,7 @@ class Miss(NamedTuple):
 
 
 def explain(workload: Workload, nodes: NodeSet, placer: Placer) -> tuple[str, str]:
-    """Each cause with its nodes, and the fix for all of them."""
+    """Returns each cause with its nodes, and the fix for all of them."""
     misses = [miss for miss in _misses(workload, nodes, placer) if miss.nodes]
     shown = misses[:_CAUSES_SHOWN]
     causes = [f"on {listed(placer.fleet.names(miss.nodes))}, {miss.cause}" for miss in shown]
@@ -49,12 +51,14 @@ def how_to_tolerate(workload: Workload, taints: list[Taint]) -> str:
 
 
 def added_selector(added: NamespaceSelector, namespace: str) -> str:
+    """Names the node selector that admission adds, and where it comes from, for a message."""
     if added.is_cluster_default:
         return f"the cluster's default node selector {added.text}"
     return f"the node selector {added.text} of namespace {namespace}"
 
 
 def how_to_clear(added: NamespaceSelector, namespace: str, placer: Placer) -> str:
+    """Returns the fix that frees a namespace's pods of that added selector."""
     if placer.namespaces[namespace].planned:
         return f'Set the annotation `{added.annotation}: ""` on namespace {namespace}, in its manifest or with an edit.'
     return (
@@ -65,12 +69,16 @@ def how_to_clear(added: NamespaceSelector, namespace: str, placer: Placer) -> st
 
 
 def own_selector(fit: Fit) -> str:
+    """Returns as text what the pod itself asks of its node, without what its namespace adds."""
     imposed = len(equalities(fit.added.labels))
     return " or ".join(as_text(term[: len(term) - imposed]) for term in fit.terms) or "(an empty node affinity)"
 
 
 def labels_there(placer: Placer, keys: list[str]) -> str:
-    """The labels that nodes have, with those of the given keys first. Other labels of many values are left out."""
+    """Returns the labels that nodes have, with those of the given keys first.
+
+    Other labels of many values are left out.
+    """
     others = sorted(placer.label_keys - set(keys), key=lambda key: (_is_routine(key), key))
     found = []
     for key in (*keys, *others):

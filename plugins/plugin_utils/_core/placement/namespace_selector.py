@@ -28,6 +28,7 @@ class NamespaceSelector(NamedTuple):
 def namespace_selector(
     name: str, namespaces: Namespaces, existing: Existing, platform: str, inventory_default: Mapping[str, str]
 ) -> NamespaceSelector:
+    """Returns the node selector that admission adds in a namespace: its own, or else the cluster's default."""
     namespace = namespaces[name]
     if KUBERNETES_ANNOTATION in namespace.annotations:
         return _parsed(label_text(namespace.annotations[KUBERNETES_ANNOTATION]), KUBERNETES_ANNOTATION)

@@ -1,4 +1,4 @@
-"""Where a workload's pods may land, and whether two pods can land together."""
+"""Works out where a workload's pods may land, and whether two pods can land together."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from .topology import NODE, Topology
 
 
 class Fit(NamedTuple):
-    """Each rule that narrows a pod's nodes."""
+    """The nodes that a pod may land on, with each rule that narrows them."""
 
     own: Mapping[str, str]  # its nodeSelector
     added: NamespaceSelector
@@ -37,16 +37,21 @@ class Fit(NamedTuple):
 
 
 def pods_namespace(workload: Workload) -> str:
-    """An IngressController's pods are not in its own namespace."""
+    """Returns the namespace of the workload's pods. An IngressController's are not in its own."""
     return namespace_of(workload.manifest) or workload.namespace
 
 
 def scheduler_parts(one: Socket, other: Socket) -> bool:
-    """Whether the scheduler sees two declared ports as one. Unlike the kernel, it knows no wildcard but 0.0.0.0."""
+    """Tells whether the scheduler sees two declared ports as one.
+
+    Unlike the kernel, it knows no wildcard but 0.0.0.0.
+    """
     return one[:2] == other[:2] and (one.address == other.address or ANY_V4 in (one.address, other.address))
 
 
 class Placer:
+    """Applies the scheduler's rules for choosing nodes to workloads, and remembers the answers."""
+
     def __init__(
         self,
         fleet: Fleet,
@@ -65,13 +70,14 @@ class Placer:
         self._peers: dict[Workload, Peer] = {}
 
     def place(self, workload: Workload) -> Workload:
+        """Returns the workload with the nodes that it may land on, and its whole node selector."""
         fit = self.fit(workload)
         placed = replace(workload, nodes=fit.nodes, selector={**fit.added.labels, **fit.own})
         self._fits[placed] = self._fits.pop(workload)
         return placed
 
     def can_meet(self, one: Workload, other: Workload) -> bool:
-        """Whether a pod of each can be on one node. Given one workload twice: whether two of its replicas can."""
+        """Tells whether a pod of each can be on one node. Given one workload twice: whether two of its replicas can."""
         if one is other and (one.replicas or 0) < 2:
             return False
         shared = one.nodes & other.nodes
@@ -87,12 +93,12 @@ class Placer:
         return True
 
     def keys_apart(self, workload: Workload) -> set[str]:
-        """The topology keys by which its own pods keep apart."""
+        """Returns the topology keys by which its own pods keep apart."""
         keys = self._keys_from(workload, self.peer(workload))
         return keys | {NODE} if workload.replicas is None else keys
 
     def keys_from_old_pods(self, workload: Workload) -> set[str]:
-        """The topology keys by which its pods keep apart from those of its last version."""
+        """Returns the topology keys by which its pods keep apart from those of its last version."""
         return self._keys_from(workload, peer_of(pods_namespace(workload), pod_template(workload.manifest), "old"))
 
     def _keys_from(self, workload: Workload, sibling: Peer) -> set[str]:
@@ -100,6 +106,7 @@ class Placer:
         return keys | {NODE} if any(claim.declared for claim in workload.claims) else keys
 
     def fit(self, workload: Workload) -> Fit:
+        """Returns the nodes that the workload's selector, its namespace and its tolerations allow."""
         if workload not in self._fits:
             pod, added = workload.pod, self._added_in(pods_namespace(workload))
             if added.is_cluster_default and workload.running_on and not self._knows(pods_namespace(workload)):
@@ -115,7 +122,7 @@ class Placer:
         return self._fits[workload]
 
     def barred(self, pod: Obj, daemon: bool) -> dict[Taint, NodeSet]:
-        """Each taint that the pod does not tolerate, with its nodes."""
+        """Returns each taint that the pod does not tolerate, with its nodes."""
         tolerations = tolerations_of(pod, daemon)
         if tolerations not in self._barred:
             self._barred[tolerations] = {
@@ -126,6 +133,7 @@ class Placer:
         return self._barred[tolerations]
 
     def peer(self, workload: Workload) -> Peer:
+        """Returns the workload's pods as anti-affinity sees them."""
         if workload not in self._peers:
             peer = peer_of(pods_namespace(workload), pod_template(workload.manifest), workload.key)
             # Only the scheduler minds anti-affinity. No term reaches a pod that has no namespace and no labels.
@@ -151,7 +159,10 @@ class Placer:
         return dict(sorted(found.items()))
 
     def _admitted(self, workload: Workload) -> Obj:
-        """The pod with its namespace's default tolerations. The DaemonSet controller picks nodes without them."""
+        """Returns the pod with its namespace's default tolerations.
+
+        The DaemonSet controller picks nodes without them.
+        """
         added = default_tolerations(self.namespaces[pods_namespace(workload)]) if workload.replicas is not None else []
         return workload.pod | {"tolerations": entries(workload.pod, "tolerations") + added} if added else workload.pod
 

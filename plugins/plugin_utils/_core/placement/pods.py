@@ -1,4 +1,4 @@
-"""A cluster's pods, folded into the workloads that own them. This is the only loop over every pod."""
+"""Groups a cluster's pods by the workloads that own them. This is the only loop over every pod."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ class Version(NamedTuple):
 
 
 def pods_by_owner(existing: Existing) -> dict[Identity, list[Version]]:
-    """Finished pods are left out. A pod with no workload above it is its own owner, of kind Pod."""
+    """Groups pods by their workload, and then by their template.
+
+    Finished pods are left out. A pod with no workload above it is its own owner, of kind Pod.
+    """
     owners: dict[Identity, list[Version]] = {}
     latest: dict[tuple[Any, ...], tuple[Version, list[Version]]] = {}
     for pod in existing.all("Pod"):
@@ -56,12 +59,13 @@ def pods_by_owner(existing: Existing) -> dict[Identity, list[Version]]:
 
 
 def owner_identity(pod: Obj, existing: Existing) -> Identity:
-    """The workload that a pod belongs to."""
+    """Returns the workload that a pod belongs to."""
     kind, name = _maker(pod["metadata"], str(dig(pod, "spec", "nodeName")))
     return top_owner((kind, namespace_of(pod) or "default", name), existing, pod)
 
 
 def top_owner(identity: Identity, existing: Existing, pod: Obj | None = None) -> Identity:
+    """Follows a ReplicaSet, Job or the like up to the workload that made it."""
     kind, namespace, name = identity
     if kind not in _PARENTS:
         return identity

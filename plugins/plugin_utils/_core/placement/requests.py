@@ -22,7 +22,10 @@ def plus(one: Amounts, other: Amounts, times: int = 1) -> Amounts:
 
 
 def times_within(request: Amounts, free: Amounts) -> int:
-    """How many such pods fit. The scheduler ignores a resource that a pod does not ask for."""
+    """Counts the pods with this request that fit into what is free.
+
+    The scheduler ignores a resource that a pod does not ask for.
+    """
     return max(min(have // need for need, have in zip(request, free, strict=True) if need), 0)
 
 
@@ -34,7 +37,7 @@ def allocatable_of(node: Obj) -> Amounts | None:
 
 
 def request_of(pod: Obj) -> Amounts:
-    """As the scheduler adds it up: an init container runs alone but for the sidecars that came before it."""
+    """Adds up a pod's requests as the scheduler does: an init container runs alone but for the sidecars before it."""
     lasting = peak = NOTHING
     for container in entries(pod, "initContainers"):
         now = plus(lasting, _of_container(container))
@@ -51,13 +54,14 @@ def request_of(pod: Obj) -> Amounts:
 
 
 def in_words(resource: str, amount: int) -> str:
+    """Writes an amount of a resource as Kubernetes does, such as 100m or 256Mi."""
     if resource == "pods":
         return str(amount)
     return f"{amount}m" if resource == "cpu" else f"{amount // 2**20}Mi" if amount >= 2**20 else str(amount)
 
 
 def _of_container(container: Obj) -> Amounts:
-    """A limit stands for a request that is left out."""
+    """Returns a container's requests. A limit stands for a request that is left out."""
     resources = container.get("resources")
     if not resources:
         return NOTHING
@@ -91,7 +95,7 @@ class Priorities:
         self._default = min(defaults, default=Priority(0))
 
     def of(self, pod: Obj) -> Priority | None:
-        """None when its class is unknown."""
+        """Returns a pod's priority, or None when its class is unknown."""
         if isinstance(pod.get("priority"), int):
             return _priority(pod["priority"], pod)
         return self._classes.get(str(pod["priorityClassName"])) if pod.get("priorityClassName") else self._default

@@ -1,4 +1,4 @@
-"""Whether pods that the scheduler keeps apart all find a node: in every order, in some, or in none."""
+"""Works out whether pods that the scheduler keeps apart all find a node: in every order, in some, or in none."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class _Demand(NamedTuple):
 
 
 class Room:
-    """Pods that run stay where they are. Needs a node list."""
+    """Finds the workloads of a Contention that may run out of nodes. Pods that run stay put. Needs a node list."""
 
     def __init__(self, contention: Contention) -> None:
         self.contention, self._topology = contention, contention.placer.topology
@@ -51,6 +51,7 @@ class Room:
         self._waiting = union(1 << position for position in positions if self.demands[position].pods)
 
     def shortages(self) -> Iterator[Shortage]:
+        """Yields each set of workloads that take each other's nodes, the certain cases first."""
         at_risk = union(1 << at for at in members(self._waiting) if self.rivals[at] and self.may_lack_room(at))
         doomed = union(1 << position for position in members(at_risk) if not self._fits(position, 0, 0))
         # Whoever finds room in every order can be placed last, so only those at risk can be too many.
@@ -75,7 +76,7 @@ class Room:
             yield Shortage(involved, involved & at_risk, False, not involved & unsettled)
 
     def may_lack_room(self, position: int, extra: int = 0) -> bool:
-        """Whether its pods, and `extra` more, fail to fit after its rivals have taken all that they can."""
+        """Tells whether its pods, and `extra` more, fail to fit after its rivals have taken all that they can."""
         free, pods, _ = self.demands[position]
         lost, exposed, by_node = 0, 0, self._exclusive[position] & self._waiting
         for key, rivals in self._by_domain[position].items():
@@ -95,6 +96,7 @@ class Room:
         return not self._fits(position, extra, lost)
 
     def never_fits_one_more(self, position: int) -> bool:
+        """Tells whether one more pod of the workload finds no node in any order of scheduling."""
         if not self._fits(position, 1, 0):
             return True
         try:
@@ -104,7 +106,7 @@ class Room:
             return False
 
     def contested_ports(self, shortage: Shortage) -> dict[PortId, int]:
-        """Each declared port that is a cause of the shortage, with those that compete through it."""
+        """Returns each declared port that is a cause of the shortage, with the workloads that compete through it."""
         found: dict[PortId, int] = {}
         for position in members(shortage.at_risk):
             rivals = self.rivals[position] & shortage.involved
@@ -114,7 +116,7 @@ class Room:
         return {port: mask for port, mask in sorted(found.items()) if mask & self.contention.subjects}
 
     def reach(self, position: int) -> NodeSet:
-        """Where its pods are, or may yet land."""
+        """Returns where its pods are, or may yet land."""
         free, pods, _ = self.demands[position]
         return self.fixed[position] | (free if pods else 0) if self.fixed[position] else self._nodes(position)
 
@@ -159,11 +161,14 @@ class Room:
 
     @staticmethod
     def _covered_by(supply: tuple[PodGroup, ...], free: NodeSet, own_pods: int, among: NodeSet) -> int:
-        """The most of these nodes that a workload's rivals can be on. Its own pods, on `free`, are in the supply."""
+        """Counts the most of these nodes that a workload's rivals can be on.
+
+        Its own pods, on `free`, are in the supply.
+        """
         return Matching([PodGroup(nodes & among, count - own_pods * (nodes == free)) for nodes, count in supply]).placed
 
     def _fits(self, position: int, extra: int, lost: int) -> bool:
-        """Whether its pods fit with the worst choice of so many of its nodes lost."""
+        """Tells whether its pods fit with the worst choice of so many of its nodes lost."""
         free, pods, keys = self.demands[position]
         if not lost:
             most = self._topology.capacity(keys, free)
@@ -176,7 +181,10 @@ class Room:
         return left >= (pods + extra if keys else 1)
 
     def _want(self, position: int, key: str, extra: int = 0) -> PodGroup:
-        """The fewest domains that its pods fit in. One node stands for each domain."""
+        """Returns a workload's pods as a PodGroup that needs the fewest domains that they fit in.
+
+        One node stands for each domain.
+        """
         free, pods, keys = self.demands[position]
         if key == NODE:
             return PodGroup(free, pods + extra if self._topology.capacity(keys, free) is not None else 1)
@@ -200,7 +208,10 @@ class Room:
         return union(1 << positions[at] for at in members(Matching(wants).overfull))
 
     def _overfull(self, group: int, key: str, with_one_more: int | None = None) -> int:
-        """Rivals with the same nodes and the same other rivals are one team, whose needs add up."""
+        """Returns the workloads of a group that cannot all be placed.
+
+        Rivals with the same nodes and the same other rivals are one team, whose needs add up.
+        """
         teams: dict[tuple[NodeSet, int], int] = {}
         needs: dict[tuple[NodeSet, int], int] = {}
         for position in members(group):
@@ -219,7 +230,7 @@ class Room:
         return union(teams[position][2] for position in members(found))
 
     def _groups(self, at_risk: int, culprits: int) -> Iterator[int]:
-        """Those at risk, each with its rivals among the culprits, joined where they have one in common."""
+        """Groups each workload at risk with its rivals among the culprits, and joins groups that have one in common."""
         edges = dict.fromkeys(members(at_risk), 0)
         for position in edges:
             rivals = self.rivals[position] & culprits

@@ -1,4 +1,4 @@
-"""What runs already, as workloads."""
+"""Reads what runs in the cluster as workloads."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from .versions import Running
 
 
 def running_workloads(existing: Existing, placer: Placer, programs: tuple[Program, ...] = ()) -> list[Workload]:
-    """Those that take host ports or are berth's, in order of namespace and name."""
+    """Returns the running workloads that take host ports or are berth's, in order of namespace and name."""
     manifests = {(obj["kind"], *identity_of(obj)[1:]): obj for obj in _top_objects(existing)}
     controllers = {}
     for controller in existing.all("IngressController"):
@@ -115,7 +115,7 @@ def _workload(
 def _lingering(
     workload: Workload, versions: list[Version], placer: Placer, release: Release | None
 ) -> dict[Claim, NodeSet]:
-    """The ports that pods hold although the template no longer has them, with their nodes."""
+    """Returns the ports that pods hold although the template no longer has them, with their nodes."""
     current = {claim.socket[:2] for claim in workload.claims}
     nodes: dict[Claim, list[str]] = {}
     by_port: dict[tuple[int, str], Claim] = {}

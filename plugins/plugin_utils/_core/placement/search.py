@@ -1,5 +1,7 @@
-"""Whether wants can all be met when only some pairs of them may not share a node. That is graph colouring, so the
-search is exact but bounded."""
+"""Works out whether groups of pods all fit when only some pairs of them may not share a node.
+
+That is graph colouring, so the search is exact but bounded.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +19,13 @@ _MOST_STEPS = 20_000
 
 
 class TooHard(Exception):
+    """The search has reached its bounds without an answer."""
+
     pass
 
 
 def overfull(wants: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
-    """The positions of wants that cannot all be met, or 0. A want shares no node with its rivals."""
+    """Returns the positions of groups that cannot all be placed, or 0. A group shares no node with its rivals."""
     everyone = (1 << len(wants)) - 1
     if len(wants) > _MOST_WANTS:
         raise TooHard
@@ -35,7 +39,7 @@ def overfull(wants: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
 
 
 def _cliques(candidates: int, edges: Sequence[int], chosen: int = 0, tried: int = 0) -> Iterator[int]:
-    """The maximal ones, by Bron and Kerbosch."""
+    """Yields the maximal cliques of a graph, by the algorithm of Bron and Kerbosch."""
     if not candidates | tried:
         yield chosen
         return
@@ -47,7 +51,10 @@ def _cliques(candidates: int, edges: Sequence[int], chosen: int = 0, tried: int 
 
 
 def _can_be_met(wants: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
-    """Decides how many nodes of each class get each largest set of wants that can share a node."""
+    """Searches for a way to place every group.
+
+    It decides how many nodes of each class go to each largest set of groups that can share a node.
+    """
     sets = [want.nodes for want in wants]
     classes = sorted(split_alike(union(sets), sets), key=int.bit_count)
     friends = [~(others | 1 << position) for position, others in enumerate(rivals)]

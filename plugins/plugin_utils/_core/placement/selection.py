@@ -1,4 +1,4 @@
-"""Which nodes a pod asks for: nodeSelector, nodeName and required node affinity."""
+"""Reads which nodes a pod asks for: nodeSelector, nodeName and required node affinity."""
 
 from __future__ import annotations
 
@@ -17,16 +17,19 @@ NODE_NAME = "node name"
 
 
 class Labelled(Protocol):
+    """Things that a label selector picks from: nodes, or pods."""
+
     all: int
 
     def label_values(self, key: str) -> Iterable[str]:
-        """The values that the label has."""
+        """Returns the values that the label has."""
 
     def labelled(self, key: str, value: str | None = None) -> int:
-        """Those that have the label, with this value if one is given."""
+        """Returns the members that have the label, with this value if one is given."""
 
 
 def select(selector: Selector, among: Labelled) -> int:
+    """Returns the members that a label selector matches."""
     found = among.all
     for requirement in selector:
         key, operator, values = requirement
@@ -41,7 +44,10 @@ def select(selector: Selector, among: Labelled) -> int:
 
 
 def affinity_terms(pod: Obj) -> tuple[Selector, ...]:
-    """A node must match one of these. A term with no requirement matches no node, so it is left out."""
+    """Returns the terms of a pod's required node affinity, of which a node must match one.
+
+    A term with no requirement matches no node, so it is left out.
+    """
     required = dig(pod, "affinity", "nodeAffinity", REQUIRED)
     if not isinstance(required, dict):
         return ((),)
@@ -53,7 +59,7 @@ def affinity_terms(pod: Obj) -> tuple[Selector, ...]:
 
 
 def alternatives(pod: Obj, node_selector: Mapping[str, str]) -> tuple[Selector, ...]:
-    """All that a pod asks of its node, as selectors of which one must match."""
+    """Returns all that a pod asks of its node, as selectors of which one must match."""
     common = equalities(node_selector)
     if pod.get("nodeName"):
         common += (Requirement(NODE_NAME, "In", (str(pod["nodeName"]),)),)
@@ -72,7 +78,7 @@ def nodes_matching(terms: Iterable[Selector], fleet: Fleet) -> NodeSet:
 
 
 def compatible(ones: Iterable[Selector], others: tuple[Selector, ...]) -> bool:
-    """Whether some node could match both."""
+    """Tells whether some node could match both."""
     return any(satisfiable(one + other) for one in ones for other in others)
 
 
@@ -92,6 +98,7 @@ class Compatibles:
         self._compatible = cache(compatible)
 
     def of(self, position: int, among: int) -> int:
+        """Returns the pods in `among` whose selectors some node could match together with this pod's."""
         terms, found = self._pods[position], 0
         for key, _, value in _always_equal(terms):
             among &= ~self._any_value[key] | self._demanding[key][value]

@@ -21,6 +21,7 @@ _TOLERATIONS = [{"key": key, "operator": "Exists"} for key in (*CONTROL_PLANE_RO
 
 
 def service_lb_ports(services: Iterable[Obj], placer: Placer) -> Iterator[ServicePort]:
+    """Yields each port that ServiceLB takes for these Services, with its nodes."""
     distribution, fleet = distribution_of(placer.existing.all("Node")), placer.fleet
     if not distribution.runs_service_lb:
         return
@@ -41,7 +42,7 @@ def service_lb_ports(services: Iterable[Obj], placer: Placer) -> Iterator[Servic
 
 
 def service_of_load_balancer(workload: Workload) -> str:
-    """The namespace/name of the Service that ServiceLB made this workload for; empty for any other workload."""
+    """Returns the namespace/name of the Service that ServiceLB made this workload for; empty for any other workload."""
     own = {
         str(key).partition("/")[2]: value for key, value in workload.pod_labels.items() if "svccontroller." in str(key)
     }

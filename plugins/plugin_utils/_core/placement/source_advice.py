@@ -15,7 +15,10 @@ from ..model.workload import Workload
 
 
 def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str:
-    """Ends a sentence. A list in `value` is added to the list that is there."""
+    """Says how to set a field in the file or chart that the workload comes from.
+
+    Ends a sentence. A list in `value` is added to the list that is there.
+    """
     manifest, source = workload.manifest, workload.written and workload.written.source
     if source and all(isinstance(step, str) for step in path) and (found := source.value_to_set(manifest, path, value)):
         return f"set {values_named([found])}:\n{as_block(nested(found.keys, found.value))}"
@@ -27,6 +30,7 @@ def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str
 
 
 def values_named(values: Sequence[ChartValue]) -> str:
+    """Names chart values for a message, each with where it is set."""
     names = [".".join(value.keys) + _where_set(value) for value in values]
     return f"the chart value{'s' * (len(values) > 1)} {listed(names)}"
 
@@ -36,4 +40,5 @@ def _where_set(value: ChartValue) -> str:
 
 
 def as_block(value: Any) -> str:
+    """Writes a value as indented block YAML."""
     return textwrap.indent(yaml.safe_dump(clone(value), sort_keys=False, allow_unicode=True).rstrip("\n"), "  ")

@@ -1,4 +1,4 @@
-"""Which taints a pod tolerates."""
+"""Works out which taints a pod tolerates."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _UNSCHEDULED = (Toleration("", "Exists", "", "NoSchedule"),)
 
 
 def default_tolerations(namespace: Namespace) -> list[Obj]:
-    """Those that the PodTolerationRestriction admission plugin adds to each pod of the namespace."""
+    """Returns those that the PodTolerationRestriction admission plugin adds to each pod of the namespace."""
     text = namespace.annotations.get("scheduler.alpha.kubernetes.io/defaultTolerations")
     try:
         return entries(json.loads(text)) if isinstance(text, str) else []
@@ -48,6 +48,7 @@ def default_tolerations(namespace: Namespace) -> list[Obj]:
 
 
 def tolerations_of(pod: Obj, daemon: bool) -> tuple[Toleration, ...]:
+    """Returns a pod's tolerations, with those that Kubernetes adds itself."""
     found = _EVERY_POD + tuple(
         Toleration(*(label_text(entry.get(field)) for field in Toleration._fields))
         for entry in entries(pod, "tolerations")

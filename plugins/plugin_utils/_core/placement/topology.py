@@ -16,18 +16,18 @@ class Topology:
         self._domains: dict[tuple[str, NodeSet], list[NodeSet]] = {}
 
     def simplest(self, key: str) -> str:
-        """NODE, for a label that tells every node from every other."""
+        """Returns the key, or NODE if the label tells every node from every other."""
         # Every kubelet sets this label, so only a description of the nodes can lack it.
         if key == HOSTNAME and (self._fleet.source == "inventory" or not self._fleet.label_values(key)):
             return NODE
         return NODE if self._fleet and len(self._fleet.label_values(key)) == len(self._fleet.nodes) else key
 
     def outside(self, key: str, nodes: NodeSet) -> NodeSet:
-        """Those that lack the label. Anti-affinity keeps nothing apart there."""
+        """Returns the nodes that lack the label. Anti-affinity keeps nothing apart there."""
         return 0 if key == NODE else nodes & ~self._fleet.labelled(key)
 
     def domains(self, key: str, nodes: NodeSet) -> list[NodeSet]:
-        """The whole domains that these nodes are in. Not for NODE."""
+        """Returns the whole domains that these nodes are in. Not for NODE."""
         if (key, nodes) not in self._domains:
             found = self._domains[key, nodes] = []
             rest = nodes & self._fleet.labelled(key)
@@ -37,11 +37,14 @@ class Topology:
         return self._domains[key, nodes]
 
     def shadow(self, key: str, nodes: NodeSet) -> NodeSet:
-        """The nodes that pods on these nodes close to their rivals."""
+        """Returns the nodes in the same domains as these, which pods on these nodes close to their rivals."""
         return nodes if key == NODE else union(self.domains(key, nodes))
 
     def capacity(self, keys: set[str], nodes: NodeSet) -> int | None:
-        """The most pods that fit when they keep apart by these keys; None for any number. Exact for nested keys."""
+        """Returns the most pods that fit when they keep apart by these keys; None for any number.
+
+        Exact for nested keys.
+        """
         limits = [nodes.bit_count()] if NODE in keys or not nodes else []
         for key in keys - {NODE}:
             outside = self.outside(key, nodes)

@@ -12,6 +12,8 @@ from ..model.workload import Workload
 
 @dataclass(frozen=True, eq=False)
 class Running(Workload):
+    """A workload that was read from the cluster."""
+
     from_pods: bool = False  # its own object was not read, so its strategy and wanted replicas are unknown
     is_earlier_version: bool = False
     # Those of its claims that only pods of an earlier version hold, with their nodes.
@@ -23,16 +25,20 @@ def is_from_pods(workload: Workload) -> bool:
 
 
 def stays_put(workload: Workload) -> bool:
-    """Whether it stands for pods that nothing will schedule again: bare, static or of an earlier version."""
+    """Tells whether it stands for pods that nothing will schedule again: bare, static or of an earlier version."""
     return isinstance(workload, Running) and (workload.kind == "Pod" or workload.is_earlier_version)
 
 
 def remade(running: Iterable[Workload]) -> list[Workload]:
-    """Those whose pods are made again and meet admission then. The ingress operator sees to its own."""
+    """Returns the running workloads whose pods are made again, and meet admission then.
+
+    The ingress operator sees to its own.
+    """
     return [one for one in running if one.replicas != 0 and not stays_put(one) and one.kind != "IngressController"]
 
 
 def pods_waiting(workload: Workload) -> int:
+    """Counts the workload's pods that have no node yet."""
     placed = workload.running_on.bit_count()
     if workload.replicas is not None:
         placed = max(placed, workload.pods_placed)
@@ -40,7 +46,7 @@ def pods_waiting(workload: Workload) -> int:
 
 
 def versions_of(workload: Workload) -> Iterator[Workload]:
-    """The workload with its current ports, then its earlier pods with theirs, confined to where they are."""
+    """Yields the workload with its current ports, then its earlier pods with theirs, confined to where they are."""
     if not (isinstance(workload, Running) and workload.lingering):
         yield workload
         return

@@ -1,1 +1,1 @@
-"""Which number a port gets: the registry, assignment and the lock."""
+"""Decides which number a port gets, by the registry, assignment and the lock."""

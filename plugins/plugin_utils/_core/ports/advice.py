@@ -21,7 +21,10 @@ _FIRST_UNPRIVILEGED = 1024
 
 
 class MoveAdvice:
-    """No two fixes name one number for the same nodes, so all of them can be followed at once."""
+    """Words the fixes that move ports to free numbers.
+
+    No two fixes name one number for the same nodes, so all of them can be followed at once.
+    """
 
     def __init__(self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles) -> None:
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
@@ -101,7 +104,10 @@ def _pool_for(workload: Workload, claim: Claim) -> Pool:
 
 
 def _spelled_out(workload: Workload, slot: Slot, old: int) -> str:
-    """A generated operator's key moves its variable, but not a number that the user wrote into its arguments."""
+    """Returns a further step of the fix when a generated operator's arguments spell out the old number.
+
+    Its key moves its variable, but not a number that the user wrote there.
+    """
     containers = entries(workload.pod, "containers")
     words = (
         str(word) for container in containers for field in ("command", "args") for word in container.get(field) or ()

@@ -27,6 +27,8 @@ class Held(NamedTuple):
 
 
 class Assignment:
+    """One round of giving numbers to the ports that have none."""
+
     def __init__(
         self,
         berths: Sequence[Berth],
@@ -35,7 +37,10 @@ class Assignment:
         placer: Placer,
         obstacles: Obstacles,
     ) -> None:
-        """`outgoing` runs now and is replaced or pruned: its ports are no clash, but a new port avoids them."""
+        """Notes the ports that are taken.
+
+        `outgoing` runs now and is replaced or pruned: its ports are no clash, but a new port avoids them.
+        """
         self.findings: list[Finding] = []
         self._berths, self._obstacles = berths, obstacles
         staying = [*(berth.workload for berth in berths), *(part for w in holders for part in versions_of(w))]
@@ -50,7 +55,10 @@ class Assignment:
         self._cursors: dict[Hashable, int] = {}
 
     def assign(self, held: Sequence[Held]) -> list[Berth]:
-        """`held` is strongest first. The berths come back in their order."""
+        """Numbers every open slot, with the number that it has held where it can.
+
+        `held` is strongest first. The berths come back in their order.
+        """
         # The shard on port 80 is the one that people expect on 1936.
         ordered = sorted(self._berths, key=lambda b: (all(slot.number != 80 for slot in b.slots), _name(b.workload)))
         for source in held:
@@ -81,7 +89,7 @@ class Assignment:
         return list({slot.name: slot for slot in berth.slots if not slot.number and slot.name not in numbers}.values())
 
     def _tied(self, workload: Workload, slot: Slot) -> list[Slot]:
-        """Slots of one name share a number, as when one variable opens it for TCP and UDP."""
+        """Returns the slots of this slot's name. They share a number, as when one variable opens it for TCP and UDP."""
         return [other for other in self._slots[workload] if other.name == slot.name]
 
     def _give(self, workload: Workload, slot: Slot, number: int) -> None:
@@ -163,7 +171,7 @@ def _name(workload: Workload) -> tuple[str, str, str]:
 
 
 def _own_ports(berth: Berth) -> dict[tuple[int, str], str]:
-    """The numbers that the pod has already, each with the slot that it belongs to, if any."""
+    """Returns the numbers that the pod has already, each with the slot that it belongs to, if any."""
     declared = (port for container in entries(berth.workload.pod, "containers") for port in entries(container, "ports"))
     own = {(port.get("containerPort"), port.get("protocol") or "TCP") for port in declared}
     return {

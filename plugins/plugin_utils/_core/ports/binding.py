@@ -1,4 +1,4 @@
-"""Which cluster an inventory may change."""
+"""Decides which cluster an inventory may change."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def is_same(one: Binding, other: Binding) -> bool:
 
 
 def with_binding(bound: Sequence[Binding], here: Binding) -> tuple[Binding, ...]:
-    """Another address of a known cluster, such as a tunnel, leaves the lock as it is."""
+    """Returns the inventory's clusters with this one among them.
+
+    Another address of a known cluster, such as a tunnel, leaves the lock as it is.
+    """
     if any(is_same(each, here) and each[2:] == here[2:] for each in bound):
         return tuple(bound)
     others = (each for each in bound if each.chosen_by != here.chosen_by)

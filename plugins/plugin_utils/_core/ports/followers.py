@@ -1,4 +1,4 @@
-"""What certainly connects to a port, and so follows it to a new number."""
+"""Updates what certainly connects to a port when the port gets a new number."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"
 
 
 def renumber(holder: Obj, key: str, old: int, number: int) -> None:
+    """Sets a field to the new number if it holds the old one, keeping its type."""
     if port_number(holder.get(key)) == old:
         holder[key] = str(number) if isinstance(holder[key], str) else number
 
 
 def follow_in_pod(places: PortPlaces, number: int) -> None:
-    """Probes, hooks and sidecars."""
+    """Points the pod's probes, hooks and sidecars at the port's new number, in place."""
     pod, socket, staying = places.pod, places.claim.socket, places.staying
     old = socket.port
     owns_loopback = not any(other.socket.clashes(socket._replace(address=LOOPBACK)) for other in staying)
@@ -42,7 +43,7 @@ def follow_in_pod(places: PortPlaces, number: int) -> None:
 
 
 def _own_hosts(pod: PodPorts, container: Obj) -> str:
-    """A pattern for the ways in which a command names the pod's own host."""
+    """Returns a pattern for the ways in which a command names the pod's own host."""
     env = pod.settings[container_name(container)].env
     names = {"POD_IP", "HOST_IP", "NODE_IP"} - env.keys()
     names |= {name for name, variable in env.items() if variable.value == NODE_ADDRESS}
@@ -52,7 +53,10 @@ def _own_hosts(pod: PodPorts, container: Obj) -> str:
 
 
 def _follow_commands(words: list[Text], host: str, old: int, number: int) -> None:
-    """As in `-addr=:9500`, `curl $POD_IP:9500`, `nc -z 127.0.0.1 9500` and `/dev/tcp/localhost/9500`."""
+    """Rewrites the port where a command uses it on the pod's own host.
+
+    As in `-addr=:9500`, `curl $POD_IP:9500`, `nc -z 127.0.0.1 9500` and `/dev/tcp/localhost/9500`.
+    """
     rewrite(words, rf"""(?:(?<![\w.-]){host}["']?(?::|/| +)|(?:^|[\s=]|//)["']?:)({old})(?![\w.])""", number)
     for word, following in pairwise(words):
         if re.fullmatch(host, word.written):
@@ -70,7 +74,7 @@ def _env(container: Obj) -> Iterator[Text]:
 
 
 def followed(objects: Sequence[Obj], workload: Obj, old: int, number: int, protocols: set[str]) -> list[Obj]:
-    """Services, NetworkPolicies and monitors."""
+    """Returns the objects with the workload's Services, NetworkPolicies and monitors pointed at the new number."""
     result = list(objects)
     for position, original in enumerate(objects):
         if not is_about(original, workload, objects):
@@ -95,7 +99,7 @@ def _protocol(port: Obj) -> str:
 
 
 def is_about(obj: Obj, workload: Obj, objects: Sequence[Obj]) -> bool:
-    """Whether it is a Service of the workload, or a policy or monitor that selects this workload and no other."""
+    """Tells whether it is a Service of the workload, or a policy or monitor that selects this workload and no other."""
     kind = obj.get("kind")
     if kind == "Service":
         return _selects(obj, equalities(mapping(obj, "spec", "selector")), pod_template(workload), workload)

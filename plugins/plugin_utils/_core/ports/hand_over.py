@@ -14,7 +14,9 @@ from .port_places import PortPlaces
 
 
 def setting_to_add(places: PortPlaces) -> tuple[Listener, str, str] | None:
-    """The listener whose number no text of the pod states, with a setting that can be added to it, and its value."""
+    """Returns the listener whose number no text of the pod states, with a setting that can be added to it, and its
+    value.
+    """
     listener = next((one for one in places.carriers if one.known), None)
     if places.texts or not (listener and listener.known) or listener.known.fixed:
         return None
@@ -33,7 +35,7 @@ def setting_to_add(places: PortPlaces) -> tuple[Listener, str, str] | None:
 
 
 def value_for(listener: Listener, number: int) -> str:
-    """The number in the form that the program's setting takes."""
+    """Returns the number in the form that the program's setting takes."""
     if not listener.known or ":" not in listener.known.default:
         return str(number)
     scheme, slashes, default = listener.known.default.rpartition("://")
@@ -44,7 +46,7 @@ def value_for(listener: Listener, number: int) -> str:
 
 
 def handed_over(manifest: Obj, claims: Iterable[Claim], surroundings: Surroundings) -> Obj:
-    """The workload with a setting for each of these ports that has none. The numbers stay as they are."""
+    """Returns the workload with a setting for each of these ports that has none. The numbers stay as they are."""
     changed: Obj = clone(manifest)
     for claim in claims:
         pod = PodPorts(changed, surroundings=surroundings)

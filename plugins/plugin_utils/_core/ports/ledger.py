@@ -1,4 +1,4 @@
-"""Who takes which port number, and whether a workload can meet them."""
+"""Keeps track of which workload takes which port number, and whether another can land beside it."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from ..placement.placer import Placer
 
 
 def everywhere(socket: Socket) -> Socket:
-    """Assignment wants a number on every address, since a pod spec may declare more than the process binds."""
+    """Returns the socket on every address. Assignment wants that, as a pod spec may declare more than is bound."""
     return Socket(socket.port, socket.protocol, ANY_V6)
 
 
 class Ledger:
-    """Workloads that meet the same others form one class, and one of them answers for all."""
+    """The ports that are taken, by workload.
+
+    Workloads that meet the same others form a class, and one answers for all.
+    """
 
     def __init__(self, workloads: Sequence[Workload], placer: Placer) -> None:
         self._placer = placer
@@ -43,7 +46,7 @@ class Ledger:
             self.take(workload, claim.socket)
 
     def rival(self, workload: Workload, socket: Socket) -> Workload | None:
-        """Another workload that has this port and may land beside this one."""
+        """Returns another workload that has this port and may land beside this one."""
         for members in self._taken.get(everywhere(socket), {}).values():
             others = (other for other in members if other.key != workload.key)
             for other in others:
@@ -54,7 +57,7 @@ class Ledger:
         return None
 
     def is_taken_near(self, workload: Workload, socket: Socket) -> bool:
-        """Whether it is taken on any of the workload's nodes, whatever else parts the two today."""
+        """Tells whether it is taken on any of the workload's nodes, whatever else parts the two today."""
         groups = self._taken.get(everywhere(socket), {}).values()
         return any(members[0].nodes & workload.nodes or not workload.nodes for members in groups)
 

@@ -1,4 +1,4 @@
-"""The places that still show a port's old number after it has moved."""
+"""Finds the places that still show a port's old number after it has moved."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _NO_PORTS = ("image", "name", "resources", "labels", "matchLabels", "selector", 
 
 
 def leftovers(before: Sequence[Obj], after: Sequence[Obj], position: int, old: int) -> list[str]:
-    """`before` and `after` are an entry's objects, and `position` is that of the workload whose port moved."""
+    """Names the fields that still hold the old number.
+
+    `before` and `after` are an entry's objects, and `position` is that of the workload whose port moved.
+    """
     # Another workload that has this number for itself, and what selects it, are right to show it.
     keepers = [
         obj

@@ -58,17 +58,21 @@ class Lock(NamedTuple):
         return next((entry.ports for entry in self.entries.values() if entry.ports), {})
 
     def entry(self, inventory: str) -> Entry:
-        """An inventory with no ports yet starts from those in the lock, which may be its own under another path."""
+        """Returns an inventory's entry.
+
+        An inventory with no ports yet starts from those in the lock, which may be its own under another path.
+        """
         own = self.entries.get(inventory, Entry())
         return own if own.ports else own._replace(ports=self.entries.get(_UNCLAIMED, self).ports)
 
     def says(self, inventory: str, entry: Entry) -> bool:
-        """Whether writing this entry would add nothing."""
+        """Tells whether writing this entry would add nothing."""
         if inventory in self.entries:
             return entry == self.entries[inventory]
         return entry == self.entries.get(_UNCLAIMED, Entry())
 
     def with_entry(self, inventory: str, entry: Entry) -> Lock:
+        """Returns the lock with this entry for the inventory."""
         entries = {**self.entries, inventory: entry}
         unclaimed = entries.pop(_UNCLAIMED, Entry())
         if rest := {key: ports for key, ports in unclaimed.ports.items() if entry.ports.get(key) != ports}:
@@ -76,6 +80,7 @@ class Lock(NamedTuple):
         return Lock(entries)
 
     def renamed(self, old: str, new: str) -> Lock:
+        """Returns the lock with an inventory's entry under another path, unless that path has one."""
         if new in self.entries:
             return self
         return Lock({new if key == old else key: entry for key, entry in self.entries.items()})
@@ -94,7 +99,7 @@ class Lock(NamedTuple):
 
 
 def parse_lock(text: str, name: str) -> Lock:
-    """Raises Refusal."""
+    """Parses the text of a lock file. Raises Refusal."""
     documents = parse_documents(text, name, _WHERE)
     if len(documents) > 1:
         raise bad_input(_WHERE, f"{name}, line {documents[1][0]}: a second YAML document begins", _RESTORE)
@@ -102,6 +107,7 @@ def parse_lock(text: str, name: str) -> Lock:
 
 
 def lock_from(data: Any, name: str) -> Lock:
+    """Reads the parsed data of a lock file. Raises Refusal."""
     place = "format"
 
     def entry(given: Mapping[str, Any], under: str) -> Entry:

@@ -40,7 +40,7 @@ class Obstacles:
         self._ranges = {ports: self._fleet.named(names) for ports, names in by_range.items()}
 
     def forbids(self, workload: Workload, socket: Socket) -> Obstacle | None:
-        """What is reason enough to move a port that the workload has."""
+        """Returns what is reason enough to move a port that the workload has, or None."""
         if self._node_ports[0] <= socket.port <= self._node_ports[1]:
             return Obstacle("port-node-range", "it is in the NodePort range")
         for hold in self._registry.holds(workload, socket):
@@ -52,7 +52,7 @@ class Obstacles:
         return None
 
     def discourages(self, workload: Workload, socket: Socket) -> bool:
-        """What is reason enough to pass a number over: a doubt will do."""
+        """Tells whether assignment should pass a number over. A doubt is reason enough."""
         return (
             self._node_ports[0] <= socket.port <= self._node_ports[1]
             or self._registry.reserves(workload, socket)
@@ -60,6 +60,7 @@ class Obstacles:
         )
 
     def is_ephemeral(self, workload: Workload, port: int) -> bool:
+        """Tells whether the kernel may pick this number as a source port on one of the workload's nodes."""
         assumed = not workload.nodes or workload.nodes & ~self._probed
         if assumed and self._source_ports[0] <= port <= self._source_ports[1]:
             return True

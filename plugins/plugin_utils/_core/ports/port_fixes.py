@@ -16,6 +16,7 @@ _POD_PATHS = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
 
 
 def declaring_edit(manifest: Obj, claim: Claim, number: int) -> str:
+    """Returns the edit that declares a port in the pod spec."""
     # A port that only a probe or an annotation shows would lose its name, by which `ports` finds it.
     pod = PodPorts(manifest)
     taken = {port.name for port in pod.declared}
@@ -26,7 +27,7 @@ def declaring_edit(manifest: Obj, claim: Claim, number: int) -> str:
 
 
 def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surroundings: Surroundings) -> str:
-    """For a port that no flag or variable carries, and for which `ports` can add none."""
+    """Returns the fix for a port that no flag or variable carries, and for which `ports` can add none."""
     pod = PodPorts(manifest, surroundings=surroundings)
     listener = next(iter(PortPlaces(pod, claim).carriers), None)
     too = " Change its containerPort and probes too." if claim.declared else ""
@@ -49,7 +50,7 @@ def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surro
 
 
 def why_it_stays(claim: Claim) -> str:
-    """For a port that cannot move."""
+    """Says why a port cannot move."""
     return f"{claim.socket.port} cannot move, since its clients and peers expect that number."
 
 

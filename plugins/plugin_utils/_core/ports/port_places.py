@@ -39,12 +39,14 @@ class PortPlaces:
 
 
 def is_forwarded(claim: Claim) -> bool:
-    """A hostPort without hostNetwork: the node forwards it, and the process keeps its own number."""
+    """Tells whether it is a hostPort without hostNetwork: the node forwards it, and the process keeps its own
+    number.
+    """
     return claim.source.startswith("hostPort")
 
 
 def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:
-    """Where the number of these flags and variables is written."""
+    """Returns where the number of these flags and variables is written."""
     origins = (text for one in mentions if one.text for text in pod.settings[one.container].origins(one.text))
     return [text for text in origins if re.search(as_port(number), text.written)]
 
@@ -54,7 +56,7 @@ def _is_same(one: Claim, other: Claim) -> bool:
 
 
 def _spots(texts: Sequence[Text], carriers: Sequence[Listener]) -> set[object]:
-    """The places that give a port its number: texts, and entries of the catalogue."""
+    """Returns the places that give a port its number: texts, and entries of the catalogue."""
     entries = {(one.container, one.known) for one in carriers if one.known}
     return {*entries, *((id(text.holder), text.key, text.start) for text in texts)}
 
@@ -78,7 +80,7 @@ def _carries(mention: Listener, claim: Claim, rivals: Sequence[Claim]) -> bool:
 
 
 def rewrite(texts: Sequence[Text], pattern: str, number: int) -> None:
-    """Replaces the pattern's last group, or all that it matches."""
+    """Writes the number into the texts, in place of the pattern's last group, or of all that it matches."""
     places = {
         (id(text.holder), text.key, text.start + found.start(found.re.groups)): (text, len(found[found.re.groups]))
         for text in texts

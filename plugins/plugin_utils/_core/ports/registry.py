@@ -35,7 +35,7 @@ class Hold(NamedTuple):
 
 
 def is_platform_workload(workload: Workload) -> bool:
-    """Whether it exists already, as a part of the platform."""
+    """Tells whether it exists already, as a part of the platform."""
     return not workload.where and workload.namespace.partition("-")[0] in ("openshift", "kube")
 
 
@@ -75,12 +75,16 @@ class Registry:
         )
 
     def reserves(self, workload: Workload, socket: Socket) -> bool:
-        """Whether assignment should pass the socket over. A doubtful entry is reason enough, and so is a Service."""
+        """Tells whether assignment should pass the socket over.
+
+        A doubtful entry is reason enough, and so is a Service.
+        """
         if self._service_nodes.get(socket[:2], 0) & workload.nodes:
             return True
         return bool(self._entries_at(socket.port, socket.protocol) and self.holds(workload, socket))
 
     def holds(self, workload: Workload, socket: Socket) -> list[Hold]:
+        """Returns the registry's entries that stand in the way of a workload's socket."""
         entries = self._entries_at(socket.port, socket.protocol)
         own = [entry for entry in entries if _owns(workload, entry)]
         clashing = (entry for entry in entries if socket.clashes(Socket(*socket[:2], entry.address)))
@@ -92,6 +96,7 @@ class Registry:
         return holds + [hold._replace(doubt=doubt) for hold in found if hold.entry in own]
 
     def registers(self, workload: Workload, socket: Socket) -> bool:
+        """Tells whether the registry lists this port as the workload's own."""
         return any(_owns(workload, entry) for entry in self._entries_at(socket.port, socket.protocol))
 
     def _find(self, port: int, protocol: str) -> list[Entry]:
@@ -109,7 +114,10 @@ class Registry:
         return None if certain is False else Hold(entry, 0, doubt)
 
     def _gives_way(self, hold: Hold, own: list[Entry]) -> bool:
-        """A port may have several owners, such as two network plugins. Each yields to the others' own entries."""
+        """Tells whether an entry yields to one of the workload's own.
+
+        A port may have several owners, such as two network plugins. Each yields to the others' own entries.
+        """
         covered = 0
         for entry in own:
             if _is_routers(entry):
@@ -157,7 +165,7 @@ class Registry:
 
 
 def _selects(workload: Workload, entry: Entry) -> bool | None:
-    """With no node list, whether the workload's selector picks the entry's nodes. None: it may."""
+    """Tells whether the workload's selector picks the entry's nodes, when there is no node list. None: it may."""
     if not satisfiable(entry.selector + equalities(workload.selector)):
         return False
     roles = {key.removeprefix(_ROLE_PREFIX) for key in workload.selector if key.startswith(_ROLE_PREFIX)}
@@ -179,7 +187,10 @@ def _owns(workload: Workload, entry: Entry) -> bool:
 
 
 def _is_proven_owner(workload: Workload, entry: Entry) -> bool:
-    """A chart may have the name of a part of the platform, and still be a second copy of it."""
+    """Tells whether more than its name shows that the workload owns the entry.
+
+    A chart may have the name of a part of the platform, and still be a second copy of it.
+    """
     return (
         not entry.namespaces
         or (workload.is_router and _is_routers(entry))
@@ -200,5 +211,5 @@ def _answers_to(names: tuple[str, ...], owner: str, aliases: tuple[str, ...]) ->
 
 @lru_cache(maxsize=8192)
 def _plain(name: str) -> str:
-    """The registry spells one owner as `oauth proxy` and as `oauth-proxy`."""
+    """Normalises an owner's name. The registry spells one owner as `oauth proxy` and as `oauth-proxy`."""
     return re.sub(r"[^\w/*]+", "-", name.lower()).strip("-")

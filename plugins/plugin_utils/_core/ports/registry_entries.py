@@ -34,6 +34,8 @@ _KEYS = (*_PORT_KEYS, *_OWNER_KEYS, *_NODE_KEYS, *_SELECTOR_KEYS, *_REASON_KEYS,
 
 
 class Entry(NamedTuple):
+    """A range of ports in the registry, with who holds it and on which nodes."""
+
     first: int
     last: int
     protocol: str = "TCP"
@@ -49,6 +51,7 @@ class Entry(NamedTuple):
 
 
 def only_with(feature: str | None) -> str:
+    """Words the doubt about a port that only an optional feature opens."""
     return f"only some installations use it ({feature})" if feature else ""
 
 
@@ -100,13 +103,13 @@ def _protocol_names(value: Any) -> list[Any]:
 
 
 def _range(value: Any) -> list[Any]:
-    """Under `range`, two numbers are its ends."""
+    """Returns the items under `range`, where two numbers are the ends of one range."""
     found = values.comma_items(value)
     return [found] if len(found) == 2 and all(str(end).strip().isdecimal() for end in found) else found
 
 
 def _ports(value: Any) -> tuple[int, int, str, str]:
-    """`[address:]first[-last][/protocol]`, with address and protocol empty where they are left out."""
+    """Parses `[address:]first[-last][/protocol]`, with address and protocol empty where they are left out."""
     if isinstance(value, list) or re.fullmatch(r"\d+:\d+", values.word(value)):
         return *values.port_range(value), "", ""
     host, numbers, protocol = values.socket_parts(value)

@@ -24,6 +24,7 @@ _HOMES = {"kubernetes": ("kube-system",), "openshift-3": ("openshift-*", "kube-s
 def platform_entries(
     platform: str, release: Release | None, named_ports: dict[str, int], existing: Existing
 ) -> Iterator[Entry]:
+    """Yields the entries of the shipped registry that apply to this platform, release and cluster."""
     data, distribution = _shipped(), distribution_of(existing.all("Node"))
     sections = _sections(platform, release, existing, distribution)
     unused = _unused_features(existing, distribution)
@@ -70,7 +71,9 @@ def _sections(platform: str, release: Release | None, existing: Existing, distri
 
 
 def _unused_features(existing: Existing, distribution: Distribution) -> set[str]:
-    """The values of `only_with` that this cluster is known to do without, or whose pods berth sees for itself."""
+    """Returns the values of `only_with` that this cluster is known to do without, or whose pods berth sees for
+    itself.
+    """
     status = dig(existing.get("Infrastructure", "", "cluster"), "status")
     infrastructure = dig(status, "platformStatus", "type") or dig(status, "platform")
     disabled, sees_pods = distribution.values("disable"), existing.knows("Pod") or existing.knows("DaemonSet")
@@ -96,7 +99,7 @@ def _spans(row: Obj, release: Release) -> bool:
 
 
 def _when(row: Obj, release: Release | None, generation: str) -> str:
-    """Why the release leaves a doubt. `seen_from` is the first release that is known to have the port open."""
+    """Returns why the release leaves a doubt. `seen_from` is the first release that is known to have the port open."""
     if release:
         is_earlier = release < (parse_release(row.get("seen_from")) or ())
         return f"it is open from {row['seen_from']}, so after an upgrade if not today" if is_earlier else ""

@@ -16,12 +16,12 @@ from .port_places import PortPlaces, is_forwarded, rewrite
 
 
 def ports_in(pod: PodPorts) -> tuple[Claim, ...]:
-    """The host ports, and then those in the pod's own network."""
+    """Returns the host ports, and then those in the pod's own network."""
     return sockets_in(pod) if pod.host_network else claims_in(pod) + sockets_in(pod)
 
 
 def port_named(manifest: Obj, name: str, surroundings: Surroundings | None = None) -> Claim | None:
-    """A host port of that name, or else one in the pod's own network."""
+    """Returns a host port of that name, or else one in the pod's own network."""
     pod = PodPorts(manifest, surroundings=surroundings)
     aliased = {listener.socket[:2] for listener in pod.listeners if listener.alias == purpose_of(name)}
     by_alias = (claim for claim in ports_in(pod) if claim.socket[:2] in aliased)
@@ -35,7 +35,9 @@ def _named(claims: Sequence[Claim], name: str) -> Claim | None:
 
 
 def is_movable(manifest: Obj, claim: Claim, surroundings: Surroundings | None = None) -> bool:
-    """Whether the process would follow, as it does when a flag or variable hands it the number, or can be added."""
+    """Tells whether the process would follow, as it does when a flag or variable hands it the number, or can be
+    added.
+    """
     if is_forwarded(claim):
         return True
     places = PortPlaces(PodPorts(manifest, surroundings=surroundings), claim)

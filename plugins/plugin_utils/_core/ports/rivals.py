@@ -9,6 +9,8 @@ from ..model.workload import Workload
 
 
 class Rivals:
+    """Finds the workloads that contest a port."""
+
     def __init__(self, workloads: Iterable[Workload]) -> None:
         self._users: dict[int, list[tuple[Workload, Claim]]] = {}
         for workload in workloads:
@@ -16,7 +18,9 @@ class Rivals:
                 self._users.setdefault(claim.socket.port, []).append((workload, claim))
 
     def first(self, workload: Workload, claim: Claim) -> Workload | None:
-        """Another workload that may run on the same nodes, with a socket that the scheduler cannot keep apart."""
+        """Returns another workload that may run on the same nodes, with a socket that the scheduler cannot keep
+        apart.
+        """
         for other, theirs in self._users[claim.socket.port]:
             is_settled = (claim.declared and theirs.declared) or claim.shares_with(theirs)
             meets = other is not workload and other.nodes & workload.nodes

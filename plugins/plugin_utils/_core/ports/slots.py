@@ -1,4 +1,4 @@
-"""A port's one home."""
+"""Slots: the one place where berth keeps the number of each port that it writes into a workload."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ ROUTER_POOLS: dict[str, Pool] = {
 
 
 class Slot(NamedTuple):
+    """A port that berth writes into a workload: its name, its number if it has one yet, and what set it."""
+
     name: str
     number: int | None  # None: to be assigned
     origin: Origin
@@ -54,14 +56,20 @@ class Berth(NamedTuple):
 
 
 def with_stand_ins(slots: Sequence[Slot]) -> list[Slot]:
-    """Stand-ins differ from each other and from every real number, so that edits tell the entries apart."""
+    """Gives each slot that has no number a stand-in to show.
+
+    Stand-ins differ from each other and from every real number, so that edits tell the entries apart.
+    """
     taken = {slot.number for slot in slots}
     free = (number for number in range(65500, 0, -1) if number not in taken)
     return [slot if slot.number else slot._replace(stand_in=next(free)) for slot in slots]
 
 
 def name_claims(claims: Sequence[Claim], slots: Sequence[Slot]) -> tuple[Claim, ...]:
-    """The claims that were read from a manifest, told by their slots. Those yet to be assigned are left out."""
+    """Gives the claims that were read from a manifest the names and origins of their slots.
+
+    Those yet to be assigned are left out.
+    """
     rest, named = list(claims), []
     for slot in (slot for slot in slots if slot.on_host):
         same = [claim for claim in rest if claim.socket[:2] == (slot.shown, slot.protocol)]
@@ -76,5 +84,5 @@ def name_claims(claims: Sequence[Claim], slots: Sequence[Slot]) -> tuple[Claim, 
 
 
 def variable_of(port: str) -> str:
-    """The variable that hands a generated operator this port."""
+    """Returns the variable that hands a generated operator this port."""
     return f"{port.upper().replace('-', '_')}_PORT"

@@ -25,7 +25,10 @@ class PortField(NamedTuple):
 
 
 def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
-    """Every field that has to change when the port moves. The one that takes the port on the node comes first."""
+    """Returns every field that has to change when the port moves.
+
+    The one that takes the port on the node comes first.
+    """
     if not (written := workload.written):
         return []
     old, found = claim.socket.port, []

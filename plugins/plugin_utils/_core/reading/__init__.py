@@ -1,1 +1,1 @@
-"""Files and loosely typed values, as people really write them."""
+"""Reads files and loosely typed values, as people really write them."""

@@ -1,4 +1,4 @@
-"""Someone else's manifests from files, folders and kustomize folders, each document with its source."""
+"""Reads someone else's manifests from files, folders and kustomize folders, each document with its source."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ class Contents(NamedTuple):
 
 
 def contents_of(files: Files, written: str) -> Contents:
-    """A chart or kustomize folder counts as one thing. A base that another one builds on is left to that one."""
+    """Lists the manifest files, kustomize folders and charts under a path.
+
+    A chart or kustomize folder counts as one thing. A base that another one builds on is left to that one.
+    """
     root = files.find(written)
     if root.name in KUSTOMIZATIONS and os.path.isfile(root):
         root, written = root.parent, os.path.dirname(written) or "."
@@ -72,7 +75,7 @@ def contents_of(files: Files, written: str) -> Contents:
 
 
 def read_manifests(files: Files, written: str, where: str, findings: list[Finding]) -> list[Document]:
-    """What cannot be used becomes a finding."""
+    """Reads every document under a path. What cannot be used becomes a finding."""
     contents, documents, known = contents_of(files, written), [], len(findings)
     for name in contents.charts:
         fix = f"Give it an entry of its own, with:\n  chart: {name}"
@@ -88,7 +91,7 @@ def read_manifests(files: Files, written: str, where: str, findings: list[Findin
 
 
 def read_part(files: Files, part: str | Kustomization, where: str, findings: list[Finding]) -> list[Document]:
-    """Raises Refusal."""
+    """Reads one file, or builds one kustomize folder. Raises Refusal."""
     if isinstance(part, Kustomization):
         return [Document(f"the build of {part.name}", data, part) for data in part.documents(where)]
     return list(documents_in(read_text(files, files.find(part), part, where), part, where, findings))

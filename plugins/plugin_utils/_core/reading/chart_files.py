@@ -1,4 +1,4 @@
-"""The files of a Helm chart and its subcharts, whether packed or not."""
+"""Reads the files of a Helm chart and its subcharts, whether packed or not."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def is_chart(path: Path) -> bool:
 
 
 def chart_files(path: Path, name: str) -> ChartFiles:
-    """Helm has rendered the chart already, so a file that cannot be read here costs only a line number."""
+    """Reads a chart's files, and passes over those that cannot be read.
+
+    Helm has rendered the chart already, so such a file costs only a line number.
+    """
     found: ChartFiles = {}
     paths = [Path(parent, one) for parent, _, names in os.walk(path) for one in sorted(names)] or [path]
     for file in (file for file in paths if file.name.endswith((*_TEXTS, *_ARCHIVES))):
@@ -61,7 +64,10 @@ def chart_files(path: Path, name: str) -> ChartFiles:
 
 
 def subcharts(files: ChartFiles, folder: str = "", keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each chart's key in the values, with its folder. A subchart comes before the chart that overrides it."""
+    """Yields the key in the values, and the folder, of a chart and each of its subcharts.
+
+    A subchart comes before the chart that overrides it.
+    """
     chart = files.get(f"{folder}Chart.yaml")
     prefix = f"{folder}charts/"
     below = {key.removeprefix(prefix).partition("/")[0] for key in files if key.startswith(prefix)}

@@ -26,6 +26,8 @@ _Keys = tuple[str, ...]
 
 
 class RenderedChart:
+    """A chart with its values, which can be rendered again with one value changed."""
+
     def __init__(self, chart: Chart, target: Target) -> None:
         self.chart, self._target = chart, target
         self._trials: dict[str, list[Any]] = {}
@@ -42,7 +44,7 @@ class RenderedChart:
         return values
 
     def chart_value(self, keys: _Keys, value: Any, inside: FieldPath = ()) -> ChartValue:
-        """Adds where the value is set now. `inside` leads on to one entry of a list."""
+        """Returns a value together with the place that sets it now. `inside` leads on to one entry of a list."""
         for prefix, layer in reversed(self._layers):
             path = (*keys[len(prefix) :], *inside)
             if keys[: len(prefix)] == prefix and value_at(layer.data, path) is not None:
@@ -53,7 +55,7 @@ class RenderedChart:
         return ChartValue(keys, value, None)
 
     def field_with(self, keys: _Keys, value: Any, obj: Obj, path: FieldPath) -> Any:
-        """What a field of the object becomes when one value is changed."""
+        """Returns what a field of the object becomes when one value is changed."""
         name = ".".join(re.sub(r"([.,=\[\\])", r"\\\1", key) for key in keys)
         # Of helm's options, --set outranks --set-json, and the user may have set this very key with it.
         option = f"--set-json={name}={json.dumps(value)}"
@@ -127,7 +129,7 @@ class TemplateSource(Source):
         return None
 
     def _holding(self, port: int, obj: Obj) -> Iterator[tuple[_Keys, Any, FieldPath]]:
-        """The values that hold the number. Helm replaces a list whole, so a list counts as one value."""
+        """Yields the values that hold the number. Helm replaces a list whole, so a list counts as one value."""
         values = self._chart.values
         found: dict[_Keys, FieldPath] = {}
         for path, value in fields_in(values):
@@ -143,7 +145,7 @@ class TemplateSource(Source):
                 yield (*self._subchart, *name.split(".")), port, ()
 
     def _likeliest_first(self, candidates: Sequence[tuple[_Keys, Any]], obj: Obj) -> list[tuple[_Keys, Any]]:
-        """Those that the template names come first, and then those whose key is in the object's name."""
+        """Sorts values: first those that the template names, and then those whose key is in the object's name."""
         file = self._chart.files.get(self._template)
 
         def rank(keys: _Keys) -> tuple[bool, ...]:

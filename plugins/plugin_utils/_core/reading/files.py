@@ -24,7 +24,7 @@ _MERGE_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.M)
 
 class Decrypt(Protocol):
     def __call__(self, content: bytes) -> bytes:
-        """The plain content of an Ansible Vault file. Raises ValueError with the cause."""
+        """Returns the plain content of an Ansible Vault file. Raises ValueError with the cause."""
 
 
 class FileProblem(Exception):
@@ -43,6 +43,7 @@ class Files:
         self._decrypt = decrypt
 
     def find(self, written: str) -> Path:
+        """Returns the path in the first folder that has it, or else in the first folder."""
         path = Path(written if "\0" in written else os.path.expanduser(written))
         candidates = [folder / path for folder in self._folders]
         return next((found for found in candidates if os.path.exists(found)), candidates[0])
@@ -51,6 +52,7 @@ class Files:
         return decode(self.content(path, limit))
 
     def content(self, path: Path, limit: int) -> bytes:
+        """Returns a file's bytes, decrypted if it is vaulted. Raises FileProblem."""
         try:
             if path.exists() and not path.is_file():
                 raise FileProblem("is not a regular file")
@@ -67,6 +69,7 @@ class Files:
 
 
 def decode(content: bytes) -> str:
+    """Decodes UTF-8 or UTF-16, with or without a byte order mark. Raises FileProblem."""
     encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
@@ -78,7 +81,10 @@ def decode(content: bytes) -> str:
 
 
 def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | None = None) -> list[tuple[int, Any]]:
-    """Given `warnings`, it accepts what kubectl accepts, and adds one for each such fault."""
+    """Parses YAML or JSON into documents, each with its first line.
+
+    Raises Refusal. Given `warnings`, it accepts what kubectl accepts, and adds one for each such fault.
+    """
     doubts: list[YamlError] = []
     # A byte order mark also stands inside files that were joined, and DOS ends a file with Ctrl-Z.
     text = text.replace("\n\ufeff", "\n").rstrip("\x1a")

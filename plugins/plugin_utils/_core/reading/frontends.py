@@ -1,4 +1,4 @@
-"""Frontends of the load balancer, as an inventory or the lock file writes them."""
+"""Reads and writes frontends of the load balancer, as an inventory or the lock file writes them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _HOW = "Write a port, or an address and a port:\n  frontend:\n    http: 80\n    
 
 
 def frontends_from(value: Any) -> dict[str, Frontend]:
-    """One router's. Raises Unusable."""
+    """Parses one router's frontends. Raises Unusable."""
     given = values.dictionary(value)
     if unknown := sorted(given.keys() - {"http", "https"}):
         raise Unusable(f"it has the key {unknown[0]}, and only http and https have a frontend", _HOW)
@@ -21,6 +21,7 @@ def frontends_from(value: Any) -> dict[str, Frontend]:
 
 
 def frontends_data(frontends: Frontends) -> dict[str, dict[str, int | str]]:
+    """Returns the routers' frontends as the lock file stores them."""
     return {
         key: {purpose: str(each) if each.address else each.port for purpose, each in sorted(frontends[key].items())}
         for key in sorted(frontends)

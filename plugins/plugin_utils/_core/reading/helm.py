@@ -43,14 +43,14 @@ class Chart(NamedTuple):
 
 
 class Target(NamedTuple):
-    """The cluster that a chart is rendered for."""
+    """Yields the cluster that a chart is rendered for."""
 
     kubernetes_version: str | None
     is_openshift: bool
 
 
 def render(chart: Chart, target: Target, where: str, options: Sequence[str] = ()) -> list[tuple[str, Any]]:
-    """Each document, with the path of its template in the chart. Raises Refusal."""
+    """Returns each document, with the path of its template in the chart. Raises Refusal."""
     if not (helm := shutil.which("helm")):
         cause = f"{chart.name} is a Helm chart, and helm is not on the PATH"
         raise bad_input(where, cause, "Install helm, or give the output of `helm template`.")

@@ -36,11 +36,11 @@ def kustomization_in(folder: Path) -> Path | None:
 
 class Kustomization(Source):
     def __init__(self, files: Files, folder: Path, name: str) -> None:
-        """`name` is the folder as the user wrote it."""
+        """Notes the folder, and reads nothing yet. `name` is the folder as the user wrote it."""
         self._reader, self.folder, self.name = files, folder, name
 
     def documents(self, where: str) -> list[Any]:
-        """Raises Refusal."""
+        """Builds the folder, and returns its documents. Raises Refusal."""
         program = shutil.which("kustomize") or shutil.which("kubectl") or shutil.which("oc")
         if not program:
             cause = f"{self.name} has a kustomization, and none of kustomize, kubectl and oc is on the PATH"
@@ -87,7 +87,10 @@ class Kustomization(Source):
         return list(self._files_from(self.folder, True, set()))
 
     def _files_from(self, path: Path, is_resource: bool, seen: set[str]) -> Iterator[_File]:
-        """Bases before the overlays that change them. What cannot be read, such as a remote base, is left out."""
+        """Yields the files that a kustomization is built from, bases before the overlays that change them.
+
+        What cannot be read, such as a remote base, is left out.
+        """
         kustomization = kustomization_in(path)
         try:
             text = self._reader.text(kustomization or path, limits.MANIFEST_BYTES)

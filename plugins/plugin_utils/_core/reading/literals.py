@@ -1,4 +1,4 @@
-"""Lists and dictionaries that arrive as text: JSON, Python or YAML, perhaps in quotes."""
+"""Parses lists and dictionaries that arrive as text: JSON, Python or YAML, perhaps in quotes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _QUOTED = re.compile(r"""(['"])(?P<inner>.*)\1(\s+[#;][^'"]*)?""", re.S)
 
 
 class LiteralError(ValueError):
-    """The cause never quotes the text, which may hold a password."""
+    """Text that cannot be read as a list or dictionary. The cause never quotes the text, which may hold a password."""
 
 
 def parse_literal(text: str) -> Any:
@@ -73,7 +73,7 @@ def _check_depth(value: Any) -> None:
 
 
 def _check_writable(value: Any) -> None:
-    """JSON and Python can spell what no manifest can hold."""
+    """Raises LiteralError for what JSON and Python can spell, but no manifest can hold."""
     try:
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except UnicodeError:

@@ -1,4 +1,4 @@
-"""Kubernetes objects from files and folders."""
+"""Reads kubernetes objects from files and folders."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template`
 
 
 def read_text(files: Files, path: Path, name: str, where: str) -> str:
-    """Raises Refusal."""
+    """Reads a manifest file's text. Raises Refusal."""
     try:
         return files.text(path, limits.MANIFEST_BYTES)
     except FileProblem as problem:
@@ -35,7 +35,7 @@ def is_manifest_name(name: str) -> bool:
 
 
 def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:
-    """The objects of one document, which may be a List."""
+    """Yields the objects of one document, which may be a List."""
     if place.count(", item") > limits.NESTING:
         cause = f"{place.partition(', item')[0]}: {TOO_DEEP}"
         raise bad_input(where, cause, _HOW_TO_MAKE)

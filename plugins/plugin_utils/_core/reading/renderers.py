@@ -13,11 +13,11 @@ _LONGEST_MESSAGE = 600
 
 
 class RenderFailed(Exception):
-    """What the program said."""
+    """The program failed. The message is what it said."""
 
 
 def rendered_by(command: Sequence[str], given: str = "") -> str:
-    """What the command prints. It gets no kubeconfig, since rendering must not contact a cluster."""
+    """Returns what the command prints. It gets no kubeconfig, since rendering must not contact a cluster."""
     program, environment = os.path.basename(command[0]), os.environ | {"KUBECONFIG": os.devnull}
     try:
         done = subprocess.run(

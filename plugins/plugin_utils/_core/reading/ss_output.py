@@ -1,4 +1,4 @@
-"""Saved output of `ss -tulpn`, as the NodeSockets objects that a snapshot holds."""
+"""Reads saved output of `ss -tulpn`, as the NodeSockets objects that a snapshot holds."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def is_ss_output(text: str) -> bool:
 
 
 def ss_documents(text: str, name: str, where: str) -> list[tuple[int, Obj]]:
-    """One object for each node in the file `name`, with the line where it starts. Raises Refusal."""
+    """Returns one object for each node in the file `name`, with the line where it starts. Raises Refusal."""
     sections: list[tuple[int, str, list[tuple[int, str]]]] = [(1, "", [])]
     for number, line in enumerate(text.splitlines(), 1):
         if named := _NODE.match(line):

@@ -1,4 +1,4 @@
-"""One value of an inventory, whatever type it arrived as."""
+"""Parses one value of an inventory, whatever type it arrived as."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ def is_unset(value: Any) -> bool:
 
 
 def verbatim(value: Any) -> str:
+    """Returns a single value as text, with its spaces kept."""
     if isinstance(value, dict | list):
         found = "a dictionary" if isinstance(value, dict) else "a list"
         raise Unusable(f"it is {found}, but one value belongs here", "Write a single value; in YAML, quote it.")
@@ -45,7 +46,7 @@ def text(value: Any) -> str:
 
 
 def word(value: Any) -> str:
-    """Text without the trailing comment and the quotes that an INI file leaves in it."""
+    """Returns text without the trailing comment and the quotes that an INI file leaves in it."""
     found = _TRAILING_COMMENT.sub("", text(value)).strip()
     return found[1:-1].strip() if len(found) > 1 and found[0] == found[-1] and found[0] in "'\"" else found
 
@@ -83,6 +84,8 @@ def port_range(value: Any) -> tuple[int, int]:
 
 
 def one_of(*choices: str) -> Callable[[Any], str]:
+    """Returns a parser that takes one of the choices, in any case."""
+
     def choose(value: Any) -> str:
         for choice in choices:
             if word(value).lower() == choice.lower():
@@ -109,7 +112,7 @@ def address(value: Any) -> str:
 
 
 def socket_parts(value: Any) -> tuple[str, str, str]:
-    """`[address:]port[/protocol]` as address, the port's text and protocol."""
+    """Splits `[address:]port[/protocol]` into the address, the port's text and the protocol."""
     rest, slash, named = word(value).partition("/")
     host, _, number = rest.strip().rpartition(":")
     return address(host), number, protocol(named) if slash else "TCP"
@@ -153,7 +156,7 @@ def domain(value: Any) -> str:
 
 
 def structure(value: Any) -> Any:
-    """The list or dictionary that a text spells, or else the value as it is."""
+    """Returns the list or dictionary that a text spells, or else the value as it is."""
     if not isinstance(value, str) or not re.match(r"""['"]?\s*[\[{]|- |---""", value.lstrip()):
         return value
     if re.match(r"""\s*['"]?\[[0-9A-Fa-f:.]+\]:\w""", value):  # an IPv6 address and its port
@@ -167,12 +170,13 @@ def structure(value: Any) -> Any:
 
 
 def items(value: Any) -> list[Any]:
+    """Returns a value as a list: nothing if it is unset, and one item if it is no list."""
     found = structure(value)
     return found if isinstance(found, list) else [] if is_unset(found) else [found]
 
 
 def comma_items(value: Any) -> list[Any]:
-    """A list, or text that separates its items with commas."""
+    """Parses a list, or text that separates its items with commas."""
     found = structure(value)
     return [part for part in word(found).split(",") if part.strip()] if isinstance(found, str) else items(found)
 
@@ -186,6 +190,7 @@ def dictionary(value: Any) -> Obj:
 
 
 def selector(value: Any) -> labels.Selector:
+    """Parses a label selector from kubectl's text, a map of labels, a LabelSelector, or a list of those."""
     found = structure(value)
     try:
         if isinstance(found, list):
@@ -211,7 +216,7 @@ def _expression(value: Any) -> labels.Requirement:
 
 
 def label_map(value: Any) -> dict[str, str]:
-    """Labels from a dictionary, from `k=v,k=v` or from a list of such texts. A bare key has an empty value."""
+    """Returns labels from a dictionary, from `k=v,k=v` or from a list of such texts. A bare key has an empty value."""
     found = selector(value)
     if any(not requirement.is_equality and requirement.operator != "Exists" for requirement in found):
         raise Unusable(f"{show(value)} is not a set of labels", 'Write "key=value,other=value" or {key: value}.')

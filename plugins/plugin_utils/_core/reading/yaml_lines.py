@@ -41,7 +41,7 @@ class YamlLines:
         return found
 
     def line_with(self, text: str, start: int = 1) -> int | None:
-        """The first line from `start` that has this text as a whole word, outside a comment."""
+        """Returns the first line from `start` that has this text as a whole word, outside a comment."""
         word = re.compile(rf"(?<![\w.]){re.escape(text)}(?!\w)")
         lines = enumerate(self._text.split("\n")[start - 1 :], start)
         return next((number for number, line in lines if word.search(line.partition("#")[0])), None)
@@ -82,6 +82,7 @@ def find(node: yaml.Node, value: Any, path: FieldPath) -> Match:
 
 
 def text_at(node: yaml.Node | None, *keys: str) -> str:
+    """Returns the text at a path of keys below a YAML node, or empty text."""
     for key in keys:
         node = _entry(node, key)[1]
     return str(node.value) if isinstance(node, yaml.ScalarNode) else ""

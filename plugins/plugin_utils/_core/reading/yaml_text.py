@@ -1,4 +1,4 @@
-"""YAML to plain data, as Kubernetes reads it, within limits.
+"""Reads YAML into plain data, as Kubernetes reads it, within limits.
 
 Values are built from the parser's events: PyYAML's own loader recurses without bound, expands any alias bomb
 that is later copied, keeps the last of two equal keys in silence, and turns dates and `22:22` into other types.
@@ -53,7 +53,7 @@ class _Open:
 
 
 def load_documents(text: str, doubts: list[YamlError] | None = None) -> list[tuple[int, Any]]:
-    """Each document that is not empty, with the line that it starts on.
+    """Returns each document that is not empty, with the line that it starts on.
 
     Given `doubts`, the faults that kubectl lets pass are put there, and read as it reads them.
     """

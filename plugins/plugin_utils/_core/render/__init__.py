@@ -1,1 +1,1 @@
-"""Inventory entries become drafts, and drafts with their ports become bundles of objects."""
+"""Renders inventory entries as drafts, and drafts with their ports as bundles of objects."""

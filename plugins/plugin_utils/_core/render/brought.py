@@ -1,4 +1,4 @@
-"""An operator that comes as someone else's YAML."""
+"""Renders an operator that comes as someone else's YAML."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ class BroughtDraft:
         return listed([name_of(self.objects[position]) for position in positions]) or "none"
 
     def _bound_by(self, name: str, where: str) -> int | None:
-        """The workload that a `binds` entry is about."""
+        """Returns the workload that a `binds` entry is about."""
         on_host = [at for at in self._positions if in_host_network(self.objects[at])]
         meant = [at for at in on_host if name_of(self.objects[at]) == (name or self.operator.name)]
         meant = meant or ([] if name else on_host)

@@ -1,4 +1,4 @@
-"""A port that an edit changed in one place of a brought workload moves in all."""
+"""Finds the ports that an edit changed in one place of a brought workload, so that they can move in all."""
 
 from __future__ import annotations
 
@@ -41,7 +41,9 @@ class EditedPorts:
                     self.changes[claim] = writings
 
     def undone(self) -> Obj:
-        """The edited workload with each changed port back on its old number, from where it can move as a whole."""
+        """Returns the edited workload with each changed port back on its old number, from where it can move as
+        a whole.
+        """
         for claim, writings in self.changes.items():
             for _, _, spot in writings:
                 if not isinstance(spot, Listener):
@@ -106,6 +108,8 @@ def _only_in(pod: PodPorts, other: PodPorts) -> list[Listener]:
 
 
 def edits_that_wrote(number: int, steps: Sequence[Applied]) -> str:
+    """Names the edits that put this number into the pod."""
+
     def count(obj: Obj) -> int:
         return len(re.findall(rf"(?<!\d){number}(?!\d)", str(pod_template(obj))))
 
@@ -114,7 +118,10 @@ def edits_that_wrote(number: int, steps: Sequence[Applied]) -> str:
 
 
 def keep_edited(as_written: Any, edited: Any, moved: Any, changes: set[tuple[int, int]]) -> None:
-    """Where edits swap two ports, a probe or Service that they have changed already must not be swapped back."""
+    """Copies back into `moved` each number that an edit has changed already.
+
+    Where edits swap two ports, a probe or Service that they have changed must not be swapped back.
+    """
     if not (type(as_written) is type(edited) is type(moved) and isinstance(moved, dict | list)):
         return
     sides = (as_written, edited, moved)

@@ -36,7 +36,10 @@ _OTHER_BUILT_IN_KINDS = ("Binding", "Event", "LimitRange", "PodTemplate", "Resou
 
 
 def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]) -> list[Obj]:
-    """Each object once. One that names no namespace gets the entry's, as `kubectl apply -n` would give it."""
+    """Returns each object once, in its namespace.
+
+    One that names no namespace gets the entry's, as `kubectl apply -n` would give it.
+    """
     objects = [obj for _, obj in brought]
     for place, obj in brought:
         if kind := _kind_meant(obj):
@@ -70,6 +73,7 @@ def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, fi
 
 
 def helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
+    """Warns that Helm hooks are applied like any other object."""
     hooks = [
         f"{describe(obj)} ({hook})" for obj in objects if (hook := dig(obj, "metadata", "annotations", "helm.sh/hook"))
     ]
@@ -82,7 +86,10 @@ def helm_hooks(objects: Sequence[Obj], where: str) -> Iterator[Finding]:
 
 
 def _kind_meant(obj: Obj) -> str | None:
-    """The known kind that the object's is a misspelling of. Only the groups of Kubernetes itself are known whole."""
+    """Returns the known kind that the object's is a misspelling of.
+
+    Only the groups of Kubernetes itself are known whole.
+    """
     kind, group = obj["kind"], group_of(obj)
     kinds = [known for known, groups in KNOWN_KINDS.items() if group in (groups or ("",))]
     if kind in KNOWN_KINDS or kind in _OTHER_BUILT_IN_KINDS:
@@ -93,7 +100,10 @@ def _kind_meant(obj: Obj) -> str | None:
 
 
 def _unusable_name(obj: Obj) -> Unusable | None:
-    """Other kinds, such as roles, may have nearly any name."""
+    """Returns the fault in an object's name or namespace, if any.
+
+    Some kinds, such as roles, may have nearly any name.
+    """
     try:
         if namespace := name_of(obj) if is_core(obj, "Namespace") else namespace_of(obj):
             values.dns_label(namespace)
@@ -105,10 +115,12 @@ def _unusable_name(obj: Obj) -> Unusable | None:
 
 
 def is_core(obj: Obj, kind: str) -> bool:
+    """Tells whether the object is of this kind in the core API group."""
     return (obj.get("apiVersion"), obj.get("kind")) == ("v1", kind)
 
 
 def secret_spec(secret: Obj, where: str, findings: list[Finding]) -> SecretSpec:
+    """Turns a Secret among the manifests into a SecretSpec, which is never written to a file."""
     data = {}
     for key, text in mapping(secret, "data").items():
         try:

@@ -29,7 +29,7 @@ class BroughtPorts:
     def __init__(
         self, objects: list[Obj], position: int, where: str, findings: list[Finding], surroundings: Surroundings
     ) -> None:
-        """`objects` are the entry's. Those that change are replaced in that list."""
+        """Starts with no port moved. `objects` are the entry's. Those that change are replaced in that list."""
         self._objects, self._position, self._where, self._findings = objects, position, where, findings
         self._around = surroundings
         self.slots: list[Slot] = []  # sockets that can only move together have slots of one name
@@ -47,6 +47,7 @@ class BroughtPorts:
         return PodPorts(manifest, surroundings=self._around)
 
     def follow_edits(self, as_written: Sequence[Obj], steps: Sequence[Applied]) -> None:
+        """Moves each port that the edits changed in one place in all its other places too."""
         if not (steps := [step for step in steps if step.position == self._position]):
             return
         original, edited = as_written[self._position], list(self._objects)
@@ -99,7 +100,10 @@ class BroughtPorts:
         return slot if slot.number else slot._replace(stand_in=socket.port, wish=socket.port)
 
     def _agreed(self, slot: Slot, claim: Claim, slots: Sequence[Slot]) -> Slot:
-        """A written number is never changed. An edit that adds a port may leave its number to `auto`."""
+        """Reports a port for which `ports` and the edits give different numbers, and returns the slot to use.
+
+        A written number is never changed. An edit that adds a port may leave its number to `auto`.
+        """
         written = [one for one in slots if one.number]
         said = [f"{one.source} says {one.number}" for one in written]
         edit = self.written_by.get(claim.socket[:2])

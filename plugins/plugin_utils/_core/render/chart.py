@@ -1,4 +1,4 @@
-"""The objects of a chart, rendered for the cluster that the plan is for."""
+"""Renders the objects of a chart, rendered for the cluster that the plan is for."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _VERSION = re.compile(r"v?1\.(\d+)\.(\d+)")
 
 
 def chart_objects(operator: Operator, chart: Chart, context: Context) -> list[BroughtObject]:
+    """Renders an operator's chart, and returns its objects."""
     target, where = Target(kubernetes_version(context), context.platform == "openshift"), operator.where
     try:
         documents = render(chart, target, where)
@@ -44,7 +45,7 @@ def chart_objects(operator: Operator, chart: Chart, context: Context) -> list[Br
 
 
 def kubernetes_version(context: Context) -> str | None:
-    """The API server's, else the newest kubelet's, else the one that the OpenShift release is built on."""
+    """Returns the Kubernetes version to render for: the API server's, the newest kubelet's, or the release's."""
     kubelets = (dig(node, "status", "nodeInfo", "kubeletVersion") for node in context.existing.all("Node"))
     for texts in ([context.existing.kubernetes_version], kubelets):
         if versions := [(int(found[1]), int(found[2])) for text in texts if (found := _VERSION.match(str(text)))]:
@@ -56,7 +57,10 @@ def kubernetes_version(context: Context) -> str | None:
 def _require_same(
     first: Sequence[tuple[str, object]], second: Sequence[tuple[str, object]], chart: Chart, where: str
 ) -> None:
-    """A chart that draws a password at random would lock its own database out at the next install."""
+    """Raises Refusal if two renderings of a chart differ.
+
+    A chart that draws a password at random would lock its own database out at the next install.
+    """
     if changing := sorted({one[0] for one, other in zip(first, second, strict=False) if one != other}):
         cause = f"the chart {chart.name} renders {listed(changing)} anew each time, so every install would replace it"
         fix = "Set the password, key or certificate in the values, or name an existing Secret there."

@@ -1,4 +1,4 @@
-"""A shard as an IngressController: rendered and edited as a Deployment, then told in the operator's terms."""
+"""Renders a shard as an IngressController: it is edited as a Deployment, and then put in the operator's terms."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ class ControllerDraft(RouterDraft):
         return Bundle(self.bundle, self.where, (mark(controller, self.bundle),), tuple(self.secrets), (workload,))
 
     def _controller(self) -> Edited:
-        """The IngressController after its own edits. The ports that those left alone are still derived."""
+        """Returns the IngressController after its own edits. The ports that those left alone are still derived."""
         secret = self.secrets[0].name if self.secrets else None
         rendered, losses = render_controller(
             self.objects[0], self.edited.steps, self._domain, secret, self.context.release, self.where
@@ -102,7 +102,10 @@ class ControllerDraft(RouterDraft):
         return edited._replace(objects=[controller], findings=losses + edited.findings)
 
     def _settled_slots(self, edited: Edited) -> tuple[Slot, ...]:
-        """The slots with the numbers that the controller's own edits gave them. Off the host network it has none."""
+        """Returns the slots with the numbers that the controller's own edits gave them.
+
+        Off the host network it has none.
+        """
         if publishing_of(edited.objects[0]).get("type") != "HostNetwork":
             return ()
         reader, slots = PlaceReader(self.objects, CONTAINER, (), self.key), []
@@ -119,7 +122,7 @@ class ControllerDraft(RouterDraft):
         return tuple(slots)
 
     def _with_pods_of(self, controller: Obj, berth: Berth) -> Berth:
-        """The berth with the pods that the operator would make, so that placement sees its rules too."""
+        """Returns the berth with the pods that the operator would make, so that placement sees its rules too."""
         status = {} if publishing_of(controller) else {"endpointPublishingStrategy": publishing_of(self._live)}
         manifest = deployment_of(controller | {"status": status}, self.context.existing)
         claims = name_claims(claims_of(manifest), berth.slots)

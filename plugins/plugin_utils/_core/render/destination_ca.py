@@ -44,7 +44,10 @@ def add_destination_ca(manifest: Obj, shard: Shard, context: Context, release: R
 
 
 def _verifies_or_is_new(shard: Shard, context: Context) -> bool:
-    """Turning it on under a running shard would restart its pods, and cut off backends that have another CA."""
+    """Tells whether a shard should verify backends: it does so already, or it is new.
+
+    Turning it on under a running shard would restart its pods, and cut off backends that have another CA.
+    """
     for kind in ("Deployment", "DeploymentConfig"):
         if live := context.existing.get(kind, shard.namespace, shard.name):
             return named(main_container(live, CONTAINER), "env", VARIABLE) is not None

@@ -17,7 +17,11 @@ _FIRST_KUBERNETES, _FIRST_OPENSHIFT = 27, (4, 14)
 
 
 def disruption_budget(manifest: Obj, bundle: str, context: Context) -> list[Obj]:
-    """None where it could block a drain for good: with one replica, on an old cluster, or beside another budget."""
+    """Returns the shard's PodDisruptionBudget, in a list.
+
+    The list is empty where a budget could block a drain for good: with one replica, on an old cluster, or beside
+    another budget.
+    """
     replicas = dig(manifest, "spec", "replicas")
     if manifest["kind"] != "Deployment" or not isinstance(replicas, int) or replicas < 2:
         return []
@@ -46,7 +50,10 @@ def _is_too_old(context: Context) -> bool:
 
 
 def _is_in_the_way(other: Obj, manifest: Obj) -> bool:
-    """The API server refuses to evict a pod that two budgets select."""
+    """Tells whether another budget has the shard's name or selects its pods.
+
+    The API server refuses to evict a pod that two budgets select.
+    """
     if namespace_of(other) != namespace_of(manifest):
         return False
     selector, pod_labels = dig(other, "spec", "selector"), mapping(pod_template(manifest), "metadata", "labels")

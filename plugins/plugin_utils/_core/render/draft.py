@@ -19,6 +19,8 @@ from ..ports.slots import Berth, Slot
 
 
 class Context(NamedTuple):
+    """What rendering knows of the settings and the cluster."""
+
     settings: Settings
     existing: Existing
     fleet: Fleet
@@ -37,17 +39,20 @@ class Draft(Protocol):
     shared: list[Obj]  # what other entries may need too
 
     def finish(self, berths: Sequence[Berth]) -> Bundle:
-        """Takes its berths back, placed and with every number known."""
+        """Returns the finished bundle, given the draft's berths with their nodes and every port number."""
 
 
 def edit(objects: list[Obj], edits: Sequence[Edit], keys: frozenset[str], key: str, context: Context) -> Edited:
-    """A key that stands for an edit is plain input to the user."""
+    """Applies an entry's edits and reports their faults.
+
+    The edits that berth made from `keys` are left out of the outcomes, since the user wrote those as plain settings.
+    """
     edited = apply_edits(objects, edits, keys)
     context.findings.extend(replace(finding, workloads=(key,)) for finding in edited.findings)
     return edited._replace(outcomes=[outcome for outcome in edited.outcomes if outcome.where not in keys])
 
 
 def note_assigned(obj: Obj, slots: Sequence[Slot]) -> None:
-    """Lets the cluster stand in for a missing lock file."""
+    """Notes the assigned ports in an annotation, so that the cluster can stand in for a missing lock file."""
     if text := ",".join(f"{slot.name}={slot.number}" for slot in slots if slot.origin == "assigned"):
         obj["metadata"]["annotations"] = {**mapping(obj, "metadata", "annotations"), ASSIGNED_PORTS: text}

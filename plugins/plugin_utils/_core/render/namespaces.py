@@ -54,6 +54,7 @@ class Shared:
         return namespace
 
     def finish(self, workloads: Sequence[Workload], objects: Sequence[Obj], inventory: str) -> tuple[Obj, ...]:
+        """Returns the namespaces and accounts to write, each namespace at the Pod Security level that its pods need."""
         levels: dict[str, set[str]] = {name_of(namespace): set() for namespace in self._made}
         for workload in workloads:
             if workload.namespace in levels:

@@ -1,4 +1,4 @@
-"""A port changed in one place moves in all: reads what the edits left in each place of a port."""
+"""Reads what the edits left in each place of a port, so that a port changed in one place moves in all."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 
 
 class Place(NamedTuple):
+    """One place in a container that states a port's number."""
+
     kind: str  # env, flag, probe, containerPort or hostPort
     name: str
 
@@ -24,7 +26,7 @@ class Place(NamedTuple):
         return self.name if self.kind in ("env", "flag", "probe") else f"the {self.kind} of {self.name}"
 
     def read(self, container: Obj) -> Any:
-        """None when the container has no such place."""
+        """Returns what the container has in this place, or None."""
         if self.kind == "env":
             entry = named(container, "env", self.name)
             return None if entry is None else entry.get("valueFrom") or entry.get("value", "")
@@ -47,10 +49,12 @@ PROBE_PLACES = tuple(Place("probe", probe) for probe in PROBES)
 
 
 def named(holder: Obj, field: str, name: str) -> Obj | None:
+    """Returns the entry of this name in a list field, or None."""
     return next((entry for entry in entries(holder, field) if entry.get("name") == name), None)
 
 
 def main_container(manifest: Obj, name: str) -> Obj:
+    """Returns the container of this name, or else the first."""
     pod = dig(pod_template(manifest), "spec")
     return named(pod, "containers", name) or next(iter(entries(pod, "containers")), {})
 
@@ -65,7 +69,7 @@ class Writing(NamedTuple):
 
 class PlaceReader:
     def __init__(self, objects: Sequence[Obj], container: str, steps: Sequence[Applied], key: str) -> None:
-        """`objects` are the workload and, if it has one, its Service."""
+        """Finds the container to read. `objects` are the workload and, if it has one, its Service."""
         self.container = main_container(objects[0], container)
         self._service = objects[1] if len(objects) > 1 else {}
         self._service_steps = [step for step in steps if step.position == 1]
@@ -75,6 +79,7 @@ class PlaceReader:
         self._key = key
 
     def last_step(self, place: Place) -> Applied | None:
+        """Returns the last edit that changed this place, or None."""
         for step in self._steps[::-1]:
             before, after = (place.read(main_container(obj, self._name)) for obj in (step.before, step.after))
             if before != after or isinstance(before, Derived) != isinstance(after, Derived):
@@ -82,6 +87,7 @@ class PlaceReader:
         return None
 
     def writings(self, places: Iterable[Place]) -> list[Writing]:
+        """Returns the numbers that edits put in these places, and reports those that are no ports."""
         found = []
         for place in places if self._steps else ():
             value = place.read(self.container)
@@ -101,7 +107,7 @@ class PlaceReader:
         return found
 
     def service_writings(self, name: str) -> list[Writing]:
-        """The Service's own `port` is free to differ, but its target is the pod's port."""
+        """Returns the number that an edit gave the Service's `targetPort`, if any. Its own `port` is free to differ."""
         for step in self._service_steps[::-1]:
             target = _target_of(self._service, name)
             if type(target) is int and _target_of(step.before, name) is not target:
@@ -109,7 +115,7 @@ class PlaceReader:
         return []
 
     def settle(self, slot: Slot, writings: Sequence[Writing], default: int | None = None) -> Slot:
-        """The slot with the number that the edits gave it."""
+        """Returns the slot with the number that the edits gave it."""
         if not writings or all(w.number == slot.number and slot.origin == "written" for w in writings):
             return slot
         first = writings[0]

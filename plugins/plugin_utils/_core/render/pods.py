@@ -14,7 +14,7 @@ RBAC = "rbac.authorization.k8s.io"
 
 
 def node_selection(selector: Selector) -> Obj:
-    """The pod fields for a selector. Only equalities fit into a nodeSelector."""
+    """Returns the pod fields for a selector. Only equalities fit into a nodeSelector."""
     parts = labels.as_object(selector)
     fields = {"nodeSelector": parts["matchLabels"]} if "matchLabels" in parts else {}
     if "matchExpressions" in parts:
@@ -24,19 +24,21 @@ def node_selection(selector: Selector) -> Obj:
 
 
 def labelled(api_version: str, kind: str, name: str, namespace: str, own: dict[str, str], **fields: Any) -> Obj:
+    """Returns a new object with these labels."""
     obj = new_object(api_version, kind, name, namespace, **fields)
     obj["metadata"]["labels"] = dict(own)
     return obj
 
 
 def service_accounts(manifest: Obj) -> list[Obj]:
+    """Returns the ServiceAccount that the workload needs, unless it runs as `default`."""
     # Kubernetes makes `default` itself.
     name = account_of(manifest)
     return [] if name == "default" else [new_object("v1", "ServiceAccount", name, identity_of(manifest)[1])]
 
 
 def grant(name: str, rules: list[Obj], manifest: Obj, *, cluster_wide: bool) -> list[Obj]:
-    """A role with these rules, bound to the workload's account alone."""
+    """Returns a role with these rules, bound to the workload's account alone."""
     namespace = identity_of(manifest)[1]
     kind, home = ("ClusterRole", "") if cluster_wide else ("Role", namespace)
     subject = {"kind": "ServiceAccount", "name": account_of(manifest), "namespace": namespace}
@@ -48,12 +50,16 @@ def grant(name: str, rules: list[Obj], manifest: Obj, *, cluster_wide: bool) -> 
 
 
 def scc_grant(name: str, scc: str, manifest: Obj) -> list[Obj]:
+    """Returns the role and binding that let the workload's account use an SCC."""
     rule = {"apiGroups": ["security.openshift.io"], "resources": ["securitycontextconstraints"]}
     return grant(name, [rule | {"resourceNames": [scc], "verbs": ["use"]}], manifest, cluster_wide=False)
 
 
 def tidy_strategy(manifest: Obj) -> None:
-    """The API server refuses rolling settings under another type, and berth, not the edit, put them there."""
+    """Removes the rolling settings under Recreate or OnDelete, in place.
+
+    The API server refuses rolling settings under another type, and berth, not the edit, put them there.
+    """
     for field in ("strategy", "updateStrategy"):
         strategy = mapping(manifest, "spec", field)
         if strategy.get("type") in ("Recreate", "OnDelete"):
@@ -62,7 +68,7 @@ def tidy_strategy(manifest: Obj) -> None:
 
 
 def broken_by_edits(before: Obj, after: Obj, where: str) -> Iterator[Finding]:
-    """What would make the API server refuse a workload that berth rendered, or part it from its other objects."""
+    """Yields what would make the API server refuse an edited workload, or part it from its other objects."""
 
     def fault(cause: str, fix: str) -> Finding:
         return Finding("edit", "error", where, f"after the edits, {cause}", fix, (key_of(before),))

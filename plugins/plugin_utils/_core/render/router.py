@@ -1,4 +1,4 @@
-"""A shard, from its inventory entry to its bundle."""
+"""Renders a shard, from its inventory entry to its bundle."""
 
 from __future__ import annotations
 
@@ -114,6 +114,7 @@ class RouterDraft:
         return int(replicas) if isinstance(replicas, int) else 1
 
     def fill(self, berth: Berth) -> None:
+        """Writes the port numbers and the replica count into the objects."""
         numbers = port_numbers(berth.slots) | {REPLICAS: max(berth.workload.nodes.bit_count(), 1)}
         fill(self.objects, numbers, for_good=True)
 

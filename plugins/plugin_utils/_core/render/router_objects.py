@@ -45,7 +45,7 @@ class RouterObjects:
         self.labels = shard.labels | self.selector
 
     def value(self, name: str, template: str | None = None, *, on_host: bool = False) -> Any:
-        """A port's number as it stands in the pod, or on the host."""
+        """Returns a port's number as it stands in the pod, or on the host."""
         slot, inner = self.slots[name], None if on_host else self.shard.ports.inner.get(name)
         if inner:
             return template.format(inner) if template else inner
@@ -114,7 +114,7 @@ class RouterObjects:
         return {"name": VARIABLES[name], "value": self.value(name, "{}")}
 
     def _declared(self) -> list[str]:
-        """In 3.11's order, which edits by position rely on."""
+        """Returns the names of the declared ports in 3.11's order, which edits by position rely on."""
         further = [name for name in self.slots if name not in DEFAULTS]
         return ["http", "https", *further, *dict.fromkeys(("stats", self.health))]
 
@@ -160,7 +160,10 @@ class RouterObjects:
 
 
 def yield_to_limits(container: Obj) -> None:
-    """The API server refuses a request above its limit, and berth, not the user, chose this one."""
+    """Lowers berth's default requests to the container's limits, in place.
+
+    The API server refuses a request above its limit, and berth, not the user, chose this one.
+    """
     requests, limits = (mapping(container, "resources", part) for part in ("requests", "limits"))
     for name, default in _REQUESTS.items():
         limit = quantity(limits.get(name))
@@ -169,6 +172,8 @@ def yield_to_limits(container: Obj) -> None:
 
 
 def router_rules(lists_namespaces: bool) -> list[Obj]:
+    """Returns the RBAC rules that a router needs."""
+
     def rule(group: str, resources: list[str], *verbs: str) -> Obj:
         return {"apiGroups": [group], "resources": resources, "verbs": list(verbs)}
 

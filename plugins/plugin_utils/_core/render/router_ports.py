@@ -16,7 +16,10 @@ _UNIX_SOCKETS = (4, 10)
 
 
 def first_slots(shard: Shard, release: Release | None, early_build: bool) -> dict[str, Slot]:
-    """The SNI ports are always there at first: an edit may state them, or change the image and so the release."""
+    """Returns a shard's slots before any edit.
+
+    The SNI ports are always there at first: an edit may state them, or change the image and so the release.
+    """
     addressed = any(
         edit.action != "remove" and (edit.mentions(LISTEN) or edit.mentions(METRICS_ENTRY)) for edit in shard.edits
     )
@@ -28,7 +31,7 @@ def first_slots(shard: Shard, release: Release | None, early_build: bool) -> dic
 
 
 def settled_slots(objects: RouterObjects, reader: PlaceReader, release: Release | None) -> dict[str, Slot]:
-    """Also mends the container, in place, where an edit replaced a whole list."""
+    """Returns a shard's slots after the edits, and mends the container in place where an edit replaced a whole list."""
     shard, container = objects.shard, reader.container
     _name_ports(container)
     slots = {}
@@ -66,7 +69,10 @@ def _places(name: str, objects: RouterObjects) -> list[Place]:
 
 
 def _without_variable(name: str, objects: RouterObjects, reader: PlaceReader) -> list[Writing]:
-    """Removing a port's variable asks for the router's default. Replacing the whole list says nothing of the port."""
+    """Handles a port whose variable the edits have taken out.
+
+    Removing a port's variable asks for the router's default. Replacing the whole list says nothing of the port.
+    """
     place = Place("env", VARIABLES[name])
     step = reader.last_step(place)
     if step and step.edit.action == "remove":
@@ -77,7 +83,9 @@ def _without_variable(name: str, objects: RouterObjects, reader: PlaceReader) ->
 
 
 def _name_ports(container: Obj) -> None:
-    """3.11's ports had no names: the first is HTTP and the second HTTPS."""
+    """Names the container's first two ports, in place. 3.11's ports had no names: the first is HTTP and the second
+    HTTPS.
+    """
     unnamed = (entry for entry in entries(container, "ports")[:2] if not entry.get("name"))
     for name in ("http", "https"):
         if named(container, "ports", name) is None and (entry := next(unnamed, None)):

@@ -17,7 +17,9 @@ _BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.S)
 
 
 def pem_blocks(text: str, kind: str) -> list[str]:
-    """The blocks whose label ends in `kind`, without the notes, blank lines and line ends around and in them."""
+    """Returns the blocks whose label ends in `kind`, without the notes, blank lines and line ends around and in
+    them.
+    """
     return [
         "\n".join((f"-----BEGIN {label}-----", *body.split(), f"-----END {label}-----\n"))
         for label, body in _BLOCK.findall(text)
@@ -26,6 +28,7 @@ def pem_blocks(text: str, kind: str) -> list[str]:
 
 
 def tls_data(texts: dict[str, str]) -> dict[str, bytes]:
+    """Returns the `tls.crt` and `tls.key` of a Secret, from the texts of the user's files."""
     chain = dict.fromkeys(pem_blocks(texts["certfile"] + "\n" + texts.get("cafile", ""), "CERTIFICATE"))
     keys = pem_blocks(texts.get("keyfile", texts["certfile"]), "PRIVATE KEY")
     return {"tls.crt": "".join(chain).encode(), "tls.key": "".join(keys[:1]).encode()}
@@ -43,7 +46,9 @@ def certificate_secret(shard: Shard, namespace: str, domain: str) -> SecretSpec:
 
 
 def default_certificate_secret(pod: Obj) -> str:
-    """The name of the Secret that a router's pod serves as its default certificate; empty when it mounts none."""
+    """Returns the name of the Secret that a router's pod serves as its default certificate; empty when it
+    mounts none.
+    """
     for container in entries(pod, "containers"):
         settings = (named(container, "env", f"DEFAULT_CERTIFICATE_{suffix}") for suffix in ("PATH", "DIR"))
         for path in (str(setting["value"]) for setting in settings if setting and setting.get("value")):
@@ -54,14 +59,17 @@ def default_certificate_secret(pod: Obj) -> str:
 
 
 def fingerprint(shard: Shard, secret: SecretSpec) -> str:
-    """Of the public part. A remote certificate has none, since `plan` and `install` must render the same."""
+    """Returns a digest of the certificate's public part.
+
+    A remote certificate has none, since `plan` and `install` must render the same.
+    """
     if not secret.data or (shard.certificate and shard.certificate.remote):
         return ""
     return hashlib.sha256(secret.data["tls.crt"]).hexdigest()[:16]
 
 
 def stats_secret(shard: Shard, container: Obj) -> SecretSpec:
-    """A password that an edit wrote into the container moves here."""
+    """Returns the Secret with the stats credentials. A password that an edit wrote into the container moves there."""
     name, password = f"{shard.name}-stats", shard.stats_password
     entry = named(container, "env", "STATS_PASSWORD")
     if entry and entry.get("value"):

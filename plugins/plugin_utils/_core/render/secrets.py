@@ -91,7 +91,10 @@ def restore_arguments(container: Obj) -> None:
 
 
 def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str) -> Iterator[Finding]:
-    """Places that cannot refer to a Secret, and that nothing needs in the clear, as it does a name or an image."""
+    """Yields an error for each vaulted value that would stand in the clear in an annotation or in data.
+
+    Those places cannot refer to a Secret, and nothing needs them in the clear, as it does a name or an image.
+    """
     long = [secret for secret in vaulted if len(secret) >= SHORTEST_SECRET]
     for obj in objects if long else ():
         annotations = (mapping(part, "metadata", "annotations") for part in (obj, pod_template(obj)))
@@ -113,7 +116,7 @@ def exposed_secrets(objects: Sequence[Obj], vaulted: Collection[str], where: str
 
 
 def _is_checksum(key: str, value: object) -> bool:
-    """A digest of a secret in an annotation is the usual way to restart pods when it changes."""
+    """Tells whether an annotation holds a digest, which is the usual way to restart pods when a secret changes."""
     return bool(re.search("sum|hash|digest|sha", key, re.I) and re.fullmatch("[0-9a-f]{32,}", str(value)))
 
 

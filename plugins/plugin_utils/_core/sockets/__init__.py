@@ -1,1 +1,1 @@
-"""Which sockets a pod opens on its node."""
+"""Works out which sockets a pod opens on its node."""

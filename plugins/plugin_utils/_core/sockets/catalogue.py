@@ -47,7 +47,7 @@ def program_from(entry: Obj) -> Program:
 
 
 def version_in(text: str) -> Version:
-    """The numbers that a tag starts with. Empty for `latest`, a date or a commit."""
+    """Returns the numbers that a tag starts with. Empty for `latest`, a date or a commit."""
     found = re.match(r"v?(\d{1,4}(?:\.\d{1,6}){1,2})(?![\d.])", text)
     return tuple(map(int, found[1].split("."))) if found else ()
 

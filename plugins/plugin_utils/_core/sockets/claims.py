@@ -1,4 +1,4 @@
-"""The sockets that a manifest's pods take on their node, whether the pod spec declares them or not."""
+"""Finds the sockets that a manifest's pods take on their node, whether the pod spec declares them or not."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ def is_router(manifest: Obj) -> bool:
 def claims_of(
     manifest: Obj, release: Release | str | None = None, surroundings: Surroundings | None = None
 ) -> tuple[Claim, ...]:
+    """Returns the sockets that a manifest's pods take on their node."""
     claims = claims_in(
         PodPorts(manifest, parse_release(release) if isinstance(release, str) else release, surroundings)
     )
@@ -31,7 +32,9 @@ def claims_of(
 
 
 def _kept_hand_off(manifest: Obj, claims: Iterable[Claim]) -> tuple[Claim, ...]:
-    """A shard whose release berth does not know keeps its SNI ports, whatever the tag of its image says."""
+    """Returns a shard's SNI ports, which it keeps when berth does not know its release, whatever its image's
+    tag says.
+    """
     pod, known = mapping(pod_template(manifest), "spec"), {claim.name for claim in claims}
     router = router_container(lasting_containers(pod)) if pod.get("hostNetwork") is True else None
     env = {entry.get("name"): port_number(str(entry.get("value"))) for entry in entries(router, "env")}
@@ -43,13 +46,14 @@ def _kept_hand_off(manifest: Obj, claims: Iterable[Claim]) -> tuple[Claim, ...]:
 
 
 def claims_in(pod: PodPorts) -> tuple[Claim, ...]:
+    """Returns the pod's host ports: all its sockets in the host's network, and else those that it forwards."""
     if not pod.host_network:
         return tuple(_published(pod, port, port.host_port) for port in pod.declared if port.host_port)
     return sockets_in(pod)
 
 
 def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
-    """What the pod opens in its network, whether that is the host's or its own."""
+    """Returns what the pod opens in its network, whether that is the host's or its own."""
     claims = list(_declared_and_opened(pod))
     hints = [
         (probe.socket, "health", probe.kind, probe.container)
@@ -68,7 +72,7 @@ def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
 
 
 def _confirmed(claims: Iterable[Claim], pod: PodPorts) -> Iterator[Claim]:
-    """A port that the pod declares or probes is in no doubt."""
+    """Yields the claims, without the doubt about any port that the pod declares or probes."""
     probed = {probe.socket[:2] for probe in pod.probes}
     for claim in claims:
         is_shown = claim.doubt and (claim.declared or claim.socket[:2] in probed)
@@ -90,11 +94,12 @@ def with_binds(claims: Iterable[Claim], sockets: Iterable[Socket], source: str) 
 
 
 def is_vouched_for(claim: Claim) -> bool:
-    """Whether the inventory says that this undeclared port is open."""
+    """Tells whether the inventory says that this undeclared port is open."""
     return claim.origin == "written" and not claim.declared
 
 
 def label_of(claim: Claim) -> str:
+    """Names a claim for a message: its socket, and its name if it has one."""
     return f"{claim.socket} ({claim.name})" if claim.name else str(claim.socket)
 
 
@@ -154,7 +159,7 @@ def _claim_of(listener: Listener, pod: PodPorts) -> Claim:
 
 
 def _opener(port: DeclaredPort, listeners: list[Listener], taken: set[tuple[int, str]], pod: PodPorts) -> int | None:
-    """The listener behind a declared port. It may be a sidecar's, as with a CSI driver's health port."""
+    """Finds the listener behind a declared port. It may be a sidecar's, as with a CSI driver's health port."""
     declarers = {other.container for other in pod.declared if other.number == port.number}
     candidates = [
         (listener.container != port.container, listener.socket.is_loopback, position)
@@ -168,7 +173,7 @@ def _opener(port: DeclaredPort, listeners: list[Listener], taken: set[tuple[int,
 
 
 def _family_wide(host_ip: str) -> str:
-    """The scheduler's wildcard stands for every address, those of IPv6 too."""
+    """Returns the address that a hostIP covers. The scheduler's wildcard stands for those of IPv6 too."""
     return ANY_V6 if host_ip == ANY_V4 else host_ip
 
 
@@ -201,7 +206,7 @@ def _same_socket(first: Listener, later: Listener, pod: PodPorts) -> bool:
 
 
 def _named_apart(claims: list[Claim], pod: PodPorts) -> tuple[Claim, ...]:
-    """A name picks the port to move, so a second `metrics` becomes `metrics-2`."""
+    """Makes the claims' names unique, since a name picks the port to move: a second `metrics` becomes `metrics-2`."""
     if pod.router:
         # The router's real sockets keep their names, ahead of a declared port that nothing opens.
         def rank(claim: Claim) -> int:

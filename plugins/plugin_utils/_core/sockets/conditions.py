@@ -12,11 +12,12 @@ _FALSE = frozenset({"", "false", "0", "no", "off", "f", "n"})
 
 
 def holds(condition: Condition, settings: Settings) -> bool:
+    """Tells whether a container's settings meet a condition."""
     return any(all(_is_so(term.lstrip("!"), settings) != term.startswith("!") for term in terms) for terms in condition)
 
 
 def settings_in(condition: Condition) -> list[str]:
-    """The settings that a condition looks at."""
+    """Returns the settings that a condition looks at."""
     names = (term.lstrip("!").partition("=")[0] for terms in condition for term in terms)
     return [name for name in names if not name.startswith(OTHER_TERMS)]
 

@@ -1,4 +1,6 @@
-"""The keys and values of a configuration file: YAML, JSON, a Corefile, or lines as in TOML, INI and haproxy.cfg."""
+"""Reads the keys and values of a configuration file: YAML, JSON, a Corefile, or lines as in TOML, INI and
+haproxy.cfg.
+"""
 
 from __future__ import annotations
 

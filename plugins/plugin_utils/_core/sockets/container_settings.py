@@ -43,6 +43,8 @@ class Text(NamedTuple):
 
 
 class Setting(NamedTuple):
+    """A flag, a variable or a key of a configuration file, with its value."""
+
     name: str  # a flag's has its dashes
     value: str  # with references resolved; one that cannot be stays as it is written
     text: Text | None  # None: the value is not in the manifest
@@ -59,20 +61,26 @@ class Setting(NamedTuple):
 
 
 def label_for(name: str) -> str:
+    """Names a setting for a message, such as `flag --port` or `env PORT`."""
     kind = "flag" if name.startswith("-") else "key" if name.startswith(FILE) else "env"
     return f"{kind} {name.removeprefix(FILE)}"
 
 
 def plain_key(key: str) -> str:
-    """Programs take http_port, HTTP-Port and httpPort for one another."""
+    """Normalises a key, since programs take http_port, HTTP-Port and httpPort for one another."""
     return key.removeprefix(FILE).lower().replace("_", "").replace("-", "")
 
 
 class Settings:
+    """All the settings of one container."""
+
     def __init__(
         self, container: Obj, pod: Obj | None = None, config_map: Callable[[str], Obj | None] = lambda _: None
     ) -> None:
-        """`config_map` finds one of the pod's namespace by its name."""
+        """Reads the container's variables and command line.
+
+        `config_map` finds one of the pod's namespace by its name.
+        """
         self._container, self._pod, self._config_map = container, pod, config_map
         self.has_command = bool(container.get("command"))
         self.executables: list[str] = []  # without their folders
@@ -92,7 +100,7 @@ class Settings:
 
     @property
     def names(self) -> list[str]:
-        """Those of the flags, without dashes, and of the variables."""
+        """The names of the flags, without dashes, and of the variables."""
         return [*(flag.name.lstrip("-") for flag in self.flags), *self.switches, *self.env]
 
     @property
@@ -101,7 +109,10 @@ class Settings:
 
     @property
     def takes_flags(self) -> bool:
-        """Whether a flag can be added. Args would replace the image's own command, and a shell keeps them to itself."""
+        """Tells whether a flag can be added.
+
+        Args would replace the image's own command, and a shell keeps them to itself.
+        """
         if self._has_script:
             return self.first_script_flag is not None
         return self.has_command or bool(self._container.get("args"))
@@ -114,7 +125,7 @@ class Settings:
                 vars(self).pop(stale, None)
 
     def named(self, name: str) -> list[Setting]:
-        """What sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
+        """Returns what sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
         if name.startswith("-"):
             bare = name.lstrip("-")
             found = [flag for flag in self.flags if flag.name.lstrip("-") == bare]
@@ -146,7 +157,7 @@ class Settings:
 
     @property
     def has_unseen_config(self) -> bool:
-        """Whether its configuration may be in a file that berth was not given."""
+        """Tells whether its configuration may be in a file that berth was not given."""
         needed = (source for source, _ in self._mounted if not source.get("optional"))
         missing = (self._config_map(str(source.get("name"))) is None for source in needed)
         is_named = any(flag.name.lstrip("-").startswith("conf") or flag.name == "-c" for flag in self.flags)
@@ -171,10 +182,11 @@ class Settings:
         ]
 
     def flag(self, name: str) -> Setting | None:
+        """Returns the last flag of this name, or None."""
         return next((flag for flag in reversed(self.flags) if flag.name.lstrip("-") == name), None)
 
     def origins(self, text: Text) -> list[Text]:
-        """This text, and those of the variables that it is built from."""
+        """Returns this text, and those of the variables that it is built from."""
         found, seen = [text], set()
         for current in found:
             for reference in _REFERENCE.finditer(current.written):
@@ -185,7 +197,9 @@ class Settings:
         return found
 
     def unexpanded(self, text: Text) -> Iterator[tuple[str, str]]:
-        """Each reference in a setting that only a shell would expand, where no shell reads it, and its variable."""
+        """Yields each reference in a setting that only a shell would expand, where no shell reads it, and its
+        variable.
+        """
         if not any(flag.in_script and flag.text is text for flag in self.flags):
             for reference in _REFERENCE.finditer(text.written):
                 if not reference[1]:
@@ -230,7 +244,7 @@ class Settings:
         return self._resolved(text.written.replace('"', "").replace("'", ""))
 
     def _command_line(self, container: Obj) -> list[Text]:
-        """The plain words. Scripts among them are read on the way."""
+        """Returns the plain words of the command and its args. Scripts among them are read on the way."""
         words = []
         for holder in (container.get("command"), container.get("args")):
             for position, item in enumerate(holder if isinstance(holder, list) else ()):
@@ -286,7 +300,7 @@ class Settings:
             self.flags.append(Setting(flag[1], self._unquoted(text), text, in_script))
 
     def _spliced(self, word: Text) -> list[Text]:
-        """A word such as $EXTRA_ARGS stands for the flags in that variable."""
+        """Expands a word such as $EXTRA_ARGS into the flags in that variable."""
         reference = _REFERENCE.fullmatch(word.written.strip('"'))
         variable = reference and self.env.get(reference[1] or reference[2] or reference[4])
         if variable and variable.text and _FLAG.match((variable.value.split() or [""])[0]):

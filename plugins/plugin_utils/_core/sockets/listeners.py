@@ -63,6 +63,8 @@ Evidence = Literal["certain", "likely", "possible", "overridden"]
 
 
 class Listener(NamedTuple):
+    """A socket that a setting or a program's default opens, with how sure berth is of it."""
+
     container: str
     purpose: str
     port: int | None  # None: the manifest does not give the number. 0: switched off
@@ -137,14 +139,14 @@ def _meaning(name: str) -> _Name:
 
 
 def purpose_of(port_name: str) -> str:
-    """What a container port's name says that it is for, in the words used for flags."""
+    """Returns what a container port's name says that it is for, in the words used for flags."""
     meaning = _meaning(port_name)
     return meaning.purpose if meaning.exact else port_name
 
 
 @lru_cache(maxsize=1024)
 def local_address(host: str) -> str | None:
-    """None for a host name, which is another machine's."""
+    """Returns a host as an IP address, or None for a host name, which is another machine's."""
     if host.strip("[]") == NODE_ADDRESS or _REDACTED.fullmatch(host.strip("[]")):
         return NODE_ADDRESS
     try:
@@ -154,16 +156,20 @@ def local_address(host: str) -> str | None:
 
 
 def is_own_address(address: str | None) -> bool:
+    """Tells whether an address is a wildcard, loopback or the node's own."""
     return address is not None and (address in (ANY_V4, ANY_V6, NODE_ADDRESS) or Socket(0, address=address).is_loopback)
 
 
 def is_link_local(address: str | None) -> bool:
-    """Such an address is put on the node by a DNS cache or a credentials agent, all but the cloud's metadata one."""
+    """Tells whether an address is link-local, as DNS caches and credentials agents put on the node.
+
+    The cloud's metadata address does not count.
+    """
     return address is not None and address.startswith(("169.254.", "fe80:")) and address != "169.254.169.254"
 
 
 def usual_meaning(setting: str) -> tuple[str, bool]:
-    """The purpose that a setting's name suggests, and whether that is a program's principal socket."""
+    """Returns the purpose that a setting's name suggests, and whether that is a program's principal socket."""
     meaning = _meaning(setting)
     return meaning.purpose, meaning.main
 
@@ -195,7 +201,10 @@ def inferred_listeners(
 
 
 def _in_config(container: str, keys: list[Setting]) -> Iterator[Listener]:
-    """A file names many other machines, so only a key that plainly means a socket of the program's own counts."""
+    """Yields the listeners that a configuration file sets.
+
+    A file names many other machines, so only a key that plainly means a socket of the program's own counts.
+    """
     sections: dict[str, list[tuple[Setting, Setting]]] = {}
     for key in keys:
         if len(key.value) <= _LONGEST_ENDPOINT:
@@ -214,13 +223,16 @@ def _in_config(container: str, keys: list[Setting]) -> Iterator[Listener]:
 
 
 def _overrides_env(flag: Listener) -> bool:
-    """--web.listen-address=:$(WEB_PORT) says nothing against METRICS_PORT."""
+    """Tells whether a flag overrides the variable of the same purpose.
+
+    --web.listen-address=:$(WEB_PORT) says nothing against METRICS_PORT.
+    """
     from_variable = flag.text is not None and "$" in flag.text.written
     return flag.exact and flag.port is not None and flag.purpose != "main" and not (flag.main and from_variable)
 
 
 def _is_dialled(variable: str, settings: list[Setting]) -> bool:
-    """Whether the variable is the port in another machine's address, as in db.example.com:$(PORT)."""
+    """Tells whether the variable is the port in another machine's address, as in db.example.com:$(PORT)."""
     pattern = rf"([\w.-]+):\$[({{]?{re.escape(variable)}\b"
     used = (re.search(pattern, setting.text.written) for setting in settings if setting.text)
     return any(use and local_address(use[1]) is None for use in used)
@@ -296,14 +308,17 @@ def _judge_number(name: _Name, siblings: list[Setting]) -> _Verdict:
 
 
 def bound_address(host: str) -> str | None:
-    """A variable that the manifest does not define is judged by its name."""
+    """Returns the address that a host in a setting binds.
+
+    A variable that the manifest does not define is judged by its name.
+    """
     if "$" in host:
         return NODE_ADDRESS if "IP" in host.upper() else ANY_V4
     return local_address(host)
 
 
 def _sibling_host(name: _Name, siblings: list[Setting]) -> Setting | None:
-    """The host that goes with a port: --bind-address for --secure-port, X_HOST for X_PORT."""
+    """Returns the host that goes with a port: --bind-address for --secure-port, X_HOST for X_PORT."""
     for stem in [name.stem, ()] if name.stem == ("secure",) else [name.stem]:
         for sibling in siblings[::-1]:
             other = _meaning(sibling.name)

@@ -53,12 +53,17 @@ class Probe(NamedTuple):
 
 
 def lasting_containers(pod: Obj) -> list[Obj]:
-    """Init containers end before the others start, unless they are sidecars."""
+    """Returns the containers that run for as long as the pod does.
+
+    Init containers end before the others start, unless they are sidecars.
+    """
     sidecars = [entry for entry in entries(pod, "initContainers") if entry.get("restartPolicy") == "Always"]
     return entries(pod, "containers") + sidecars
 
 
 class PodPorts:
+    """The declared ports, listeners and probes of one manifest's pods."""
+
     def __init__(self, manifest: Obj, release: Release | None = None, surroundings: Surroundings | None = None) -> None:
         template = pod_template(manifest)
         pod = mapping(template, "spec")
@@ -98,13 +103,13 @@ class PodPorts:
         return found
 
     def knows_all_of(self, container: str) -> bool:
-        """Whether every socket that the container opens is among the listeners."""
+        """Tells whether every socket that the container opens is among the listeners."""
         program = self.programs.get(container)
         mentions = (mention for mention in self.mentions if mention.container == container and mention.known)
         return bool(program and program.complete) and not any(one.doubt or one.port is None for one in mentions)
 
     def leaves_unanswered(self, probe: Probe) -> bool:
-        """Whether it is known that no container opens the port that a probe aims at."""
+        """Tells whether it is known that no container opens the port that a probe aims at."""
         is_open = any(listener.socket[:2] == probe.socket[:2] for listener in self.listeners)
         return not is_open and all(self.knows_all_of(container_name(one)) for one in self.containers)
 
@@ -120,7 +125,9 @@ class PodPorts:
 
     @cached_property
     def mentions(self) -> list[Listener]:
-        """With those that are switched off, unreadable, overridden or doubtful."""
+        """Every listener that a setting speaks of, those that are switched off, unreadable, overridden or
+        doubtful too.
+        """
         found = []
         for container in self.containers:
             name = container_name(container)
@@ -135,14 +142,14 @@ class PodPorts:
         return found
 
     def _is_outvoted(self, mention: Listener) -> bool:
-        """A default that is in doubt gives way to a declared port that is named for the same purpose."""
+        """Tells whether a doubtful default gives way to a declared port that is named for the same purpose."""
         own = [port for port in self.declared if port.container == mention.container]
         is_named = any(port.name and purpose_of(port.name) == mention.purpose for port in own)
         is_guess = bool(mention.doubt) and mention.source.startswith(BY_DEFAULT)
         return is_guess and is_named and all(port.number != mention.port for port in own)
 
     def _in_context(self, mention: Listener) -> Listener:
-        """RAFT_PORT is a listener after all where the container has a port named raft."""
+        """Raises a possible listener to likely where the container has a port of its name, as `raft` for RAFT_PORT."""
         named = any((port.container, port.name) == mention[:2] for port in self.declared)
         return mention._replace(evidence="likely") if named and mention.evidence == "possible" else mention
 
@@ -184,7 +191,7 @@ def container_name(container: Obj) -> str:
 
 
 def own_handlers(action: Obj) -> Iterator[Obj]:
-    """The parts of a probe or hook that connect to a port of the pod's own host."""
+    """Yields the parts of a probe or hook that connect to a port of the pod's own host."""
     for kind in ("httpGet", "tcpSocket", "grpc"):
         handler = mapping(action, kind)
         host = local_address(str(handler.get("host") or ""))

@@ -13,7 +13,7 @@ from .listeners import ENDPOINT, REPEATABLE, Listener, bound_address, inferred_l
 
 
 def program_listeners(container: str, settings: Settings, program: Program, version: Version) -> list[Listener]:
-    """Those that its entry lists, and those of the settings that the entry does not explain."""
+    """Returns the listeners that the program's entry lists, and those of the settings that it does not explain."""
     found: list[Listener] = []
     explained = {one.name for name in program.ignores for one in settings.named(name)}
     explained |= {name for name in settings.env for pattern in program.ignores if fnmatchcase(name, pattern)}
@@ -28,7 +28,10 @@ def program_listeners(container: str, settings: Settings, program: Program, vers
 
 
 def _is_in(port: ProgramPort, version: Version) -> bool:
-    """An image with no version in its tag counts as the newest."""
+    """Tells whether this version of the program has the port.
+
+    An image with no version in its tag counts as the newest.
+    """
     return version >= port.since and not (port.before and version >= port.before) if version else not port.before
 
 
@@ -65,7 +68,7 @@ def _listeners(
 
 
 def _strongest(names: Sequence[str], settings: Settings) -> list[Setting]:
-    """What the first of these settings that the container has is set to. Only a flag can be set to nothing."""
+    """Returns what the first of these settings that the container has is set to. Only a flag can be set to nothing."""
     for name in names:
         if found := [one for one in settings.named(name) if one.is_flag or one.value.strip()]:
             repeats = not found[0].is_flag or found[0].in_script or name.lstrip("-") in REPEATABLE
@@ -74,7 +77,10 @@ def _strongest(names: Sequence[str], settings: Settings) -> list[Setting]:
 
 
 def _endpoint(value: str) -> tuple[str | None, int | None, str | None]:
-    """The address, number and protocol in a value. The number is 0 for off, and None where a variable hides it."""
+    """Returns the address, number and protocol in a value.
+
+    The number is 0 for off, and None where a variable hides it.
+    """
     found = ENDPOINT.fullmatch(value)
     if not found:
         return None, 0, None
@@ -85,7 +91,7 @@ def _endpoint(value: str) -> tuple[str | None, int | None, str | None]:
 
 
 def _doubt(port: ProgramPort, settings: Settings, version: Version, is_set: bool) -> str:
-    """What must be so for the port to be open, where the manifest does not show it."""
+    """Returns what must be so for the port to be open, where the manifest does not show it."""
     if port.doubt:
         return port.doubt
     deciding = settings_in(port.when + port.unless)

@@ -1,4 +1,4 @@
-"""Which program a container runs."""
+"""Finds which program a container runs."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class _Index:
 
 
 def program_of(container: Obj, own: tuple[Program, ...] = (), settings: Settings | None = None) -> Program | None:
-    """The entry for a container, or None. `own` are the site's entries, which come first."""
+    """Returns the entry for a container, or None. `own` are the site's entries, which come first."""
     settings = settings or Settings(container)
     if settings.has_command and settings.executables and _IDLE.issuperset(settings.executables):
         return IDLE
@@ -57,11 +57,12 @@ def program_of(container: Obj, own: tuple[Program, ...] = (), settings: Settings
 
 
 def repository_of(image: str) -> str:
-    """An image's name without its tag and digest."""
+    """Returns an image's name without its tag and digest."""
     return re.sub(r":[^/]*$", "", image.strip().partition("@")[0])
 
 
 def version_of(container: Obj) -> Version:
+    """Returns the program's version as the image's tag gives it, or nothing."""
     name = str(container.get("image") or "").partition("@")[0].rpartition("/")[2]
     # OpenShift's builds have the platform's version in their tags, and a chart that was never released has 0.0.0.
     version = () if name.startswith(("ose-", "origin-")) else version_in(name.partition(":")[2])
@@ -80,7 +81,7 @@ def _own_index(programs: tuple[Program, ...]) -> _Index:
 
 @lru_cache(maxsize=1024)
 def _names_of(image: str) -> tuple[str, ...]:
-    """The names under which an entry may list this image, the most exact first."""
+    """Returns the names under which an entry may list this image, the most exact first."""
     *folders, last = repository_of(image).split("/")
     digest = image.partition("@")[2]
     names = [digest] if digest else []
@@ -94,7 +95,7 @@ def _names_of(image: str) -> tuple[str, ...]:
 
 
 def _starts(program: Program, image_name: str, settings: Settings) -> bool:
-    """Whether a container of the program's image runs the program, and not another tool that the image holds."""
+    """Tells whether a container of the program's image runs the program, and not another tool that the image holds."""
     known = {*program.commands, *program.entrypoints}
     if not (settings.has_command and known):
         return True

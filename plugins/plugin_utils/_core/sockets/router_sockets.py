@@ -17,7 +17,10 @@ _OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *dict([*_PU
 
 
 def router_container(containers: list[Obj]) -> Obj | None:
-    """Variables decide before images, because the logging sidecar runs the router's image too."""
+    """Returns the container that runs the router, or None.
+
+    Variables decide before images, because the logging sidecar runs the router's image too.
+    """
     for container in containers:
         if any(variable.get("name") in _OWN_VARIABLES for variable in entries(container, "env")):
             return container
@@ -25,12 +28,16 @@ def router_container(containers: list[Obj]) -> Obj | None:
 
 
 def router_setting(settings: Settings, variable: str, flag: str = "") -> Setting | None:
-    """Flags beat variables, and empty counts as unset."""
+    """Returns the flag or variable that decides one of the router's settings.
+
+    Flags beat variables, and empty counts as unset.
+    """
     candidates = (settings.flag(flag), settings.env.get(variable))
     return next((setting for setting in candidates if setting and setting.value.strip()), None)
 
 
 def router_listeners(container: Obj, settings: Settings, release: Release | None) -> list[Listener]:
+    """Returns the sockets that a router's container opens."""
     name = str(container.get("name") or "")
     mode = router_setting(settings, "ROUTER_IP_V4_V6_MODE")
     wildcard = ANY_V6 if mode and mode.value in ("v6", "v4v6") else ANY_V4
