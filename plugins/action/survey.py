@@ -21,7 +21,10 @@ class ActionModule(LiveAction):
         return self._task.args.get("purpose") in ("install", "uninstall")
 
     def open_workspace(self, given: Given) -> Workspace:
-        """A snapshot takes seconds to read, and tells nothing here unless there are hosts to visit."""
+        """Opens the workspace, without the snapshot where it can.
+
+        A snapshot takes seconds to read, and tells nothing here unless there are hosts to visit.
+        """
         if "berth_snapshot" in given.variables:
             others = {name: value for name, value in given.variables.items() if name != "berth_snapshot"}
             workspace = super().open_workspace(given._replace(variables=others))

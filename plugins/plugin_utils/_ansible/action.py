@@ -43,10 +43,11 @@ class BerthAction(ActionBase):
     workspace: Workspace
 
     def perform(self) -> Result:
+        """Does the action's run."""
         raise NotImplementedError
 
     def is_changing(self) -> bool:
-        """Whether this is a step of install or uninstall."""
+        """Tells whether this is a step of install or uninstall."""
         return False
 
     def remote_files(self) -> RemoteFiles | None:
@@ -73,6 +74,7 @@ class BerthAction(ActionBase):
         return Workspace(given, self.inventory.paths, bool(self._task.check_mode), workloads=self.has_workloads)
 
     def answer(self, details: bool) -> dict[str, Any]:
+        """Does the run, shows it, and returns the task's result."""
         result = refused(self.workspace) if self.inventory.refusals else self.perform()
         if result.pending:
             return {"changed": False, "pending": True, **result.values}
@@ -92,6 +94,7 @@ class BerthAction(ActionBase):
         return answer | {key: result.values[key] for key in wanted if key in result.values}
 
     def say(self, text: str, colour: str | None = None) -> None:
+        """Shows a line at once, with secrets masked, unless the task has `no_log`."""
         if not self._task.no_log:
             Display().display(printable(redact(text, self.workspace.wanted.secrets)), color=colour)
 

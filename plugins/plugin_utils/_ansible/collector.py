@@ -12,7 +12,10 @@ _earlier_runs = count()
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """It would scan the same live objects again and again, which makes the audit of a large snapshot 3 times slower."""
+    """Turns the cycle collector off.
+
+    It would scan the same live objects again and again, which makes the audit of a large snapshot 3 times slower.
+    """
     if next(_earlier_runs):
         gc.collect()  # A task with a loop stays in one process, where each item's plan would pile up.
     was_enabled = gc.isenabled()

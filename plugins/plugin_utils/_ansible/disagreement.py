@@ -1,4 +1,4 @@
-"""Variables that differ between groups. The order of hosts, or of the alphabet, must not pick a cluster."""
+"""Finds variables that differ between groups. The order of hosts, or of the alphabet, must not pick a cluster."""
 
 from __future__ import annotations
 
@@ -57,11 +57,13 @@ class Comparison:
         ]
 
     def _telling(self, groups: Collection[Any]) -> list[str]:
-        """The names of the groups that have variables, else of all."""
+        """Returns the names of the groups that have variables, else of all."""
         return sorted(group.name for group in [g for g in groups if self._groups.variables_of(g)] or groups)
 
     def ties(self) -> Iterator[Finding]:
-        """The chosen host is in two groups of equal rank, between which Ansible decides by the alphabet."""
+        """Reports variables that two of the host's groups of equal rank set, between which Ansible decides by the
+        alphabet.
+        """
         groups = sorted(own_groups(self._source), key=lambda group: group.name)
         for first, second in combinations(groups, 2):
             if (first.depth, first.priority) != (second.depth, second.priority):
@@ -76,6 +78,7 @@ class Comparison:
 
 
 def undecided(difference: Difference) -> Finding:
+    """Returns the error for variables in which the groups in play differ."""
     sides = [listed(names) or "the other hosts" for names in (difference.ours, difference.theirs)]
     cause = f"the groups in play differ in {listed(difference.names)}: {sides[0]} against {sides[1]}"
     group = (difference.ours or difference.theirs)[0]
@@ -84,7 +87,7 @@ def undecided(difference: Difference) -> Finding:
 
 
 def shared_prune(differences: Sequence[Difference]) -> Iterator[Finding]:
-    """Groups that differ in their workloads alone would each prune the other's."""
+    """Reports groups that differ in their workloads alone, since each would prune the other's."""
     apart = {"berth_context", "berth_kubeconfig", "berth_cluster", "berth_inventory_id"}
     for difference in differences:
         if apart.isdisjoint(difference.names):

@@ -9,7 +9,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def environment_set(variables: Mapping[str, str]) -> Iterator[None]:
-    """It sets the process's own, so that credential plugins and helm get it too. Each task has a process to itself."""
+    """Sets environment variables for a while.
+
+    It sets the process's own, so that credential plugins and helm get it too. Each task has a process to itself.
+    """
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:

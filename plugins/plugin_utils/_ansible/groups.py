@@ -18,12 +18,12 @@ MUST_AGREE = VARIABLES - ABOUT_A_NODE
 
 
 def own_groups(host: Any) -> frozenset[Any]:
-    """The groups that the user has named, such as `prod`."""
+    """Returns the groups that the user has named, such as `prod`."""
     return frozenset(group for group in host.get_groups() if group.name not in _ROLE_GROUPS)
 
 
 def regrouped(host: Any, groups: Iterable[Any]) -> Any:
-    """The same host with the same roles, in other groups of the user's."""
+    """Returns the same host with the same roles, in other groups of the user's."""
     stand_in = Host(host.name)
     stand_in.vars.update(host.vars)
     for group in (*(group for group in host.get_groups() if group.name in _ROLE_GROUPS), *groups):
@@ -43,7 +43,7 @@ class Groups:
         return [host for host in self._groups[name].get_hosts() if "=" not in host.name] if name in self._groups else []
 
     def candidates(self) -> list[Any]:
-        """The hosts that could speak for this run. The first one does, if they agree."""
+        """Returns the hosts that could speak for this run. The first one does, if they agree."""
         if not self.is_limited:
             return self.tiers[0] if self.tiers else []
         if not self.tiers:
@@ -55,11 +55,12 @@ class Groups:
         return self.tiers[0]
 
     def is_left_out(self, group: Any) -> bool:
-        """Whether --limit excludes this group of the user's."""
+        """Tells whether --limit excludes this group of the user's."""
         hosts = group.get_hosts()
         return group.name not in _ROLE_GROUPS and bool(hosts) and not any(map(self.plays, hosts))
 
     def plays(self, host: Any) -> bool:
+        """Tells whether --limit leaves the host in."""
         return host.name in self._in_play
 
     def _masters_of(self, nodes: Sequence[Any]) -> list[Any]:

@@ -40,26 +40,26 @@ def parsed_sources(inventory: Any) -> list[str]:
 
 
 def set_by_tasks(variable_manager: Any) -> list[Mapping[str, Mapping[str, Any]]]:
-    """What set_fact, register and include_vars have set, by host."""
+    """Returns what set_fact, register and include_vars have set, by host."""
     caches = ("_nonpersistent_fact_cache", "_vars_cache")
     return [_private(variable_manager, name, "read the variables that tasks have set") for name in caches]
 
 
 def enclosing(task: Any) -> Iterator[Any]:
-    """The blocks and includes around a task."""
+    """Yields the blocks and includes around a task."""
     while task := _private(task, "_parent", "find the secrets in module_defaults"):
         yield task
 
 
 def task_environment(action: Any) -> dict[str, str]:
-    """The `environment` of a task, its blocks and its play, as a module would get it."""
+    """Returns the `environment` of a task, its blocks and its play, as a module would get it."""
     found: dict[str, Any] = {}
     _private(action, "_compute_environment_string", "read a task's environment")(found)
     return {str(name): str(value) for name, value in found.items()}
 
 
 def decrypt(loader: Any, content: bytes) -> bytes:
-    """The loader's public way leaves the clear text in a temporary file."""
+    """Decrypts a vaulted file in memory. The loader's public way leaves the clear text in a temporary file."""
     return bytes(_private(loader, "_vault.decrypt", "decrypt a file")(content))
 
 
@@ -77,13 +77,13 @@ def is_vaulted(value: Any) -> bool:
 
 
 def was_vaulted(value: Any) -> bool:
-    """Whether a text is a decrypted value, as set_fact stores one. Ansible remembers that from 2.19 on."""
+    """Tells whether a text is a decrypted value, as set_fact stores one. Ansible remembers that from 2.19 on."""
     helper = getattr(vault, "VaultHelper", None)
     return bool(isinstance(value, str) and helper and helper.get_ciphertext(value, with_tags=False))
 
 
 def is_omit(value: Any) -> bool:
-    """`omit` is a text before ansible-core 2.19."""
+    """Tells whether a value is Ansible's `omit`. `omit` is a text before ansible-core 2.19."""
     return value.startswith("__omit_place_holder__") if isinstance(value, str) else type(value).__name__ == "_OmitType"
 
 

@@ -54,7 +54,10 @@ class Inventory:
         self.refusals: list[Finding] = []
 
     def given(self, overrides: Mapping[str, Any], remote_files: RemoteFiles | None, *, changing: bool) -> Given:
-        """`overrides` are a task's arguments, which Ansible has evaluated. `changing` is for install and uninstall."""
+        """Returns the inventory as plain data.
+
+        `overrides` are a task's arguments, which Ansible has evaluated. `changing` is for install and uninstall.
+        """
         raw = self._raw_variables(self.source)
         evaluator = Evaluator(self._templar, raw)
         names = [name for name in raw if isinstance(name, str) and is_relevant(name) and name not in overrides]
@@ -86,12 +89,15 @@ class Inventory:
         return found
 
     def _name(self) -> str:
-        """AWX writes each job's inventory to a file of the same name."""
+        """Returns the inventory's name in AWX, or else its files' names.
+
+        AWX writes each job's to a file of one name.
+        """
         in_awx = self._task_vars.get("awx_inventory_name") or self._task_vars.get("tower_inventory_name")
         return str(plain(in_awx)) if in_awx else ",".join(sorted(path.name for path in self.paths))
 
     def _speakers(self) -> tuple[Any, list[Any]]:
-        """The host whose variables count, and the hosts that must agree with it."""
+        """Returns the host whose variables count, and the hosts that must agree with it."""
         own = self._inventory.get_host(self._task_vars["inventory_hostname"])
         if any(group.name in SOURCE_GROUPS for group in own.get_groups()):
             # A play on the cluster's hosts has chosen one. berth's own plays run on localhost whatever the cluster.
@@ -100,7 +106,7 @@ class Inventory:
         return (candidates[0] if candidates else own), candidates
 
     def _left_out(self) -> list[Any]:
-        """The hosts that would speak for a run with no --limit."""
+        """Returns the hosts that would speak for a run with no --limit."""
         hosts = self._groups.tiers[0] if self._groups.tiers else self._inventory.hosts.values()
         return [host for host in hosts if not self._groups.plays(host)]
 
@@ -129,12 +135,18 @@ class Inventory:
         return {**self._task_vars, **theirs, **kept}
 
     def _raw_arguments(self) -> Iterator[Any]:
-        """The task's own are evaluated by now, and no longer show which came from a vault."""
+        """Yields the task's arguments and defaults as written.
+
+        Evaluated, they no longer show which came from a vault.
+        """
         yield from (self._task.get_ds(), self._task.get_play().module_defaults)
         yield from (holder.module_defaults for holder in internals.enclosing(self._task))
 
     def _hosts(self) -> Iterator[Host]:
-        """Hosts in the same groups share those groups' variables, which are looked up once."""
+        """Yields each host with the variables that berth reads.
+
+        Hosts in the same groups share those groups' variables, which are looked up once.
+        """
         by_groups: dict[frozenset[str], dict[str, Any]] = {}
         with_files = self._names_in_host_vars()
         set_later = {name for by_host in internals.set_by_tasks(self._manager) for name in by_host}
@@ -156,12 +168,16 @@ class Inventory:
             yield Host(plain(host.name), groups.intersection(KNOWN_GROUPS), own)
 
     def _names_in_host_vars(self) -> set[str]:
-        """Each name with and without its endings, of which a vars plugin may have several, as in `.sops.yml`."""
+        """Returns the file names in host_vars with and without their endings, which may be several, as in
+        `.sops.yml`.
+        """
         names = (path.name.casefold() for folder in self._vars_folders() for path in folder.glob("host_vars/*"))
         return {name.rsplit(".", endings)[0] for name in names for endings in range(name.count(".") + 1)}
 
     def _out_of_reach(self, variables: Mapping[str, Any]) -> Iterator[Finding]:
-        """A variable that is set only on a group or host that berth does not read would be ignored in silence."""
+        """Reports each variable that is set only on a group or host that berth does not read, lest it be ignored in
+        silence.
+        """
         groups = (group for group in self._inventory.groups.values() if not self._groups.is_left_out(group))
         places = {f"the group {group.name}": self._group_variables(group) for group in groups}
         hosts = filter(self._groups.plays, self._inventory.hosts.values())

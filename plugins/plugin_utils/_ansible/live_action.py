@@ -19,7 +19,9 @@ _FACT = "berth_host_ports"
 
 class LiveAction(BerthAction):
     def probes(self) -> dict[str, HostReport | str] | None:
-        """What the role found. In another playbook, the facts that `host_port_facts` left on any host."""
+        """Returns the sockets that the role read, or in another playbook the facts that `host_port_facts` left on any
+        host.
+        """
         if _SURVEY in self.task_vars:
             hosts = [str(host) for host in self.task_vars[_SURVEY].get("hosts", ())]
             return {host: _probe(host, self.inventory.variables_of(host)) for host in hosts}

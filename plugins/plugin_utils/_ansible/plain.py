@@ -19,7 +19,7 @@ def is_template(value: Any) -> bool:
 
 
 def leaves(value: Any) -> Iterator[Any]:
-    """The single values in a variable, as they are written. A list or dictionary is visited once."""
+    """Yields the single values in a variable, as they are written. A list or dictionary is visited once."""
     seen, waiting = set(), [value]
     while waiting:
         value = waiting.pop()
@@ -32,7 +32,10 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 class Converter:
-    """`render` evaluates a template at a place. Without it, templates are text."""
+    """Turns Ansible's values into built-in ones.
+
+    `render` evaluates a template at a place. Without it, templates are text.
+    """
 
     def __init__(self, render: Callable[[str, str], Any] | None = None) -> None:
         self._render = render

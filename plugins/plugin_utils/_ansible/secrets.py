@@ -131,14 +131,14 @@ class SecretFinder:
 
 
 def _children(value: Any) -> list[tuple[Any, Any]]:
-    """dict.items and list.__iter__ leave lazy values unevaluated."""
+    """Returns the keys and items of a list or dictionary, by calls that leave lazy values unevaluated."""
     if isinstance(value, dict):
         return list(dict.items(value))
     return list(enumerate(list.__iter__(value))) if isinstance(value, list) else []
 
 
 def _is_secret_key(key: Any) -> bool:
-    """A key `secret` names a Secret."""
+    """Tells whether a key names a credential. A key `secret` does not: it names a Secret."""
     return isinstance(key, str) and key != "secret" and _names_a_secret(key)
 
 

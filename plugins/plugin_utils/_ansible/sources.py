@@ -25,12 +25,18 @@ _INVENTORY_SUFFIXES = ("", ".ini", ".yml", ".yaml", ".json")
 
 
 def source_paths(sources: Sequence[str]) -> list[Path]:
-    """Without lists of hosts such as `localhost,`, pipes and devices, and Ansible's default file if it is absent."""
+    """Returns the inventory sources that are files or folders.
+
+    That leaves out lists of hosts such as `localhost,`, pipes and devices, and Ansible's default file if it is absent.
+    """
     return [Path(source) for source in sources if os.path.isfile(source) or os.path.isdir(source)]
 
 
 def check_sources(inventory: Any, sources: Sequence[str]) -> Iterator[Finding]:
-    """A file that is only in another encoding is read after all, into this process's copy of the inventory."""
+    """Reports each inventory file that is missing or that Ansible could not parse.
+
+    A file that is only in another encoding is read after all, into this process's copy of the inventory.
+    """
     for source in sources:
         if not (os.path.exists(source) or "," in source or source.startswith(("/dev/", _DEFAULT_INVENTORY))):
             yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
@@ -95,7 +101,7 @@ def _parse_as_utf8(inventory: Any, path: Path, text: str) -> bool:
 
 
 def _cut_short(path: Path, text: str) -> Finding | None:
-    """An INI value that opens a bracket and goes on in the next line."""
+    """Reports an INI value that opens a bracket and goes on in the next line."""
     if ":vars]" not in text:
         return None
     in_variables = False

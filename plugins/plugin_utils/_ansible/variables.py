@@ -28,7 +28,7 @@ class Evaluator:
         return Evaluator(self._base, variables)
 
     def sources_of(self, name: str) -> set[str]:
-        """The variable, and all that its templates mention, directly or not."""
+        """Returns the variable, and all that its templates mention, directly or not."""
         found, waiting = set(), [name]
         while waiting:
             if (name := waiting.pop()) not in found and name not in NOT_THE_USERS:
@@ -38,7 +38,7 @@ class Evaluator:
         return found
 
     def value_of(self, name: str) -> Any:
-        """An Unusable where it cannot be evaluated."""
+        """Returns a variable's value, or an Unusable where it cannot be evaluated."""
         try:
             value = Converter(self._render).convert(self.variables[name], name)
         except Unusable as fault:
@@ -50,7 +50,9 @@ class Evaluator:
         return None if value is OMITTED else value
 
     def results_of(self, value: Any) -> list[Any]:
-        """What a single value has given so far, or gives now. Nothing where it fails, which is reported at its use."""
+        """Returns what a single value has given so far, or gives now; nothing where it fails, which is reported at its
+        use.
+        """
         try:
             if not is_template(value):
                 return [plain(value)]
@@ -73,7 +75,10 @@ class Evaluator:
 
 
 def _first_line(error: Exception) -> str:
-    """Ansible adds the template, which may hold a secret; before 2.19, every template on the way to the cause."""
+    """Returns the cause of an error in one line.
+
+    Ansible adds the template, which may hold a secret; before 2.19, every template on the way to the cause.
+    """
     if causes := _WRAPPED_CAUSE.findall(str(error)):
         return str(causes[-1])[:300]
     innermost = re.sub(

@@ -92,7 +92,10 @@ def audit(baseline: str | None, form: str, verbose: bool, **options: Any) -> Non
 
 
 def _live() -> ModuleType:
-    """The runs that read a cluster. Their libraries take longer to import than an offline check takes."""
+    """Imports the runs that read a cluster, on demand.
+
+    Their libraries take longer to import than an offline check takes.
+    """
     return importlib.import_module(".._runs.checking", __package__)
 
 

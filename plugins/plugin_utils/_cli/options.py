@@ -69,7 +69,10 @@ class Cluster:
         return bool(self.kubeconfig or self.context or self.probe)
 
     def workspace(self, *, workloads: bool = False, offline: bool = False) -> Workspace:
-        """Options outrank the variables files. It writes no file. Raises Refusal."""
+        """Returns the workspace that the options describe.
+
+        Options outrank the variables files. It writes no file. Raises Refusal.
+        """
         variables: Obj = {}
         for name in self.variables:
             variables |= _variables_in(name)
@@ -126,7 +129,7 @@ def _all_of(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
 
 
 def cluster_options(command: _F) -> _F:
-    """Their values are the fields of `Cluster`."""
+    """Adds the options whose values are the fields of `Cluster`."""
     snapshot = "A file, folder or archive of the cluster's objects, in place of the cluster. May be repeated."
     variables = "A YAML file of inventory variables, such as berth_reserved_ports, berth_programs and berth_waive."
     decorate: Callable[[_F], _F] = _all_of(

@@ -51,6 +51,7 @@ def version() -> str:
 
 
 def finish(plan: Plan, form: str, answer: Answer | None = None, *, verbose: bool = False) -> NoReturn:
+    """Prints the result in the chosen format, and exits with its status."""
     if form == "json":
         click.echo(plan_json({**plan_data(plan), **(answer.data if answer else {})}), nl=False)
     elif form != "text":
@@ -71,7 +72,7 @@ def say_aside(plan: Plan) -> None:
 
 
 def _say(parts: Sequence[Paragraph], *, err: bool = False) -> None:
-    """click drops the colour where the output is no terminal."""
+    """Prints paragraphs in their colours. click drops the colour where the output is no terminal."""
     texts = [
         click.style(text, fg=_COLOURS[severity]) if severity and not os.environ.get("NO_COLOR") else text
         for part, severity in parts
@@ -104,5 +105,6 @@ def working(doing: str, form: str = "text") -> Iterator[None]:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Lays rows out as aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)

@@ -54,7 +54,7 @@ def snapshot(output: str | None, **options: Any) -> None:
 
 
 def _write(text: str, output: str | None) -> None:
-    """A file is replaced only when the new one is whole."""
+    """Writes to a file or to standard output. A file is replaced only when the new one is whole."""
     is_stream = not output or (os.path.exists(output) and not os.path.isfile(output))
     try:
         with click.open_file(output or "-", "wb", atomic=not is_stream) as to:

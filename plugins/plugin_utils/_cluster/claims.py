@@ -18,7 +18,10 @@ _RETENTION = "persistentVolumeClaimRetentionPolicy"
 
 
 def protect_claims(run: Run, leaving: Sequence[Obj], existing: Existing) -> None:
-    """`leaving` are about to be deleted, or scaled to nothing."""
+    """Frees the claims of these owners from being deleted with them.
+
+    `leaving` are about to be deleted, or scaled to nothing.
+    """
     owners = [obj for obj in leaving if obj["kind"] == "StatefulSet" or needs_its_operator(obj)]
     if run.options.delete_data or not owners:
         return

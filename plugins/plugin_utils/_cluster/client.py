@@ -75,6 +75,7 @@ class Api:
         self._transport.before_write = guard
 
     def check_guard(self) -> None:
+        """Calls the guard, which raises Refusal when the run may no longer write."""
         if self._transport.before_write:
             self._transport.before_write()
 
@@ -87,6 +88,7 @@ class Api:
         content_type: str = _JSON,
         accept: str = _JSON,
     ) -> Obj:
+        """Sends a request, and returns the object that the server answers with. Raises ApiError or Refusal."""
         answer = _parsed(self.raw(method, path, body, query, {"Content-Type": content_type, "Accept": accept}))
         if answer is None:
             cause = f"{self.server} did not answer {method} {path} with a Kubernetes object"
@@ -96,6 +98,7 @@ class Api:
     def raw(
         self, method: str, path: str, body: Any, query: Mapping[str, str] | None, headers: Mapping[str, str]
     ) -> bytes:
+        """Sends a request, and returns the body of the answer. Raises ApiError."""
         target = f"{path}?{urlencode(query)}" if query else path
         status, data, warnings = self._transport.send(method, target, body, headers)
         if method != "GET":
@@ -111,10 +114,11 @@ class Api:
         raise ApiError(status, f"{method} {path}", detail[:800])
 
     def last_warnings(self) -> tuple[str, ...]:
-        """The server's Warning headers for this thread's last write."""
+        """Returns the server's Warning headers for this thread's last write."""
         return getattr(self._last_write, "warnings", ())
 
     def get(self, path: str | None) -> Obj | None:
+        """Returns the object at a path, or None if there is none."""
         try:
             return self.request("GET", path) if path else None
         except ApiError as error:
@@ -123,13 +127,13 @@ class Api:
             raise
 
     def find(self, obj: Obj) -> Obj | None:
-        """The live version of an object."""
+        """Returns the live version of an object."""
         return self.get(self.path(obj["apiVersion"], obj["kind"], namespace_of(obj), name_of(obj)))
 
     def items(
         self, api_version: str, kind: str, namespace: str = "", metadata_only: bool = False, **selectors: str
     ) -> list[Obj]:
-        """Every object of a kind; none if the server does not have the kind."""
+        """Returns every object of a kind; none if the server does not have the kind."""
         path = self.path(api_version, kind, namespace)
         if path is None:
             return []
@@ -153,6 +157,7 @@ class Api:
                 return found
 
     def resources(self, api_version: str, fresh: bool = False) -> dict[str, Resource]:
+        """Returns the kinds that the server has in an API version."""
         if fresh or api_version not in self._resources:
             self._resources[api_version] = {
                 found["kind"]: Resource(found["name"], found["namespaced"], tuple(found.get("verbs") or ()))
@@ -162,7 +167,9 @@ class Api:
         return self._resources[api_version]
 
     def served_kinds(self) -> tuple[list[tuple[str, str]], bool]:
-        """The apiVersion and kind of all that can be listed and deleted, and whether every API group answered."""
+        """Returns the apiVersion and kind of all that can be listed and deleted, and whether every API group
+        answered.
+        """
 
         def kinds_of(api_version: str) -> list[tuple[str, str]] | None:
             try:
@@ -181,6 +188,7 @@ class Api:
         return list(kinds.values()), None not in answers
 
     def path(self, api_version: str, kind: str, namespace: str = "", name: str = "") -> str | None:
+        """Returns the URL path of an object or a list, or None if the server does not have the kind."""
         resource = self.resources(api_version).get(kind)
         if resource is None:
             return None
@@ -189,7 +197,10 @@ class Api:
         return "/".join([_root(api_version), *(quote(part, safe=":") for part in parts)])
 
     def each(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
-        """Concurrent `map`. The first failure cancels what has not started."""
+        """Calls `work` on the items concurrently, and returns the results in order.
+
+        The first failure cancels what has not started.
+        """
         items = list(items)
         if len(items) < 2:
             return [work(item) for item in items]
@@ -203,7 +214,10 @@ def connect(
     environ: Mapping[str, str],
     announce: Callable[[str], None] | None = None,
 ) -> Api:
-    """`announce` gets what the user should see at once: the cluster's address, and a login plugin's prompts."""
+    """Connects to the cluster that the kubeconfig or the environment names.
+
+    `announce` gets what the user should see at once: the cluster's address, and a login plugin's prompts.
+    """
     if not importlib.util.find_spec("urllib3"):
         raise cluster_refusal(*missing("urllib3"))
     target = find_target(kubeconfig, context, environ)

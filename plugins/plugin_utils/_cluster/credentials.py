@@ -41,6 +41,7 @@ class Credentials:
         self._login = self._log_in()
 
     def current(self) -> Login:
+        """Returns the login to use, renewed if it has expired."""
         with self._lock:
             if self._expiry is not None and time.time() > self._expiry:
                 self._login = self._log_in()
@@ -99,7 +100,7 @@ class Credentials:
         )
 
     def _fresh_fields(self, refused_token: str) -> tuple[Obj, float | None]:
-        """The fields of the user that change over time, and when to ask for them again."""
+        """Returns the fields of the user that change over time, and when to ask for them again."""
         user = self._target.user
         if user.get("tokenFile"):
             return {"token": self._token_from_file()}, time.time() + _REREAD
@@ -113,7 +114,7 @@ class Credentials:
         return {"token": token}, expiry
 
     def _token_from_file(self) -> str:
-        """The file beats `token`, which stands in while the file cannot be read."""
+        """Reads the user's `tokenFile`. The file beats `token`, which stands in while the file cannot be read."""
         fallback = self._token or str(self._target.user.get("token") or "")
         try:
             return file_content(self._target.user, "tokenFile").decode(errors="replace").strip() or fallback
@@ -148,7 +149,10 @@ def _impersonation(user: Obj) -> Iterator[tuple[str, str]]:
 
 
 def _token_of_legacy_provider(user: Obj) -> str:
-    """Providers such as `gcp`, which kubectl dropped in 1.26, are left to the `kubernetes` library."""
+    """Returns the token of an old auth provider.
+
+    Providers such as `gcp`, which kubectl dropped in 1.26, are left to the `kubernetes` library.
+    """
     try:
         from kubernetes.config.kube_config import KubeConfigLoader
     except ImportError:

@@ -21,7 +21,7 @@ _PAIR = {"client-certificate-data": "clientCertificateData", "client-key-data": 
 
 
 def run_plugin(target: Target, environ: Mapping[str, str], say: Callable[[str], None]) -> tuple[Obj, float | None]:
-    """The kubeconfig fields that the plugin's answer stands for, and when they expire.
+    """Runs the plugin, and returns the kubeconfig fields that its answer stands for, and when they expire.
 
     What the plugin writes to standard error, such as an address to log in at, goes to `say` at once.
     """
@@ -66,7 +66,7 @@ def _relay(stream: IO[bytes], say: Callable[[str], None], told: list[str]) -> No
 
 @contextmanager
 def _terminal(mode: object) -> Iterator[int | None]:
-    """The user's terminal, if there is one and the plugin may ask there."""
+    """Opens the user's terminal, if there is one and the plugin may ask there."""
     # Ansible closes its workers' standard input, so a worker looks at the playbook's.
     parent = multiprocessing.parent_process()
     found = None

@@ -11,7 +11,10 @@ from .lock import HOME
 
 
 def cluster_reached(api: Api, cluster: Existing, settings: Settings) -> Binding:
-    """A cluster's id is the UID of kube-system, which no rebuild keeps and no change of address alters."""
+    """Identifies the cluster that a connection has reached.
+
+    A cluster's id is the UID of kube-system, which no rebuild keeps and no change of address alters.
+    """
     try:
         anchor = cluster.get("Namespace", "", HOME) or api.find(new_object("v1", "Namespace", HOME))
     except ApiError as error:

@@ -45,7 +45,7 @@ class _Vetted(NamedTuple):
 
 
 def would_refuse(api: Api, plan: Plan, existing: Existing, options: Options) -> bool:
-    """Whether `install` would stop before its first write. It changes nothing."""
+    """Tells whether `install` would stop before its first write. It changes nothing."""
     run = Run(api, replace(options, check_mode=True), lambda line: None, plan.inventory_id)
     _vet(run, plan, existing)
     return _failed(run) or not may_lock(api)
@@ -59,7 +59,10 @@ def install(
     progress: Progress,
     on_accepted: Callable[[], object] = lambda: None,
 ) -> Applied:
-    """Raises Stale, NodesFirst or Refusal only before it writes. Later faults are findings of the outcome."""
+    """Applies a plan to the cluster.
+
+    Raises Stale, NodesFirst or Refusal only before it writes. Later faults are findings of the outcome.
+    """
     if plan.failed:
         return Applied()
     run = Run(api, options, progress, plan.inventory_id)
@@ -148,7 +151,10 @@ def _failed(run: Run) -> bool:
 
 
 def _scoped(api: Api, plan: Plan) -> Plan:
-    """Only the server knows which kinds have no namespace, and it drops the one that a manifest gives them."""
+    """Takes the namespace off each object of a cluster-wide kind.
+
+    Only the server knows which kinds those are, and it drops the namespace that a manifest gives them.
+    """
 
     def scoped(obj: Obj) -> Obj:
         resource = api.resources(obj["apiVersion"]).get(obj["kind"])
@@ -161,7 +167,10 @@ def _scoped(api: Api, plan: Plan) -> Plan:
 
 
 def _read_installed(run: Run, plan: Plan, existing: Existing) -> Installed:
-    """An object that is being deleted, such as the namespace of a recent uninstall, is first waited out."""
+    """Reads what the inventory has installed.
+
+    An object that is being deleted, such as the namespace of a recent uninstall, is first waited out.
+    """
     planned = planned_objects(plan)
     found = read_installed(run.api, plan, existing, run.options.prune)
     leaving = [live for obj in planned if (live := found.live.get(*identity_of(obj))) and is_leaving(live)]
@@ -204,7 +213,10 @@ def _missing_kinds(api: Api, wanted: Sequence[Obj]) -> Iterator[Finding]:
 
 
 def _loose_ends(left: Sequence[Obj]) -> Iterator[Finding]:
-    """The planner reports the workloads that left the inventory, and so what belongs to them."""
+    """Notes the objects that left the inventory and belong to no workload that did.
+
+    The planner reports the workloads that left the inventory, and so what belongs to them.
+    """
     reported = {"", *(bundle_of(obj) for obj in left if obj["kind"] in POD_MAKERS)}
     if loose := sorted(describe(obj) for obj in left if bundle_of(obj) not in reported):
         cause = f"the inventory no longer has {listed(loose)}"

@@ -29,7 +29,7 @@ class Installed(NamedTuple):
 
 
 def planned_objects(plan: Plan) -> list[Obj]:
-    """The plan's objects, and a stand-in for each of its Secrets."""
+    """Returns the plan's objects, and a stand-in for each of its Secrets."""
     specs = [spec for bundle in plan.bundles for spec in bundle.secrets]
     return [*plan.objects, *(new_object("v1", "Secret", spec.name, spec.namespace) for spec in specs)]
 
@@ -62,7 +62,7 @@ def read_installed(api: Api, plan: Plan, existing: Existing, removing: bool, rea
 
 
 def _is_own_undo(obj: Obj) -> bool:
-    """These come and go within a run, so no record lists them."""
+    """Tells whether it is one of berth's undo Secrets. These come and go within a run, so no record lists them."""
     is_undo = (obj["kind"], namespace_of(obj)) == ("Secret", HOME) and name_of(obj).startswith("berth-undo-")
     return is_undo and (is_labelled_by_berth(obj) or not dig(obj, "metadata", "managedFields"))
 
@@ -87,7 +87,7 @@ def _live(
 def list_kinds(
     api: Api, kinds: Iterable[tuple[str, str]], namespace: str = "", metadata_only: bool = False, **selectors: str
 ) -> tuple[list[Obj], list[str]]:
-    """The objects, and the kinds that could not be listed."""
+    """Returns the objects, and the kinds that could not be listed."""
 
     def read(kind: tuple[str, str]) -> list[Obj] | str:
         try:
@@ -107,7 +107,7 @@ def list_kinds(
 
 
 def has_moved_on(api: Api, existing: Existing) -> bool:
-    """Whether any of berth's workloads or records, of any inventory, changed after the cluster was observed."""
+    """Tells whether any of berth's workloads or records, of any inventory, changed after the cluster was observed."""
 
     def versions(objects: Iterable[Obj]) -> set[tuple[str, int]]:
         return {(dig(obj, "metadata", "uid"), dig(obj, "metadata", "generation")) for obj in objects}

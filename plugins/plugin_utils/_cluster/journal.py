@@ -28,6 +28,7 @@ class Journal:
         self._restarts: set[str] = set()
 
     def say(self, line: str) -> None:
+        """Queues a line of progress for the next `flush`."""
         self._lines.append(line)
 
     def flush(self) -> None:
@@ -35,6 +36,7 @@ class Journal:
             self._progress(self._mask(self._lines.popleft()))
 
     def written(self, before: Obj | None, after: Obj, from_server: bool = True) -> None:
+        """Notes that an object was created or updated, unless nothing in it changed."""
         if (
             before
             and applied_digest(before) == applied_digest(after)
@@ -56,6 +58,7 @@ class Journal:
         self._entries.append(((tier_of(obj), describe(obj)), f"{verb} {describe(obj)}", diff))
 
     def outcome(self) -> Applied:
+        """Returns all that the run has done and found, with secrets masked."""
         self.flush()
         entries = sorted(self._entries, key=lambda entry: entry[0])
         findings = {replace(finding, cause=self._mask(finding.cause)) for finding in self.findings}

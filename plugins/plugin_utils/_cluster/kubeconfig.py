@@ -59,7 +59,7 @@ class Target:
 
 
 class LoginFailed(Exception):
-    """Why a credential plugin gave no credentials."""
+    """A credential plugin gave no credentials. The message says why."""
 
 
 def cluster_refusal(cause: str, fix: str) -> Refusal:
@@ -67,6 +67,7 @@ def cluster_refusal(cause: str, fix: str) -> Refusal:
 
 
 def find_target(kubeconfig: str | None, context: str | None, environ: Mapping[str, str]) -> Target:
+    """Finds the cluster and the user, from the kubeconfig and the K8S_AUTH_* variables. Raises Refusal."""
     given = {name.removeprefix("K8S_AUTH_"): value for name, value in environ.items() if name.startswith("K8S_AUTH_")}
     given = {name: value for name, value in given.items() if value}
     cluster = {key: given[name] for name, key in _CLUSTER_VARIABLES.items() if name in given}
@@ -96,7 +97,7 @@ def find_target(kubeconfig: str | None, context: str | None, environ: Mapping[st
 
 
 def file_content(section: Obj, key: str) -> bytes:
-    """What a kubeconfig gives under `KEY-data`, or else in the file that `KEY` names."""
+    """Returns what a kubeconfig gives under `KEY-data`, or else in the file that `KEY` names."""
     if section.get(f"{key}-data"):
         return decoded(str(section[f"{key}-data"]))
     try:
@@ -107,7 +108,10 @@ def file_content(section: Obj, key: str) -> bytes:
 
 
 def _user(of_kubeconfig: Obj, login: Obj, given: Mapping[str, str]) -> Obj:
-    """A login from K8S_AUTH_* replaces the kubeconfig's, but not the narrower identity that it is told to act as."""
+    """Returns the user to log in as.
+
+    A login from K8S_AUTH_* replaces the kubeconfig's, but not the narrower identity that it is told to act as.
+    """
     acting_as = {key: value for key, value in of_kubeconfig.items() if str(key).partition("-")[0] == "as"}
     if "IMPERSONATE_USER" in given:
         acting_as["as"] = given["IMPERSONATE_USER"]

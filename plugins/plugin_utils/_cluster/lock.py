@@ -28,7 +28,10 @@ _POLL = 0.5
 
 
 def may_lock(api: Api) -> bool:
-    """Whether this account has the right to take the lock. A server that does not say leaves it to the attempt."""
+    """Tells whether this account has the right to take the lock.
+
+    A server that does not say leaves it to the attempt.
+    """
     group, resource = ("coordination.k8s.io", "leases") if "Lease" in api.resources(_LEASES) else ("", "configmaps")
     wish = {"namespace": HOME, "verb": "create", "group": group, "resource": resource}
     review = {"apiVersion": _REVIEWS, "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": wish}}

@@ -15,7 +15,11 @@ from .run import Run
 
 @contextmanager
 def locked(run: Run, existing: Existing, progress: Progress) -> Iterator[None]:
-    """A refusal inside becomes a finding, so that the outcome still says what was written before it."""
+    """Holds the cluster's lock around a change.
+
+    Raises Stale if another run came first. A refusal inside becomes a finding, so that the outcome still says what was
+    written before it.
+    """
     with Lock(run.api, run.options.timeout, progress) as lock:
         if lock.waited or has_moved_on(run.api, existing):
             raise Stale

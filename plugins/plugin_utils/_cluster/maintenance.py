@@ -33,7 +33,10 @@ class Awaited(NamedTuple):
 
 
 class Maintenance:
-    """It reads the nodes again, since one may be cordoned in the middle of a run."""
+    """Knows which nodes are under maintenance.
+
+    It reads the nodes again, since one may be cordoned in the middle of a run.
+    """
 
     def __init__(self, api: Api) -> None:
         self._api = api
@@ -41,7 +44,7 @@ class Maintenance:
         self._read_at: float | None = None
 
     def may_hinder(self, pods: Sequence[Obj]) -> bool:
-        """Whether a pod is starting or ending while some node is under maintenance."""
+        """Tells whether a pod is starting or ending while some node is under maintenance."""
         return any(is_leaving(pod) or not is_ready(pod) for pod in pods) and any(self._fleet().by_passing)
 
     def on_ready_nodes(self, pods: Sequence[Obj]) -> list[Obj]:
@@ -53,7 +56,9 @@ class Maintenance:
         return [pod for pod in pods if dig(pod, "spec", "nodeName") not in down]
 
     def awaited(self, pods: Sequence[Obj], new_pod_is_ready: bool) -> Awaited | None:
-        """The nodes under maintenance, if they are all that keeps these pods of one workload from being ready."""
+        """Returns the nodes under maintenance, if they are all that keeps these pods of one workload from being
+        ready.
+        """
         fleet, reachable = self._fleet(), self.on_ready_nodes(pods)
         placed = fleet.named(dig(pod, "spec", "nodeName") for pod in pods)
         nodes = placed & unready_nodes(fleet)

@@ -39,6 +39,7 @@ NOT_FINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
 def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
+    """Reads the cluster's objects of the kinds that the planner needs."""
     openshift = "SecurityContextConstraints" in api.resources(API_VERSIONS["SecurityContextConstraints"])
     if kinds is None:
         # RBAC matters only for who may use an SCC.

@@ -29,7 +29,7 @@ _LOCK_WAIT = 10
 
 
 def oidc_token(target: Target, environ: Mapping[str, str], refused: str) -> tuple[str, float | None]:
-    """A valid ID token other than the refused one, and when it expires."""
+    """Returns a valid ID token other than the refused one, and when it expires."""
     assert target.user_file
     config = _provider_config(read_kubeconfig(target.user_file), target.user_name)
     if not _is_usable(config, refused):
@@ -104,7 +104,7 @@ def _refresh_and_save(whole: Obj, config: Obj, path: Path, environ: Mapping[str,
 
 
 def _with_tokens(text: str, old: Obj, new: Obj, whole: Obj) -> str:
-    """The file's own text with the new tokens in it, comments and all, where that says the same as `whole`."""
+    """Returns the file's own text with the new tokens in it, comments and all, where that says the same as `whole`."""
     for key, value in new.items():
         text = text.replace(str(old[key]), value) if old.get(key) else text
     try:

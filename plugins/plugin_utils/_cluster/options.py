@@ -14,6 +14,8 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Options(Settings):
+    """The settings of one install or uninstall."""
+
     check_mode: bool = False
     diff: bool = False
     origin: Origin = Origin()  # noqa: RUF009  # it is immutable

@@ -30,7 +30,9 @@ class Pacing:
         self.to_apply_again: list[Change] = []  # once they have rolled out with interim settings
 
     def why_not_now(self) -> Finding | None:
-        """Puts a change off if it would end pods that serve while every node is closed to their successors."""
+        """Returns a finding that puts the change off, if it would end pods that serve while no node takes their
+        successors.
+        """
         replaced = [c.live for c in self._group.changes if c.live and c.identity in self._with_new_pods]
         if not any(progress_of(obj).available for obj in (*self._group.retired, *replaced)):
             return None

@@ -16,6 +16,7 @@ _FIRST_WITH_DRY_RUN = 13
 
 
 def preview(run: Run, changes: Sequence[Change]) -> None:
+    """Notes in the journal what each needed change would do."""
     needed = [change for change in changes if change.needed]
     definitions = [change.wanted.get("spec") for change in needed if change.wanted["kind"] == CRD]
     redefined = {(dig(spec, "group"), dig(spec, "names", "kind")) for spec in definitions}
@@ -27,7 +28,10 @@ def preview(run: Run, changes: Sequence[Change]) -> None:
 
 
 def _try(run: Run, change: Change, is_redefined: bool) -> None:
-    """`is_redefined`: this run changes its CRD first, so the server would judge it by a schema that will be gone."""
+    """Tries one change in a dry run.
+
+    `is_redefined`: this run changes its CRD first, so the server would judge it by a schema that will be gone.
+    """
     answer = None
     try:
         if is_redefined and change.wanted["kind"] in run.api.resources(change.wanted["apiVersion"]):

@@ -136,7 +136,7 @@ class _Probe:
         return None
 
     def _finish(self, node: str, pod: Obj | None) -> HostReport | Unread | None:
-        """The node's result, once there is one. Its pod is deleted then."""
+        """Returns the node's result, once there is one. Its pod is deleted then."""
         started, name = self._pods[node]
         result = self._result(node, pod) if pod else Unread("its pod was deleted before it had answered", _FIX_NODE)
         if not result and time.monotonic() - started > self._options.timeout:

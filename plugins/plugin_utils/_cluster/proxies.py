@@ -20,7 +20,7 @@ _ENTRY = re.compile(r"\[(?P<v6>.*)\](?::(?P<v6_port>\d+))?|(?P<host>[^:]*):(?P<p
 
 
 def proxy_for(url: str, cluster: Obj, environ: Mapping[str, str]) -> str:
-    """The proxy's URL; empty for a direct connection."""
+    """Returns the proxy's URL; empty for a direct connection."""
     parts = urlsplit(url)
     proxy, direct = str(cluster.get("proxy-url") or ""), environ.get("K8S_AUTH_NO_PROXY", "")
     if not proxy:
@@ -56,7 +56,7 @@ def pool_for(url: str, cluster: Obj, environ: Mapping[str, str], context: ssl.SS
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
-    """Whether a NO_PROXY entry exempts the host and port."""
+    """Tells whether a NO_PROXY entry exempts the host and port."""
     if split := _ENTRY.fullmatch(entry):
         entry = split["v6"] or split["host"] or ""
         if int(split["v6_port"] or split["port"] or port) != port:

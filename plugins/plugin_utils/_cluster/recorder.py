@@ -36,7 +36,7 @@ class Recorder:
 
     @property
     def is_behind(self) -> bool:
-        """Whether the record has to be written although no object does. Another folder is no reason."""
+        """Tells whether the record has to be written although no object does. Another folder is no reason."""
         if self._stored is None:
             return bool(self._record.members)
         nodes = self._record.nodes if self._run.options.prepared is None else self._run.options.prepared

@@ -24,7 +24,7 @@ _LONGEST_TEXT = 500_000  # a ConfigMap holds 1 MiB
 
 
 def read_records(api: Api) -> dict[str, Record]:
-    """By inventory id. An account that may not list them finds none."""
+    """Reads every installation's record, by inventory id. An account that may not list them finds none."""
     try:
         found = api.items("v1", "ConfigMap", HOME, labelSelector=marks.RECORD)
     except ApiError as error:
@@ -57,6 +57,7 @@ def record_from(holder: Obj) -> Record:
 
 
 def holder_of(inventory: str, record: Record) -> Obj:
+    """Returns the ConfigMap that stores a record."""
     rows = [
         {"apiVersion": version, "kind": kind, "namespace": namespace, "name": name, "uid": uid, "bundle": bundle}
         for (kind, namespace, name), (version, bundle, uid) in sorted(record.members.items())

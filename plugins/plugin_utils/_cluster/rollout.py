@@ -53,7 +53,7 @@ class Rollout:
         )
 
     def task(self) -> Task[None]:
-        """Ends with the group installed, or with a finding."""
+        """Installs the group. It ends with the group installed, or with a finding."""
         if self.put_off:
             self._run.journal.findings.append(self.put_off)
             self._run.journal.unfinished |= {new.key for new in self._pacing.planned.values()}
@@ -134,7 +134,7 @@ class Rollout:
         return rolled_out(self._run, workloads, vacated, self._waits)
 
     def _is_unfinished(self) -> bool:
-        """Whether what served before must stay, because a node under maintenance holds up the new version."""
+        """Tells whether what served before must stay, because a node under maintenance holds up the new version."""
         return any(wait.old_pods_serve or not wait.progress.available for wait in self._waits.values())
 
     def _report_waits(self) -> None:
@@ -248,7 +248,10 @@ class Rollout:
         return rolled_out(self._run, working if self._run.options.wait else [], vacated)
 
     def _end_unready_pods(self, obj: Obj) -> None:
-        """They serve nobody, and would hold their ports for a whole grace period, which cannot be cut short later."""
+        """Deletes a Deployment's stalled pods, with a short grace period.
+
+        They serve nobody, and would hold their ports for a whole grace period, which cannot be cut short later.
+        """
         for pod in pods_of(self._run.api, obj) if obj["kind"] == "Deployment" else ():
             if is_stalled(pod):
                 with suppress(ApiError):

@@ -31,12 +31,13 @@ class Run:
         self.maintenance = Maintenance(api)
 
     def patient(self, seconds: float) -> Run:
-        """The same run, with waits that last at least this long."""
+        """Returns the same run, with waits that last at least this long."""
         same = copy(self)
         same.options = replace(self.options, timeout=max(self.options.timeout, seconds))
         return same
 
     def delete(self, live: Obj) -> None:
+        """Deletes an object, unless it holds data that is to stay or the run is in check mode."""
         # A rollback comes here too, with the claims that the failed version brought.
         if holds_data(live) and not self.options.delete_data:
             return
@@ -45,7 +46,7 @@ class Run:
         self.journal.deleted(live)
 
     def until(self, done: Callable[[], object]) -> Task[bool]:
-        """Says whether it happened in time."""
+        """Waits for a condition, and returns whether it came about in time."""
         deadline = time.monotonic() + self.options.timeout
         while not done():
             if time.monotonic() > deadline:

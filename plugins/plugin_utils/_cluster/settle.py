@@ -16,7 +16,9 @@ _LAPSE = 5.0  # seconds for which a pod may be unready without ending the watch
 
 
 def settled(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
-    """Ends at the first container that exits, or pod that stays unready, within `berth_settle` seconds."""
+    """Watches the workloads for `berth_settle` seconds, and fails at the first container that exits or stays
+    unready.
+    """
     seconds = run.options.settle
     watches = [_Settling(run, obj) for obj in workloads if seconds and health.progress_of(obj).wanted != 0]
     for watch in watches:
@@ -43,7 +45,10 @@ class _Settling:
         self._restarts: dict[tuple[str, str], int] = {}  # by pod and container, from when the pod was first ready
 
     def troubles(self, now: float) -> Iterator[Trouble]:
-        """A pod that is evicted, or whose node goes down, says nothing about its version."""
+        """Yields what has gone wrong in the workload's pods.
+
+        A pod that is evicted, or whose node goes down, says nothing about its version.
+        """
         pods = [pod for pod in pods_of(self._run.api, self.obj) if not health.is_leaving(pod)]
         earlier, self.unready_since = self.unready_since, {}
         for pod in self._run.maintenance.on_ready_nodes(pods):

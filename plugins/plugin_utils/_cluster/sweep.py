@@ -55,6 +55,7 @@ class Sweep:
         return bool(self.doomed or self._definitions)
 
     def task(self, already_deleted: Sequence[Obj] = ()) -> Task[None]:
+        """Deletes the objects in order, and waits for their pods to end."""
         run = self._run
         waits = run.options.wait and not run.options.check_mode
         doomed = [obj for obj in self.doomed if obj not in already_deleted]
@@ -83,7 +84,10 @@ class Sweep:
                 run.journal.findings.append(Finding("rollout", "warning", "", cause, failure.trouble.fix))
 
     def _finalized(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
-        """Says whether the workloads may go. They may be what removes the resources' finalizers."""
+        """Waits for custom resources to go, and returns whether the workloads may go too.
+
+        They may be what removes the resources' finalizers.
+        """
         run = self._run
 
         def remaining() -> list[str]:

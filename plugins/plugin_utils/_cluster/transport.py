@@ -86,7 +86,10 @@ class Transport:
             time.sleep(min(int(asked), 10) if asked.isdigit() else 0.1 * 2**attempt)
 
     def _confirm_return(self, login: Login) -> None:
-        """A server that is still starting answers 403 and 404 where it later will not."""
+        """Checks that a server that was away is ready again.
+
+        A server that is still starting answers 403 and 404 where it later will not.
+        """
         health = self._open("GET", "/healthz", login, {}, patience=_FIRST_PATIENCE)
         starting = health.status >= 500 or health.status == 403
         if starting and time.monotonic() - (self._away_since or 0) < _OUTAGE / 2:
@@ -109,7 +112,10 @@ class Transport:
         time.sleep(min(0.1 * attempt, 1))
 
     def _pool_of(self, login: Login) -> urllib3.PoolManager:
-        """A client certificate belongs to a connection, so a new one needs new connections."""
+        """Returns the connections for a login.
+
+        A client certificate belongs to a connection, so a new one needs new connections.
+        """
         with self._pool_lock:
             if login.certificate != self._certificate:
                 self._certificate, self._pool = login.certificate, self._new_pool(login)

@@ -28,7 +28,10 @@ class Entry(NamedTuple):
 
 
 def is_record(obj: Obj) -> bool:
-    """Only where administrators alone can write: berth restores whatever a record holds."""
+    """Tells whether it is an undo Secret.
+
+    One counts only where administrators alone can write, since berth restores whatever it holds.
+    """
     return obj["kind"] == "Secret" and namespace_of(obj) == HOME and bool(bundles_of(obj))
 
 
@@ -62,10 +65,14 @@ class Undo:
 
     @property
     def worthwhile(self) -> bool:
-        """Going back to a version that did not work either would only hide the new one's cause."""
+        """Whether there is a working version to go back to.
+
+        Going back to a version that did not work either would only hide the new one's cause.
+        """
         return not self._ran or any(progress_of(obj).working for obj in self._ran)
 
     def save(self) -> None:
+        """Stores the group's present objects in the cluster, if they are worth going back to."""
         if not (self._ran and self.worthwhile):
             return
         packed = zlib.compress(json.dumps(list(self.entries.values())).encode())

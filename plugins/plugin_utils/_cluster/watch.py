@@ -59,6 +59,7 @@ def pods_of(api: Api, obj: Obj) -> list[Obj]:
 
 
 def pods_gone(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
+    """Waits until the workloads have no pods."""
     for obj in workloads:
         if obj["kind"] in LONG_RUNNING and not _has_no_pods(run, obj):
             run.journal.say(f"{key_of(obj)}: waiting for its pods to end")
@@ -70,7 +71,7 @@ def pods_gone(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
 def rolled_out(
     run: Run, workloads: Sequence[Obj], vacated: bool = False, waits: dict[Identity, Wait] | None = None
 ) -> Task[Failure | None]:
-    """Ends at the first failure, and adds to `waits` the workloads that wait for a node under maintenance.
+    """Waits until the workloads have rolled out or one fails, and adds to `waits` those that wait for a node.
 
     `vacated`: the old pods must be gone too, because others need their ports.
     """
@@ -171,6 +172,7 @@ class _Watch:
         return progress.wanted == 0 or now - self.complete_since >= self._steady
 
     def lasting_trouble(self, moving: bool, patience: float) -> Trouble | None:
+        """Returns the present trouble once it has lasted long enough to count."""
         now = time.monotonic()
         if self.trouble is None or now < self._judged_from:
             return None
@@ -181,6 +183,7 @@ class _Watch:
         return self.trouble if now - self._troubled_at >= self.trouble.patience + patience else None
 
     def timed_out(self) -> Trouble:
+        """Returns the likeliest reason why the rollout has not finished in time."""
         leaving = [pod for pod in self._pods if health.is_leaving(pod)]
         # The scheduler has no room for a new pod until the old one has ended.
         waits = self.trouble and self.trouble.sort == UNSCHEDULABLE and leaving
@@ -266,7 +269,7 @@ class _Watch:
         return [found for found in sets if name_of(found).rpartition("-")[0] == name_of(maker)]
 
     def _warnings(self, obj: Obj) -> list[Obj]:
-        """An object's events since its last ordinary one, which shows that what came before has passed."""
+        """Returns an object's events since its last ordinary one, which shows that what came before has passed."""
         selector = f"involvedObject.uid={obj['metadata']['uid']}"
         events = _listed(self._api, "v1", "Event", namespace_of(obj), fieldSelector=selector)
         warnings: list[Obj] = []
@@ -288,7 +291,7 @@ def events_in(api: Api, namespace: str) -> list[Obj]:
 
 
 def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: str) -> list[Obj]:
-    """An account that may not read these still gets its rollout, with less said about it."""
+    """Lists objects, or none where the account may not: it still gets its rollout, with less said about it."""
     try:
         return api.items(api_version, kind, namespace, False, **selectors)
     except ApiError as error:
@@ -298,6 +301,7 @@ def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: 
 
 
 def log_of(api: Api, pod: Obj, container: str) -> str:
+    """Returns the last lines of a container's log, or of its previous run's."""
     path = f"{api.path('v1', 'Pod', namespace_of(pod), name_of(pod))}/log"
     for previous in ("false", "true"):
         with suppress(ApiError):

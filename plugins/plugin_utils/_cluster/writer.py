@@ -61,7 +61,7 @@ class Writer:
         return self._api.find(config) or config
 
     def delete(self, live: Obj, **options: int) -> None:
-        """Spares an object that has taken this one's name since it was read."""
+        """Deletes an object, but spares one that has taken its name since it was read."""
         body = {"propagationPolicy": "Background", "preconditions": {"uid": dig(live, "metadata", "uid")}}
         try:
             self._send("DELETE", live, body | options)

@@ -24,6 +24,7 @@ class HostAction(ActionBase):
     arguments: ClassVar[Mapping[str, Any]]
 
     def through_shell(self, machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> dict[str, Any]:
+        """Does the module's work through the node's shell."""
         raise NotImplementedError
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -65,7 +66,7 @@ class HostAction(ActionBase):
 
 
 def _python_is_unusable(result: Mapping[str, Any]) -> bool:
-    """The module gave no result at all, or Ansible's wrapper refused the interpreter."""
+    """Tells whether the module gave no result at all, or Ansible's wrapper refused the interpreter."""
     if not result.get("failed") or "via" in result:
         return False
     return "module_stdout" in result or bool(re.search(r"requires (a minimum of )?Python", str(result.get("msg"))))

@@ -45,7 +45,7 @@ class Free(NamedTuple):
 
 
 def usable_site(workspace: Workspace) -> Site:
-    """The snapshot or else the cluster. Raises Refusal, for a fault in the variables too."""
+    """Reads the snapshot, or else the cluster. Raises Refusal, for a fault in the variables too."""
     for finding in workspace.wanted.findings:
         if finding.severity == "error":
             raise Refusal(finding)
@@ -53,7 +53,7 @@ def usable_site(workspace: Workspace) -> Site:
 
 
 def who(workspace: Workspace, port: int, protocol: str | None, node: str | None) -> Who:
-    """Raises Refusal."""
+    """Finds who holds, plans or reserves a port. Raises Refusal."""
     site = usable_site(workspace)
     if node and not site.fleet.named([node]):
         near = nearest(node, site.fleet.names(site.fleet.all), cutoff=0)
@@ -69,7 +69,7 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
 
 
 def why(workspace: Workspace, name: str) -> Why:
-    """Raises Refusal."""
+    """Finds why a pod or workload is in trouble. Raises Refusal."""
     site = usable_site(workspace)
     subject, given = find_subject(site.existing, name), audit_input(workspace.wanted, site)
     plan, namespace = audited(given), name.partition("/")[0]
@@ -94,7 +94,7 @@ def why(workspace: Workspace, name: str) -> Why:
 
 
 def free(workspace: Workspace, selector: labels.Selector, protocol: str, within: tuple[int, int]) -> Free:
-    """Raises Refusal."""
+    """Finds the ports that are free on all nodes that a selector picks. Raises Refusal."""
     site = usable_site(workspace)
     nodes = site.fleet.partition(lambda node: labels.matches(selector, node.labels)).get(True, 0)
     if not site.fleet:
@@ -109,7 +109,7 @@ def free(workspace: Workspace, selector: labels.Selector, protocol: str, within:
 
 
 def snapshot(workspace: Workspace) -> tuple[str, Plan]:
-    """Its text, and a plan whose findings name what could not be read. Raises Refusal."""
+    """Returns a snapshot's text, and a plan whose findings name what could not be read. Raises Refusal."""
     site = usable_site(workspace)
     return snapshot_text(site), _answered(make_audit(workspace.wanted, site), [])
 

@@ -35,7 +35,10 @@ _ATTEMPTS = 8
 def install(
     workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress, *, nodes_ready: bool = True
 ) -> Result:
-    """Unless `nodes_ready`, one that would change the cluster stops before it does, and returns the nodes' work."""
+    """Plans against the cluster, and applies the plan.
+
+    Unless `nodes_ready`, a run that would change the cluster stops before it does, and returns the nodes' work.
+    """
 
     def attempt(api: Api, site: Site) -> Result:
         planned = plan_live(workspace, site, installing=True)
@@ -79,6 +82,8 @@ def install(
 
 
 def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
+    """Removes what the inventory installed."""
+
     def attempt(api: Api, site: Site) -> Result:
         planned, settings = workspace.plan(site), workspace.settings
         plan = planned.plan
@@ -107,7 +112,7 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
 
 
 def _work_after_uninstall(planned: Planned, site: Site, settings: Settings, outcome: Applied) -> dict[str, Any]:
-    """The nodes keep the rules and reservations of the workloads that stay, and no others."""
+    """Returns the nodes' work after an uninstall: they keep the rules and reservations of the workloads that stay."""
     staying = tuple(workload for workload in planned.plan.running if workload.identity in outcome.staying)
     plan = replace(planned.plan, bundles=(), holders=())
     present = planned.present._replace(running=staying, holders=staying, left=staying)
@@ -138,7 +143,7 @@ def _pod_uids(cluster: Existing) -> set[str]:
 
 
 def _without_pods(probes: Probes, gone: set[str]) -> Probes:
-    """The sockets of a pod that has ended since the probe are closed."""
+    """Drops the sockets of the pods that have ended since the probe."""
     if not gone:
         return probes
     return {host: r if isinstance(r, str) else r.without_pods(gone.__contains__) for host, r in probes.items()}

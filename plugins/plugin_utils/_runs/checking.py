@@ -45,7 +45,7 @@ def connect(workspace: Workspace) -> Api:
 
 
 def read_cluster(workspace: Workspace, api: Api | None = None) -> Existing:
-    """Raises Refusal, also for a cluster that the inventory is not meant for."""
+    """Reads the cluster's objects. Raises Refusal, also for a cluster that the inventory is not meant for."""
     api = api or connect(workspace)
     cluster = observe(api)
     workspace.enter(cluster_reached(api, cluster, workspace.settings))
@@ -59,13 +59,14 @@ def read_site(workspace: Workspace, probes: Probes | None = None, *, every_node:
 
 
 def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
-    """The snapshot or else the cluster, with the sockets of every node that can be read. Raises Refusal."""
+    """Returns the snapshot or else the cluster, with the sockets of every node that can be read. Raises Refusal."""
     if audits_snapshot(workspace):
         return Site(workspace.wanted, None, probes or None)
     return read_site(workspace, probes or None, every_node=True)
 
 
 def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> Planned:
+    """Plans for a live site, and adds the findings on nodes that cannot be prepared."""
     planned = workspace.plan(site)
     findings = [*unprepared(planned, site, workspace.settings), *closed_to_new_ports(planned, site, workspace.settings)]
     if installing:
@@ -74,18 +75,20 @@ def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> 
 
 
 def nodes_to_clean(workspace: Workspace, planned: Planned, site: Site) -> NodeSet:
+    """Returns the nodes whose firewall rules and reservations no workload needs any more."""
     if not workspace.settings.prepares_nodes:
         return 0
     return vacated_nodes(planned, site, prepared_nodes(workspace.folder, site.existing, planned.plan.inventory_id))
 
 
 def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
-    """The checks that need no cluster still run, so that one run shows every fault."""
+    """Reports a cluster that cannot be read, with the checks that need none, so that one run shows every fault."""
     plan = workspace.plan(Site(workspace.wanted)).plan
     return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
 
 
 def preflight(workspace: Workspace, probes: Probes | None) -> Result:
+    """Plans against the live cluster, and writes the manifests and reports."""
     try:
         site = read_site(workspace, probes)
     except Refusal as refusal:
@@ -95,6 +98,7 @@ def preflight(workspace: Workspace, probes: Probes | None) -> Result:
 
 
 def audit(workspace: Workspace, probes: Probes | None) -> Result:
+    """Checks what already runs, and writes the reports."""
     wanted = workspace.wanted
     try:
         site = audited_site(workspace, probes)
@@ -110,7 +114,10 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
 
 
 def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[str, Any]:
-    """It never fails: a fault leaves nothing to do here, and the task that follows reports it."""
+    """Returns the hosts that a playbook has to visit, and what to read or do on them.
+
+    It never fails: a fault leaves nothing to do here, and the task that follows reports it.
+    """
     wanted = workspace.wanted
     certificates = (shard.certificate for shard in wanted.shards if shard.certificate and shard.certificate.remote)
     paths = sorted({path for certificate in certificates for path in certificate.paths.values()})
@@ -144,7 +151,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
 
 
 def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) -> bool:
-    """An install that is going to be refused must change no node."""
+    """Tells whether `install` would be refused. An install that is going to be refused must change no node."""
     try:
         options = Options(**vars(workspace.settings))
         return not workspace.could_save(planned) or would_refuse(api, planned.plan, site.existing, options)
@@ -153,6 +160,7 @@ def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) 
 
 
 def snapshot_file(workspace: Workspace, site: Site) -> dict[str, str]:
+    """Returns the snapshot file to write, if `berth_save_snapshot` asks for one."""
     if not (site.existing.live and workspace.settings.save_snapshot):
         return {}
     return {outputs.SNAPSHOT: snapshot_text(site)}
@@ -163,7 +171,7 @@ def snapshot_text(site: Site) -> str:
 
 
 def audits_snapshot(workspace: Workspace) -> bool:
-    """A snapshot is audited alone, unless the inventory names a cluster too."""
+    """Tells whether the audit is of a snapshot alone, as it is unless the inventory names a cluster too."""
     settings = workspace.settings
     has_snapshot = workspace.wanted.snapshot.by_kind or any(
         finding.where.startswith("berth_snapshot") for finding in workspace.wanted.findings

@@ -42,7 +42,10 @@ class Change(NamedTuple):
 
 
 def check(workspace: Workspace, change: Change, read_site: Callable[[Workspace], Site] | None) -> Plan:
-    """Make the workspace with `workloads=False`. `read_site` is for a live cluster, and may raise Refusal."""
+    """Judges manifests against a cluster or a snapshot.
+
+    Make the workspace with `workloads=False`. `read_site` is for a live cluster, and may raise Refusal.
+    """
     findings = list(workspace.wanted.findings)
     operators = tuple(_operators(change, workspace.files, findings))
     wanted = workspace.wanted._replace(operators=operators, manages_routers=False, findings=tuple(findings))
@@ -60,7 +63,10 @@ def check(workspace: Workspace, change: Change, read_site: Callable[[Workspace],
 
 
 def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterator[Operator]:
-    """Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own."""
+    """Yields an entry for each thing to be deployed.
+
+    Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own.
+    """
     plain: list[Document] = []
     charts: list[str] = []
     keys = Fields({**change.keys, "namespace": change.namespace}, "", findings)
@@ -91,7 +97,7 @@ def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterato
 
 
 def _objects_only(documents: Sequence[Document]) -> list[Document]:
-    """A folder also holds other YAML, such as values and pipelines. A document with half a header is still a fault."""
+    """Leaves out the YAML that is no object, such as values and pipelines. Half a header is still a fault."""
 
     def is_object(data: object) -> bool:
         if isinstance(data, list):
@@ -126,7 +132,9 @@ def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Char
 
 
 def _for_the_command_line(finding: Finding, plan: Plan, change: Change) -> Finding:
-    """Its place is the file and line, since there is no inventory entry to name."""
+    """Rewords a finding for the command line: its place is a file and line, since there is no inventory entry
+    to name.
+    """
     is_placed = finding.file and not finding.cause.startswith(finding.file)
     where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
     fix = re.sub(r"add `registered_as: (.*?)` to it", r"run with --registered-as \1", finding.fix)
@@ -147,5 +155,5 @@ def _looks_like(old: Workload, new: Workload) -> bool:
 
 
 def _chart_label(workload: Workload) -> str:
-    """The chart's name, without its version."""
+    """Returns the chart's name, without its version."""
     return re.sub(r"-v?\d+\.\d.*", "", str(dig(workload.manifest, "metadata", "labels", "helm.sh/chart") or ""))

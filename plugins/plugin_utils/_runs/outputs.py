@@ -27,7 +27,7 @@ INVENTORY, PREPARED_NODES, SNAPSHOT = "inventory.yml", "prepared-nodes.json", "s
 
 
 def reports(plan: Plan, previous: Obj | None, sources: Sequence[Path]) -> dict[str, str]:
-    """The files of every run that checks. `previous` is the last run's plan.json."""
+    """Returns the files of every run that checks. `previous` is the last run's plan.json."""
     stored = plan_json(stored_data(plan))
     return {
         PLAN: stored,

@@ -10,6 +10,7 @@ from .workspace import Workspace
 
 
 def plan(workspace: Workspace) -> Result:
+    """Plans with no connection, and writes the manifests, the lock and the reports."""
     saved, changed = workspace.save(workspace.plan(Site(workspace.wanted)))
     return Result(workspace.report(saved), changed)
 

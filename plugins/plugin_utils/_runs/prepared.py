@@ -11,13 +11,16 @@ from . import outputs
 
 
 def prepared_nodes(folder: Folder, cluster: Existing, owner: str) -> list[str]:
-    """The record knows them in a fresh checkout too. The file knows those of an account that may keep no record."""
+    """Returns the nodes that earlier installs prepared.
+
+    The record knows them in a fresh checkout too. The file knows those of an account that may keep no record.
+    """
     record = cluster.records.get(owner)
     return sorted({*_read(folder).get(owner, []), *(record.nodes if record else ())})
 
 
 def note_prepared(folder: Folder, owner: str, nodes: Iterable[str]) -> None:
-    """Raises Refusal."""
+    """Writes down which nodes an inventory has prepared. Raises Refusal."""
     before = _read(folder)
     after = {key: names for key, names in (before | {owner: sorted(nodes)}).items() if names}
     if after != before:
@@ -25,7 +28,7 @@ def note_prepared(folder: Folder, owner: str, nodes: Iterable[str]) -> None:
 
 
 def _read(folder: Folder) -> dict[str, list[str]]:
-    """Without the file, what runs in the cluster still leads to most of the nodes."""
+    """Reads the file of prepared nodes. Without the file, what runs in the cluster still leads to most of the nodes."""
     try:
         data = json.loads(folder.read(outputs.PREPARED_NODES))
     except (ValueError, RecursionError):

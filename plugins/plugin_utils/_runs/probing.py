@@ -27,7 +27,7 @@ _LONGEST_WAIT = 120
 def live_site(
     workspace: Workspace, api: Api, cluster: Existing, probes: Probes | None = None, *, every_node: bool = False
 ) -> Site:
-    """The cluster with its nodes' sockets. With `berth_probe: pod`, pods read the nodes that SSH has not.
+    """Returns the cluster with its nodes' sockets. With `berth_probe: pod`, pods read the nodes that SSH has not.
 
     Those are the nodes where the inventory's workloads can land, unless `every_node` is set.
     """
@@ -48,7 +48,7 @@ def probe_nodes(api: Api, cluster: Existing, nodes: Sequence[str], settings: Set
 
 
 def snapshot_with_sockets(site: Site) -> Obj:
-    """The site's cluster as a snapshot, with its nodes' sockets."""
+    """Returns the site's cluster as a snapshot, with its nodes' sockets."""
     now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     snapshot = snapshot_of(site.existing)
     snapshot["items"] += [sockets_object(node, report, now) for node, report in sorted(site.reports.items())]
@@ -67,6 +67,6 @@ def _with_newer_pods(api: Api, cluster: Existing, readings: Readings) -> Existin
 
 
 def _without_probe_pods(cluster: Existing) -> Existing:
-    """Another run's probe is no workload."""
+    """Leaves out the pods and Jobs of other runs' probes, which are no workloads."""
     others = {kind: [o for o in cluster.all(kind) if not is_probe(o)] for kind in ("Pod", "Job") if cluster.knows(kind)}
     return replace(cluster, by_kind={**cluster.by_kind, **others})

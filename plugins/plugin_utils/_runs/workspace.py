@@ -44,6 +44,8 @@ _QUALIFIER = " | "
 
 
 class Workspace:
+    """One run's inventory, with its output folder and its lock."""
+
     def __init__(self, given: Given, sources: Sequence[Path], check_mode: bool, *, workloads: bool = True) -> None:
         wanted = read_inventory(given, WAIVABLE, workloads=workloads)
         findings = list(wanted.findings)
@@ -125,7 +127,10 @@ class Workspace:
             return self.with_findings(plan, refusal.finding), False
 
     def audited(self, plan: Plan, site: Site) -> tuple[Plan, dict[str, str]]:
-        """Adds the frontends to an audit, and gives its haproxy.cfg. A file of the user's with that name stays."""
+        """Adds the frontends to an audit, and returns its haproxy.cfg too.
+
+        A file of the user's with that name stays.
+        """
         with suppress(Refusal):
             self._lock = self._read_lock(self.wanted)
         entries = (self.locked, *self._lock.entries.values())
@@ -140,12 +145,13 @@ class Workspace:
         return HeldFrontends(frontends_in(deployed))
 
     def could_save(self, planned: Planned) -> bool:
-        """Whether nothing is in the way of `save`. It writes nothing."""
+        """Tells whether nothing is in the way of `save`. It writes nothing."""
         trial = copy(self)
         trial.folder, trial.check_mode = Folder(self.folder.path, dry_run=True), True
         return not trial.save(planned)[0].failed
 
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
+        """Writes the reports, and returns the plan with a finding if that failed."""
         if self.check_mode or not self._may_report:
             return plan
         files = outputs.reports(plan, self.previous, self._sources)
@@ -164,7 +170,10 @@ class Workspace:
         return with_findings(plan, (replace(f, from_run=True) for f in findings if f not in known), self.wanted)
 
     def _as_last_planned(self, shard: Shard) -> Shard:
-        """Where others apply the manifests, the last ones are all that tells how a shard runs."""
+        """Notes whether a shard's last manifest verified backends.
+
+        Where others apply the manifests, that is all that tells how the shard runs.
+        """
         manifest = self.folder.read(manifest_path(f"router/{shard.namespace}/{shard.name}"))
         return shard._replace(planned_unverified=bool(manifest) and DESTINATION_CA not in manifest)
 
@@ -200,7 +209,10 @@ def _exclusively(folder: Path, create: bool) -> Iterator[None]:
 
 
 def _lock_key(given: Given, sources: Sequence[Path], folder: Path) -> str:
-    """The inventory's paths from the lock. AWX has one path for all, and --limit can choose one part of a file."""
+    """Returns the inventory's paths from the lock.
+
+    AWX has one path for all, and --limit can choose one part of a file.
+    """
     paths = ",".join(sorted(os.path.relpath(path, folder) for path in sources)) or "."
     qualifiers = (given.name if given.name != _file_names(sources) else "", given.part)
     return _QUALIFIER.join(filter(None, (paths, *qualifiers)))

@@ -1,4 +1,4 @@
-"""Running workloads whose port something else holds on a node."""
+"""Finds running workloads whose port something else holds on a node."""
 
 from __future__ import annotations
 
@@ -32,7 +32,10 @@ class Blocked(NamedTuple):
 def blocked_ports(
     workload: Workload, fleet: Fleet, reports: Mapping[str, HostReport], running: Sequence[Workload]
 ) -> Iterator[Blocked]:
-    """Each socket of another that is on one of the workload's ports. Two healthy pods are left to `port-conflict`."""
+    """Yields each socket of something else that is on one of the workload's ports.
+
+    Two healthy pods are left to `port-conflict`.
+    """
     own_first = sorted(running, key=lambda other: other is not workload)
     for name in fleet.names((workload.nodes | workload.running_on) & fleet.named(reports)):
         report, node = reports[name], fleet.named([name])
@@ -71,7 +74,7 @@ def one_error_for_each_crash(findings: Sequence[Finding]) -> tuple[Finding, ...]
 
 
 def _claims_on(workload: Workload, report: HostReport) -> list[Claim]:
-    """Its claims, and the ports that its crashed containers on this node say they could not bind."""
+    """Returns a workload's claims, and the ports that its crashed containers on this node say they could not bind."""
     claims = [claim for claim in workload.claims if claim.bound]
     known = {(claim.socket.protocol, claim.socket.port) for claim in claims}
     said = {bind for uid, crash in report.crashes.items() if uid in workload.pod_uids for bind in crash.failed_binds}

@@ -37,7 +37,7 @@ def with_open_sockets(running: Sequence[Workload], fleet: Fleet, reports: Mappin
 
 
 def _is_random(protocol: str, port: int, sightings: _Sightings, hosts: int, reports: Mapping[str, HostReport]) -> bool:
-    """Whether the kernel seems to have picked the number: it then differs from node to node."""
+    """Tells whether the kernel seems to have picked the number: it then differs from node to node."""
     if not all(reports[node].is_ephemeral(port) for node in sightings):
         return False
     # A UDP client looks like a listener.

@@ -16,7 +16,10 @@ _PROCESS_NAME = 15  # the kernel cuts it to this length
 
 
 def seen_programs(running: Sequence[Workload], reports: Mapping[str, HostReport]) -> list[Obj]:
-    """An entry for each unknown image, and for each known one that opens more. Give `running` with its open sockets."""
+    """Returns an entry for each unknown image, and for each known one that opens more.
+
+    Give `running` with its open sockets.
+    """
     processes: dict[str, dict[tuple[int, str], str]] = {}
     for report in reports.values():
         for (protocol, port), sockets in report.held.items():
@@ -40,7 +43,7 @@ def seen_programs(running: Sequence[Workload], reports: Mapping[str, HostReport]
 def _unexplained(
     workload: Workload, pod: PodPorts, opened: Mapping[tuple[int, str], str]
 ) -> Iterator[tuple[Obj, list[Obj]]]:
-    """The containers that need an entry, each with its open ports that no setting and no entry accounts for."""
+    """Yields the containers that need an entry, each with its open ports that no setting and no entry accounts for."""
     explained = {listener.socket[:2] for listener in pod.listeners}
     ports: dict[str, list[Obj]] = {name: [] for name, program in pod.programs.items() if not program}
     for claim in sorted(workload.claims, key=lambda claim: claim.socket):
@@ -50,7 +53,7 @@ def _unexplained(
 
 
 def _opener(claim: Claim, process: str, pod: PodPorts) -> str:
-    """A socket shows its pod and its process, but not its container, so this picks the likeliest one."""
+    """Returns the likeliest container behind a socket. A socket shows its pod and process, but not its container."""
 
     def likelihood(container: Obj) -> tuple[bool, ...]:
         name = container_name(container)

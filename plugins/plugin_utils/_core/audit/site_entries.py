@@ -11,7 +11,7 @@ from ..model.workload import Workload
 
 
 def site_entries(running: Sequence[Workload], findings: Iterable[Finding]) -> list[Obj]:
-    """One entry for each owner, port and protocol. Give `running` as `with_open_sockets` returns it."""
+    """Returns one entry for each owner, port and protocol. Give `running` as `with_open_sockets` returns it."""
     checks: dict[tuple[str, int], set[str]] = {}
     for finding in findings:
         for port in finding.ports if finding.check.startswith("port-") else ():

@@ -16,14 +16,14 @@ _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]")
 
 
 def word(text: str) -> str:
-    """The text as a name that HAProxy accepts."""
+    """Turns a text into a name that HAProxy accepts."""
     return _NOT_IN_NAMES.sub("_", text)
 
 
 def assign_frontends(
     routers: Sequence[Router], written: Frontends, held: Frontends, in_lock: Collection[str] = ()
 ) -> dict[str, dict[str, Frontend]]:
-    """A frontend is the one that is written, else the one that is held, else the router's own port if that is free.
+    """Gives each router its frontends: those written, else those held, else its own ports if they are free.
 
     A router that is held but absent keeps its place. `in_lock` are shards that a lock without frontends names.
     """
@@ -48,7 +48,10 @@ def assign_frontends(
 
 
 def shared_frontends(routers: Sequence[Router], frontends: Frontends, written: Frontends) -> Iterator[Finding]:
-    """HAProxy would bind such a frontend twice without complaint, and deal the requests out between the routers."""
+    """Yields an error for each frontend that two routers have.
+
+    HAProxy would bind such a frontend twice without complaint, and deal the requests out between the routers.
+    """
     holders: dict[Frontend, tuple[str, str]] = {}
     places = {router.key: router.workload.where for router in routers}
     uses = [(key, purpose) for key in frontends for purpose in frontends[key]]
@@ -66,7 +69,7 @@ def shared_frontends(routers: Sequence[Router], frontends: Frontends, written: F
 
 
 def _seniority(router: Router, in_lock: Collection[str]) -> tuple[bool, bool, str]:
-    """Of routers with one port, the one that has served longest gets it."""
+    """Returns the sort key by which, of routers with one port, the one that has served longest gets it."""
     if router.key in in_lock:
         return False, False, ""
     created = (str(dig(old.manifest, "metadata", "creationTimestamp") or "") for old in router.running)

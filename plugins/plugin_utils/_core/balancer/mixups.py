@@ -1,4 +1,4 @@
-"""Changes that no load balancer gets through, because its health checks cannot tell who answers."""
+"""Finds changes that no load balancer gets through, because its health checks cannot tell who answers."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ class Mixup(NamedTuple):
 
 
 def mixups_of(routers: Sequence[Router]) -> Iterator[Mixup]:
+    """Yields each port that changes its meaning in a way that the health checks cannot see."""
     outgoing = [(router, old) for router in routers for old in router.outgoing()]
     if not outgoing:
         return

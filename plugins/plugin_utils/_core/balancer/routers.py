@@ -35,10 +35,13 @@ class Listening(NamedTuple):
     nodes: NodeSet
 
     def is_like(self, other: Listening) -> bool:
+        """Tells whether the two differ in nothing but their nodes."""
         return self._replace(nodes=0) == other._replace(nodes=0)
 
 
 class Router(NamedTuple):
+    """A router with its public ports before and after the plan."""
+
     workload: Workload
     after: tuple[Listening, ...]  # once the plan is installed; none if the plan prunes it
     before: tuple[Listening, ...]  # of what runs now, the oldest version first
@@ -53,7 +56,7 @@ class Router(NamedTuple):
         return list(dict.fromkeys(each.purpose for each in self.after or self.before))
 
     def outgoing(self) -> Iterator[Listening]:
-        """What listens now and will not after the change."""
+        """Yields what listens now and will not after the change."""
         for old in self.before:
             kept = next((new.nodes for new in self.after if new.is_like(old)), 0)
             if nodes := old.nodes & ~kept:
@@ -61,7 +64,7 @@ class Router(NamedTuple):
 
 
 def routers_of(plan: Plan) -> list[Router]:
-    """The plan's shards in its order, and then the cluster's other routers."""
+    """Returns the plan's shards in its order, and then the cluster's other routers."""
     planned = [workload for workload in (*plan.workloads, *plan.unmanaged_workloads) if workload.is_router]
     running: dict[str, list[Workload]] = {}
     for old in plan.running:
@@ -79,7 +82,9 @@ def routers_of(plan: Plan) -> list[Router]:
 
 
 def _succeeds(new: Workload, old: Workload) -> bool:
-    """Whether a new shard takes the place of one that goes: it has become an IngressController, or was renamed."""
+    """Tells whether a new shard takes the place of one that goes: it has become an IngressController, or was
+    renamed.
+    """
     return new.name == old.name or _port(new.claims, "http") == _port(old.claims, "http")
 
 

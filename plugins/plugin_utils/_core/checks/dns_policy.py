@@ -70,7 +70,7 @@ def _has_nodes_resolver(workload: Workload) -> bool:
 
 
 def _settings(workload: Workload, config_maps: dict[tuple[str, str], Obj]) -> Iterator[tuple[str, str]]:
-    """Each text that configures the pod, with its place."""
+    """Yields each text that configures the pod, with its place."""
     used = [dig(volume, "configMap", "name") for volume in entries(workload.pod, "volumes")]
     for container in containers(workload.pod):
         place = f"container {container.spec.get('name')}"

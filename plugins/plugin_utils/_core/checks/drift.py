@@ -45,7 +45,7 @@ def run(given: CheckInput) -> Results:
 
 
 def _installed_ports(running: Workload, live: Obj, unchanged: Workload | None, existing: Existing) -> dict[str, int]:
-    """By name, as far as the plan, the workload's annotation and a shard's Service tell."""
+    """Returns the ports that were installed, by name, as far as the plan, the annotation and a shard's Service tell."""
     ports: dict[str, int | None] = {}
     service = existing.get("Service", running.namespace, running.name)
     if running.is_router and running.host_network and service and bundle_of(service) == bundle_of(live):

@@ -11,6 +11,7 @@ Need = Callable[[CheckInput], str]
 
 
 def host_sockets(given: CheckInput) -> str:
+    """Needs the sockets of some node."""
     if given.site.probed or given.site.reports or given.site.unusable_sockets:
         return ""
     if not given.wanted.settings.check_hosts:
@@ -19,9 +20,11 @@ def host_sockets(given: CheckInput) -> str:
 
 
 def routes(given: CheckInput) -> str:
+    """Needs the cluster's Routes."""
     known = given.site.existing.knows("Route")
     return "" if known else "no Routes are known; they come from the cluster or berth_snapshot"
 
 
 def openshift(given: CheckInput) -> str:
+    """Needs the platform to be OpenShift."""
     return "" if given.plan.platform == "openshift" else "plain Kubernetes has no SCCs"

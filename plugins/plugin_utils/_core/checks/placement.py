@@ -39,7 +39,10 @@ def run(given: CheckInput) -> Results:
 
 
 def check_placement(workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer) -> Iterator[Finding]:
-    """With no node list, only selectors that can match no node at all are found."""
+    """Reports workloads that find no node, or too few.
+
+    With no node list, only selectors that can match no node at all are found.
+    """
     for workload in workloads:
         if workload.replicas != 0:
             yield from _of_one(workload, placer)
@@ -144,7 +147,7 @@ def _missed_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Find
 
 
 def _kept_for_the_control_plane(fit: Fit) -> NodeSet:
-    """Nodes where only the control plane's own taint is in the way, as it is meant to be."""
+    """Returns nodes where only the control plane's own taint is in the way, as it is meant to be."""
     return fit.allowed & ~union(nodes for taint, nodes in fit.barred.items() if taint.key not in CONTROL_PLANE_ROLES)
 
 
@@ -160,7 +163,10 @@ def _rules_not_judged(workload: Workload) -> Iterator[Finding]:
 
 
 def _crowded_by_anti_affinity(contention: Contention) -> Iterator[Finding]:
-    """Where a port is one of the causes, port-conflict reports it."""
+    """Reports workloads that anti-affinity leaves too few nodes.
+
+    Where a port is one of the causes, port-conflict reports it.
+    """
     room, fleet = Room(contention), contention.placer.fleet
     for shortage in room.shortages():
         if not room.contested_ports(shortage):

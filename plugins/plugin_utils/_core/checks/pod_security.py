@@ -81,7 +81,7 @@ def check_pod_security(
 
 
 def _default_level(distribution: Distribution, namespace: str) -> str:
-    """What a distribution enforces in a namespace with no label."""
+    """Returns what a distribution enforces in a namespace with no label."""
     if distribution.name == "talos" and namespace != "kube-system":
         return "baseline"
     is_hardened = distribution.name == "rke2" and any(one.startswith("cis") for one in distribution.values("profile"))
@@ -89,7 +89,10 @@ def _default_level(distribution: Distribution, namespace: str) -> str:
 
 
 def _is_left_unlabelled(namespace: Namespace) -> bool:
-    """The platform labels its own namespaces, and the syncer labels the rest by their SCC grants."""
+    """Tells whether nothing gives this namespace a Pod Security level.
+
+    The platform labels its own namespaces, and the syncer labels the rest by their SCC grants.
+    """
     if namespace.skips_sccs:
         return False
     sync = namespace.label(_SYNC)
@@ -97,7 +100,7 @@ def _is_left_unlabelled(namespace: Namespace) -> bool:
 
 
 def _follows_grants(namespace: Namespace, existing: Existing, strict: bool) -> bool:
-    """Whether the syncer writes the enforce label. It leaves alone one that someone else set, unless told to."""
+    """Tells whether the syncer writes the enforce label. It leaves alone one that someone else set, unless told to."""
     sync = namespace.label(_SYNC)
     if sync == "false" or namespace.skips_sccs:
         return False

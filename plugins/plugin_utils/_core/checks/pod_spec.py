@@ -31,7 +31,10 @@ def check_pod_spec(workloads: Sequence[Workload]) -> Iterator[Finding]:
 
 
 def _values(holder: str, given: Obj, at: str, *more: str) -> Iterator[Fault]:
-    """An edit's values were checked as they came; those of someone else's manifests were not."""
+    """Yields the fields whose values the API server does not take.
+
+    An edit's values were checked as they came; those of someone else's manifests were not.
+    """
     for field in (*CHOICES.get(holder, ()), *more):
         value = given.get(field)
         try:

@@ -27,7 +27,10 @@ def run(given: CheckInput) -> Results:
 def check_port_conflicts(
     workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, how_to_move: HowToMove
 ) -> Iterator[Finding]:
-    """Workloads that run already may be given too. Their pods stay where they are."""
+    """Reports every port that two pods, or two sockets of one, need on one node.
+
+    Workloads that run already may be given too. Their pods stay where they are.
+    """
     contention = Contention(workloads, holders, placer)
     for workload in contention.named(contention.subjects):
         yield from conflicts_within(workload, placer, how_to_move)
@@ -36,7 +39,7 @@ def check_port_conflicts(
 
 
 def _if_scheduled_again(given: CheckInput) -> Iterator[Finding]:
-    """An audit also tells of pods that all have a node only because of the order in which they came."""
+    """Reports, for an audit, the pods that all have a node only because of the order in which they came."""
     unplaced = [replace(workload, running_on=0, pods_placed=0) for workload in given.scheduled]
     return declared_conflicts(Contention(unplaced, (), given.placer), given.how_to_move)
 

@@ -21,6 +21,7 @@ from ..placement.topology import HOSTNAME
 
 
 def declared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+    """Reports the declared ports for which workloads may run out of nodes."""
     if not contention.placer.fleet:
         yield from _without_nodes(contention, how_to_move)
         return

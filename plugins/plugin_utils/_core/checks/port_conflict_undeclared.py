@@ -22,6 +22,7 @@ _SHOWN = 4
 
 
 def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove) -> Iterator[Finding]:
+    """Reports the ports on which a workload clashes with itself: within a pod, or between its replicas."""
     by_port: dict[PortId, list[Claim]] = {}
     for claim in _real_claims(workload):
         by_port.setdefault(claim.socket[:2], []).append(claim)
@@ -44,6 +45,7 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
 
 
 def undeclared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+    """Reports the ports that workloads share where the scheduler will not keep them apart."""
     users = socket_users([[claim.reach for claim in _real_claims(workload)] for workload in contention.workloads])
     for port in sorted(users):
         edges = _meetings(contention, users, port)
@@ -56,7 +58,7 @@ def _real_claims(workload: Workload) -> list[Claim]:
 
 
 def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[int, int]:
-    """For each user of the port, those whose socket clashes with its own and whose pod may be beside its own."""
+    """Maps each user of the port to those whose socket clashes with its own and whose pod may be beside its own."""
     edges: dict[int, int] = {}
     everyone = union(users[port].values())
     sharers: dict[int, int] = {}  # for a user that shares the port, the others that run the same program

@@ -57,7 +57,7 @@ def run(given: CheckInput) -> Results:
 
 
 def _unseen(given: CheckInput, nodes: NodeSet) -> Iterator[Skipped]:
-    """What a snapshot, or a pod with few rights, does not show of these nodes."""
+    """Yields a Skipped for what a snapshot, or a pod with few rights, does not show of these nodes."""
     site, parts = given.site, defaultdict(list)
     needed = {claim.socket.protocol for workload in given.workloads for claim in workload.claims}
     for name in site.fleet.names(nodes):
@@ -124,7 +124,10 @@ def check_port_in_use(
 
 
 def _is_shared(claim: Claim, held: HeldSocket, node: NodeSet, candidates: Sequence[Workload]) -> bool:
-    """Whether the socket is that of another copy of the program. A tunnel's is the kernel's, and shows no process."""
+    """Tells whether the socket is that of another copy of the program.
+
+    A tunnel's is the kernel's, and shows no process.
+    """
     copies = (one for one in candidates if one.running_on & node and (held.pod_uid or not held.process))
     return any(claim.shares_with(its) and claim.reach.clashes(its.reach) for one in copies for its in one.claims)
 

@@ -57,7 +57,7 @@ def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
 
 
 def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
-    """A socket that is opened on one number and declared on another."""
+    """Yields a socket that is opened on one number and declared on another."""
     idle = [port for port in pod.declared if not any(map(port.is_opened_by, pod.listeners))]
     for listener in pod.listeners:
         if listener.evidence == "possible" or listener.doubt:
@@ -94,7 +94,7 @@ def _setting_of(listener: Listener) -> str:
 
 
 def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
-    """`binds` has no names, but 80 and 443 need none."""
+    """Compares the ports of `binds` with the declared ones. They have no names, but 80 and 443 need none."""
     for claim in workload.claims:
         # A number that a flag states as well is compared under that flag's purpose.
         if not is_vouched_for(claim) or any(one.socket[:2] == claim.socket[:2] for one in pod.listeners):
@@ -120,7 +120,7 @@ def _is_named_for(port: DeclaredPort, listener: Listener, is_router: bool) -> bo
 
 
 def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
-    """Whether the port that is named for this listener is opened for another purpose, and for that alone."""
+    """Tells whether the port that is named for this listener is opened for another purpose, and for that alone."""
     purposes = {other.purpose for other in pod.listeners if port.is_opened_by(other)}
     same_container = all(other.container == port.container for other in pod.listeners if port.is_opened_by(other))
     rivals = ({"http", "https"} if listener.purpose in ("http", "https") else {*SERVED.values()}) - {listener.purpose}
@@ -130,7 +130,9 @@ def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
 def _stand_ins(
     listener: Listener, own: list[DeclaredPort], idle: list[DeclaredPort], is_router: bool
 ) -> tuple[list[DeclaredPort], bool]:
-    """Idle ports that are meant for the listener although their names do not say so, and whether that is sure."""
+    """Returns the idle ports that are meant for the listener although their names do not say so, and whether that is
+    sure.
+    """
     candidates = [port for port in own if port in idle and port.protocol == "TCP"]
     if listener.socket.is_loopback or listener.evidence != "certain":
         return [], False

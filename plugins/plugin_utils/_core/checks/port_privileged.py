@@ -55,7 +55,10 @@ def run(given: CheckInput) -> Results:
 def obstacle_of(
     container: pods.Container, has_file_capability: bool | None, image_user: int | None, *, is_child: bool = False
 ) -> Obstacle | None:
-    """Why the container cannot bind a low port. `is_child`: the binary is started by one without the capability."""
+    """Returns why the container cannot bind a low port, or None.
+
+    `is_child`: the binary is started by one without the capability.
+    """
     uid = image_user if container.uid is None else container.uid
     is_root = not uid and container.effective("runAsNonRoot") is not True
     kept = [name for name in container.dropped if name.upper() != _CAPABILITY]
@@ -79,7 +82,10 @@ def obstacle_of(
 
 
 def _may_have_capability(container: pods.Container) -> bool:
-    """The runtime's defaults have it. Dropping ALL comes first, then what is added, then what is dropped by name."""
+    """Tells whether the container may have NET_BIND_SERVICE.
+
+    The runtime's defaults have it. Dropping ALL comes first, then what is added, then what is dropped by name.
+    """
     added, dropped = ({name.upper() for name in names} for names in (container.added, container.dropped))
     is_kept = _CAPABILITY not in dropped and (_CAPABILITY in added or "ALL" not in dropped)
     return is_kept or container.context.get("privileged") is True
@@ -90,7 +96,7 @@ def _is_windows(workload: Workload) -> bool:
 
 
 def _is_seen_to_work(workload: Workload, low: list[Claim], given: CheckInput) -> bool:
-    """Whether ready pods have these ports, images and rights already, as on nodes that allow low ports to all."""
+    """Tells whether ready pods have these ports, images and rights already, as on nodes that allow low ports to all."""
 
     def rights(one: Workload) -> list[object]:
         return [(each.spec.get("image"), each.context, each.pod_context) for each in pods.containers(one.pod)]

@@ -42,7 +42,7 @@ def run(given: CheckInput) -> Results:
 
 
 def _taken_ports(given: CheckInput) -> list[ServicePort]:
-    """The ports of the Services that there will be, the planned ones last."""
+    """Returns the ports of the Services that there will be, the planned ones last."""
     planned = {key_of(obj): obj for obj in core_services(given.plan.objects)}
     staying = [obj for obj in core_services(given.site.existing.all("Service")) if key_of(obj) not in planned]
     # port-conflict sees the ServiceLB pods that exist.
@@ -74,7 +74,7 @@ def _clashes(
 
 
 def _leads_to(port: ServicePort, workload: Workload, claim: Claim) -> bool:
-    """Whether the Service hands the traffic to this very socket."""
+    """Tells whether the Service hands the traffic to this very socket."""
     selector = mapping(port.service, "spec", "selector")
     return (
         bool(selector)

@@ -57,7 +57,7 @@ def how_to_declare(workload: Workload, claim: Claim) -> str:
 
 
 def _declaring(workload: Workload, claim: Claim) -> tuple[str, str]:
-    """The advice, and the lines for this port."""
+    """Returns the advice, and the lines for this port."""
     port, protocol, _ = claim.socket
     if not workload.managed:
         return "", how_to_declare_in_source(workload, claim)
@@ -105,7 +105,9 @@ def _unknown_programs(workload: Workload, pod: PodPorts) -> Iterator[Finding]:
 
 
 def _unreadable(workload: Workload, pod: PodPorts) -> Iterator[Finding]:
-    """Ports from a Secret or a ConfigMap that was not given, where no declared port or `binds` can be the answer."""
+    """Reports ports from a Secret or a ConfigMap that was not given, where no declared port or `binds` can be the
+    answer.
+    """
     if any(is_vouched_for(claim) or claim.source.startswith("containerPort") for claim in workload.claims):
         return
     hidden = (one for one in pod.mentions if one.port is None and one.evidence == "certain")

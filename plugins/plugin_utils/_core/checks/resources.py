@@ -58,7 +58,10 @@ def _unknown_class(workload: Workload, given: CheckInput) -> Finding | Skipped:
 
 
 def _need_of(workload: Workload, priority: Priority, given: CheckInput) -> Need | None:
-    """Pods that are too many for their nodes in any case are the placement check's to report."""
+    """Returns what a workload's waiting pods need, or None.
+
+    Pods that are too many for their nodes in any case are the placement check's to report.
+    """
     is_apart = bool(given.placer.keys_apart(workload))
     nodes = workload.nodes & ~workload.running_on if is_apart else workload.nodes
     pods = min(pods_waiting(workload), nodes.bit_count()) if is_apart else pods_waiting(workload)
@@ -85,7 +88,7 @@ def _staying_pods(
 
 
 def _pods_owner(workload: Workload) -> Identity:
-    """An IngressController's pods belong to its Deployment."""
+    """Returns the object that owns the workload's pods. An IngressController's belong to its Deployment."""
     metadata = workload.manifest["metadata"]
     return workload.manifest["kind"], str(metadata.get("namespace") or workload.namespace), str(metadata["name"])
 

@@ -80,7 +80,7 @@ def _name(workload: Workload) -> str:
 
 
 def _rolling(workload: Workload) -> _Rolling | None:
-    """With the API server's defaults."""
+    """Returns a workload's rolling-update settings, with the API server's defaults; None if it does not roll."""
     kind = str(workload.manifest.get("kind"))
     if kind not in _STRATEGIES or is_from_pods(workload):
         return None
@@ -100,20 +100,23 @@ def _rolling(workload: Workload) -> _Rolling | None:
 
 
 def _amount(value: Any, replicas: int) -> int | None:
-    """Rounded down. None for what is no number or percentage."""
+    """Turns a number or a percentage into a count of pods, rounded down. None for anything else."""
     found = _AMOUNT.fullmatch(str(value))
     return None if not found else int(found[1]) * replicas // 100 if found[2] else int(found[1])
 
 
 def _keeps_every_old_pod(workload: Workload, rolling: _Rolling) -> bool:
-    """Surge rounds up. With no surge, the controllers take one pod down even when maxUnavailable rounds to 0."""
+    """Tells whether an update ends no old pod before a new one is ready.
+
+    Surge rounds up. With no surge, the controllers take one pod down even when maxUnavailable rounds to 0.
+    """
     if not _amount(rolling.surge, 100):
         return False
     return workload.replicas is None or _amount(rolling.unavailable, workload.replicas) == 0
 
 
 def _exclusive(workload: Workload) -> list[Claim]:
-    """The claims that a second pod on the node cannot have too."""
+    """Returns the claims that a second pod on the node cannot have too."""
     return [claim for claim in workload.claims if claim.declared or (claim.bound and not claim.shared)]
 
 

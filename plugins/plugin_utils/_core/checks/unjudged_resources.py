@@ -21,7 +21,10 @@ _YES = ("true", "enabled", "yes")
 
 
 def unjudged_resources(bundles: Sequence[Bundle], registered: Collection[str]) -> Iterator[Finding]:
-    """`registered` are the owners in the site's registry, whose ports berth does know."""
+    """Warns of each resource whose host ports berth cannot read.
+
+    `registered` are the owners in the site's registry, whose ports berth does know.
+    """
     for bundle in bundles:
         for obj in bundle.objects:
             if not _may_make_pods(obj) or name_of(obj) in registered or key_of(obj) in registered:

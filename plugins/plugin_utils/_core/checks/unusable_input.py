@@ -31,7 +31,7 @@ def run(given: CheckInput) -> Results:
 
 
 def _controllers(bundles: Sequence[Bundle], existing: Existing) -> Iterator[tuple[Obj, str]]:
-    """Those of shards, and those brought ones of which it is known how they are published."""
+    """Yields the shards' IngressControllers, and the brought ones of which it is known how they are published."""
     for bundle in bundles:
         for obj in (obj for obj in bundle.objects if kind_of(obj) == "IngressController"):
             if controller := obj if bundle.name.startswith("router/") else as_published(obj, existing):

@@ -1,1 +1,1 @@
-"""An inventory made from what runs."""
+"""Writes an inventory from the routers that run."""

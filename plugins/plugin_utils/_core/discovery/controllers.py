@@ -1,4 +1,4 @@
-"""An IngressController, as a shard."""
+"""Describes a live IngressController as a shard."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class ControllerShard:
         self._domain = dig(live, "status", "domain") or dig(live, "spec", "domain") or cluster_domain
 
     def keys(self) -> Obj:
-        """The keys that say most of it. Every port is among them."""
+        """Returns the shard's keys that describe most of the controller. Every port is among them."""
         spec = self._compared(self.live)["spec"]
         certificate = dig(spec, "defaultCertificate", "name")
         keys = {
@@ -43,12 +43,12 @@ class ControllerShard:
         return {key: value for key, value in keys.items() if value is not None}
 
     def rest(self, rendered: Bundle) -> Obj:
-        """The `edits` that a shard rendered so still needs."""
+        """Returns the `edits` that the shard needs beyond its keys, given what those keys render."""
         edits = edits_between(self._compared(rendered.objects[0]), self._compared(self.live))
         return {"edits": [{"target": f"kind=='{KIND}'"} | edit for edit in edits]} if edits else {}
 
     def _compared(self, controller: Obj) -> Obj:
-        """The spec, with the domain and the host ports that the operator settled on where it names none."""
+        """Returns the spec, with the domain and the host ports that the operator settled on where it names none."""
         spec = stated_spec(controller) | {"domain": dig(controller, "spec", "domain") or self._domain}
         strategy = clone(publishing_of(controller))
         if strategy.get("type") == "HostNetwork":

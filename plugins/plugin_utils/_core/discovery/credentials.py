@@ -17,7 +17,10 @@ class FromVault(str):
 
 
 def without_credentials(entry: Any, shard: str, variables: list[str]) -> Any:
-    """A copy of a shard in which each credential is a reference. The names that it refers to go into `variables`."""
+    """Returns a copy of a shard in which each credential is a reference.
+
+    The names that it refers to go into `variables`.
+    """
 
     def walk(value: Any, name: str) -> Any:
         if isinstance(value, list):
@@ -34,7 +37,7 @@ def without_credentials(entry: Any, shard: str, variables: list[str]) -> Any:
 
 
 def _name_of(holder: dict[str, Any], key: str, holders_name: str) -> str:
-    """The name that the value under a key goes by: that of its variable, header or annotation."""
+    """Returns the name that the value under a key goes by: that of its variable, header or annotation."""
     if key in ("value", "action", "set") and holders_name not in _NAME_MAPS:
         if "action" in holder and "key" in holder:
             field = str(holder["key"]).rpartition(".")[2].strip('"')
@@ -44,7 +47,7 @@ def _name_of(holder: dict[str, Any], key: str, holders_name: str) -> str:
 
 
 def _flag(before: Any, word: Any) -> str:
-    """The flag that a word of a command line is the value of."""
+    """Returns the flag that a word of a command line is the value of."""
     is_flag = isinstance(before, str) and before.startswith("-") and "=" not in before
     return before.lstrip("-") if is_flag and not str(word).startswith("-") else ""
 
@@ -55,6 +58,6 @@ def _is_credential(name: str, value: str) -> bool:
 
 
 def _is_setting(name: str, value: str) -> bool:
-    """Whether it only says where a credential is."""
+    """Tells whether it only says where a credential is."""
     names_a_place = re.search(r"(name|file|path|dir)$", name, re.I)
     return bool(names_a_place or value in ("true", "false") or re.fullmatch(r"\$\(\w+\)", value))

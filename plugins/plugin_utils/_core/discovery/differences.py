@@ -1,4 +1,4 @@
-"""The edits that turn a rendered object into the one that runs."""
+"""Finds the edits that turn a rendered object into the one that runs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _EDITED_BY_ENTRY = ("env", "volumes", "volumeMounts")
 
 
 def edits_between(rendered: Any, running: Any, path: Path = ()) -> list[Obj]:
-    """None stands for a field that is not there."""
+    """Returns the edits that turn one value into the other. None stands for a field that is not there."""
     name = next((step for step in reversed(path) if isinstance(step, str)), "spec")
     if same_values(rendered, running, name):
         return []

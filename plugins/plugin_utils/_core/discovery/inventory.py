@@ -39,6 +39,7 @@ class Discovered(NamedTuple):
 
 
 def discover_inventory(wanted: Wanted, existing: Existing) -> Discovered:
+    """Returns the inventory variables that render the running routers, and what they cannot express."""
     settings = {"berth_platform": wanted.settings.platform, "openshift_release": wanted.settings.release}
     if existing.platform == "kubernetes":
         settings["berth_platform"] = settings["berth_platform"] or "kubernetes"
@@ -114,7 +115,7 @@ class _Search:
 
 
 def _obstacle(live: Obj) -> tuple[str, str] | None:
-    """Why a router's workload cannot become a shard, and what to do about it."""
+    """Says why a router's workload cannot become a shard, and what to do about it; None if it can."""
     template = pod_template(live)
     if controller := mapping(template, "metadata", "labels").get(POD_LABEL):
         reason = f"the ingress operator makes it of IngressController {controller}, which was not read"
@@ -141,14 +142,17 @@ def _unread_kinds(existing: Existing) -> Iterator[Finding]:
 
 
 def _with_own_names(shards: list[Obj]) -> list[Obj]:
-    """An IngressController and a Deployment may have one name, but two shards of one namespace may not."""
+    """Moves an IngressController's shard to the operator's namespace if another shard has its name.
+
+    An IngressController and a Deployment may have one name, but two shards of one namespace may not.
+    """
     taken = {(shard["namespace"], shard["name"]) for shard in shards if shard["kind"] != KIND}
     clashing = [shard for shard in shards if shard["kind"] == KIND and (shard["namespace"], shard["name"]) in taken]
     return [shard | {"namespace": OPERATOR_NAMESPACE} if shard in clashing else shard for shard in shards]
 
 
 def _rest(source: Source, shard: Obj, plan: Plan) -> Obj | None:
-    """What the planned shard still lacks, or None when it could not be rendered."""
+    """Returns what the planned shard still lacks, or None when it could not be rendered."""
     name = f"router/{shard['namespace']}/{shard['name']}"
     return next((source.rest(bundle) for bundle in plan.bundles if bundle.name == name), None)
 

@@ -11,7 +11,7 @@ _ROLES = tuple(f"node-role.kubernetes.io/{role}" for role in ("master", "control
 
 
 def reservations_for(plan: Plan, workload: Workload) -> tuple[Obj | None, list[int]]:
-    """A workload's entry, and the ports that it leaves out because a shard has them on the same nodes."""
+    """Returns a workload's entry, and the ports that it leaves out because a shard has them on the same nodes."""
     nodes = workload.nodes | workload.running_on
     shards = (shard for shard in plan.workloads if shard.nodes & nodes or not plan.fleet.all)
     taken = {claim.socket[:2] for shard in shards for claim in shard.claims}

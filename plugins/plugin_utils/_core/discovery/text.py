@@ -1,4 +1,4 @@
-"""A discovered inventory as YAML that Ansible reads as it was meant."""
+"""Writes a discovered inventory as YAML that Ansible reads as it was meant."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def inventory_text(variables: Obj, notes: Sequence[str]) -> str:
 
 
 def is_as_written(text: str) -> bool:
-    """Whether it is a discovered inventory that nobody has changed since."""
+    """Tells whether it is a discovered inventory that nobody has changed since."""
     return text == _with_header(text.partition("\n")[2])
 
 

@@ -1,4 +1,4 @@
-"""A router's Deployment or DeploymentConfig, as a shard."""
+"""Describes a router's live Deployment or DeploymentConfig as a shard."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class WorkloadShard:
         self._env = {one.get("name"): str(one.get("value", "")) for one in entries(self._container, "env")}
 
     def keys(self) -> Obj:
-        """The keys that say most of it. Every port is among them."""
+        """Returns the shard's keys that describe most of the workload. Every port is among them."""
         live, pod, env = self.live, self._pod, self._env
         certificate = default_certificate_secret(pod)
         domain = env.get("ROUTER_DOMAIN")
@@ -76,7 +76,7 @@ class WorkloadShard:
         return {key: value for key, value in keys.items() if value is not None}
 
     def rest(self, rendered: Bundle) -> Obj:
-        """The `env` and `edits` that a shard rendered so still needs."""
+        """Returns the `env` and `edits` that the shard needs beyond its keys, given what those keys render."""
         by_kind = {obj["kind"]: obj for obj in rendered.objects}
         workload, service = self._with_values_written(by_kind[self.live["kind"]], rendered), by_kind["Service"]
         env, edits = {}, []
@@ -114,7 +114,10 @@ class WorkloadShard:
         }
 
     def _with_values_written(self, workload: Obj, bundle: Bundle) -> Obj:
-        """berth moves credentials into a Secret, which is no difference while the values are the same."""
+        """Returns the workload with the credentials that berth moved into a Secret written out again.
+
+        That move is no difference while the values are the same.
+        """
         lifted = {spec.name: spec.data for spec in bundle.secrets if spec.name == f"{name_of(workload)}-env"}
         written: Obj = clone(workload)
         for variable in (
@@ -129,7 +132,7 @@ class WorkloadShard:
         return written
 
     def _with_password_in_secret(self) -> Obj:
-        """Adoption copies a stats password that is written in the pod into the shard's Secret."""
+        """Returns the live workload as adoption leaves it: with its stats password in the shard's Secret."""
         live: Obj = clone(self.live)
         for container in router_first(pod_template(live))[:1]:
             variable = named(container, "env", "STATS_PASSWORD") or {}

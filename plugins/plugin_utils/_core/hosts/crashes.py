@@ -1,4 +1,4 @@
-"""The pods that keep crashing on each node."""
+"""Finds the pods that keep crashing on each node."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Crash(NamedTuple):
 
 
 def crashes_by_node(pods: Iterable[Obj]) -> dict[str, dict[str, Crash]]:
-    """Each node's crashing host-network pods, by UID."""
+    """Returns each node's crashing host-network pods, by UID."""
     found: dict[str, dict[str, Crash]] = {}
     for pod in pods:
         if dig(pod, "spec", "hostNetwork") is not True:
@@ -41,7 +41,7 @@ def crashes_by_node(pods: Iterable[Obj]) -> dict[str, dict[str, Crash]]:
 
 
 def failed_binds_in(text: str) -> frozenset[tuple[str, int]]:
-    """The protocols and ports that a program says it could not bind."""
+    """Returns the protocols and ports that a program says it could not bind."""
     return frozenset(((protocol or "tcp").upper(), int(port)) for protocol, port in _FAILED_BIND.findall(text))
 
 

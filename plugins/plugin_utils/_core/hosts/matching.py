@@ -1,4 +1,4 @@
-"""Which inventory host is which node."""
+"""Works out which inventory host is which node."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _Names = Mapping[str, set[str]]
 
 
 def match_hosts(fleet: Fleet, hosts: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """Node name to inventory host. `hosts` gives each host's other names and addresses.
+    """Maps node names to inventory hosts. `hosts` gives each host's other names and addresses.
 
     The strongest evidence goes first. A node that could be two hosts, or a host that could be two nodes, is left out.
     """

@@ -1,4 +1,4 @@
-"""What on a host stands in the way of a workload's bind."""
+"""Finds what on a host stands in the way of a workload's bind."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ def foreign_holders(
     running: Sequence[Workload],
     holders: Sequence[Workload],
 ) -> list[HeldSocket]:
-    """`node` is the report's node, as `fleet.named([name])` gives it. `running` and `holders` are as in `Plan`."""
+    """Returns the sockets on a node that would keep the workload from binding, and are not its own.
+
+    `node` is the report's node, as `fleet.named([name])` gives it. `running` and `holders` are as in `Plan`.
+    """
     return [
         held
         for held in report.held.get((socket.protocol, socket.port), ())
@@ -32,12 +35,13 @@ def foreign_holders(
 
 
 def uids_of(pod: Obj) -> list[str]:
-    """The UIDs that a node may know the pod by. A static pod goes by the hash in its mirror's annotation."""
+    """Returns the UIDs that a node may know the pod by. A static pod goes by the hash in its mirror's annotation."""
     found = dig(pod, "metadata", "uid"), dig(pod, "metadata", "annotations", "kubernetes.io/config.mirror")
     return [str(uid) for uid in found if uid]
 
 
 def pod_owner(held: HeldSocket, running: Sequence[Workload]) -> Workload | None:
+    """Returns the workload whose pod holds the socket, or None."""
     if not held.pod_uid:
         return None
     return next((other for other in running if held.pod_uid in other.pod_uids), None)
@@ -63,21 +67,24 @@ def _is_foreign(
 
 
 def _stays(owner: Workload, socket: Socket, holders: Sequence[Workload]) -> bool:
-    """The plan judges the known ports of its own workloads. One that it does not know of will be opened again."""
+    """Tells whether a running workload will still hold the socket after the plan.
+
+    The plan judges the known ports of its own workloads. One that it does not know of will be opened again.
+    """
     if owner.keeps_ports:
         return not any(_same_port(claim.socket, socket) for claim in owner.claims)
     return any(kept.key == owner.key and kept.kind == owner.kind for kept in holders)
 
 
 def _leaves_room(holder: Workload, workload: Workload) -> bool:
-    """Whether the scheduler can put all of the workload's pods on nodes that the holder is not on."""
+    """Tells whether the scheduler can put all of the workload's pods on nodes that the holder is not on."""
     return (workload.nodes & ~holder.running_on).bit_count() >= workload.wanted_pods
 
 
 def presumed_owners(
     report: HostReport, held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]
 ) -> list[Workload]:
-    """The pods on the node that claim a listener's port, where its process does not show whose it is."""
+    """Returns the pods on the node that claim a listener's port, where its process does not show whose it is."""
     by_runtime = held.process in _RUNTIMES
     if held.is_connection or held.pod_uid or (held.pid is not None and not by_runtime and not report.file):
         return []
@@ -97,7 +104,7 @@ def presumed_owners(
 
 
 def crash_of(report: HostReport, workload: Workload, claim: Claim) -> Crash | None:
-    """The workload's pod on this node, if the container that opens the port keeps crashing."""
+    """Returns the workload's pod on this node, if the container that opens the port keeps crashing."""
     for uid, crash in report.crashes.items():
         if uid in workload.pod_uids and (not claim.container or claim.container in crash.containers):
             return crash

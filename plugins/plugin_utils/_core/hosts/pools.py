@@ -18,7 +18,7 @@ _RENDERED = re.compile(r"rendered-([a-z0-9][a-z0-9.-]{0,62})-[0-9a-z]+")
 
 
 def pool_names(fleet: Fleet, existing: Existing, release: str | None) -> dict[str, str]:
-    """The pool of each node that the cluster configures."""
+    """Returns the pool of each node that the cluster configures."""
     from_4 = fleet.source == "inventory" and (parse_release(release) or (0,))[0] >= 4
     found = ((node.name, _pool_of(node, existing, from_4)) for node in fleet.nodes)
     return {name: pool for name, pool in found if pool}
@@ -27,7 +27,10 @@ def pool_names(fleet: Fleet, existing: Existing, release: str | None) -> dict[st
 def pools_of(
     fleet: Fleet, names: Mapping[str, str], reports: Mapping[str, HostReport], assumed: tuple[int, int]
 ) -> tuple[Pool, ...]:
-    """Each pool with the port settings of its nodes. `assumed` is the source-port range of a node that was not read."""
+    """Returns each pool with the port settings of its nodes.
+
+    `assumed` is the source-port range of a node that was not read.
+    """
     pools = []
     for name, nodes in sorted(fleet.partition(lambda node: names.get(node.name, "")).items()) if names else ():
         read = [reports.get(node) for node in fleet.names(nodes)]
@@ -39,6 +42,7 @@ def pools_of(
 
 
 def how_to_reserve(pools: list[str]) -> str:
+    """Says how to reserve ports on the nodes of these pools."""
     files = " and ".join(f"{FOLDER}/machineconfig-{pool}.yaml" for pool in sorted(set(pools)))
     return f"apply {files} from the output folder, which reboots the pool's nodes, or the Tuned profile beside it"
 

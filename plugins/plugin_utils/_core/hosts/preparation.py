@@ -24,7 +24,7 @@ _Ports = tuple[int, int, str]  # first, last, protocol
 def prepare(
     plan: Plan, host_of: Mapping[str, str], trusted_sources: Sequence[str], extra_allow: Sequence[_Ports]
 ) -> dict[str, dict[str, list[Any]]]:
-    """For each host, `reserve` (the `ports` of host_port_reservations) and `open` (the `rules` of host_firewall).
+    """Returns each host's `reserve` (the `ports` of host_port_reservations) and `open` (the `rules` of host_firewall).
 
     Raises Refusal for a trusted source that is not an address or a network.
     """

@@ -31,7 +31,10 @@ _FIRST_WITH_APPARMOR_FIELD = 30
 
 
 def probe_pod(run: str, node: str, image: str, owners: bool, minor: int) -> Obj:
-    """`owners` adds the rights that show each socket's process. `minor` is the Kubernetes version."""
+    """Returns the pod that reads a node's sockets.
+
+    `owners` adds the rights that show each socket's process. `minor` is the Kubernetes version.
+    """
     metadata: Obj = {"generateName": "berth-probe-", "labels": {LABEL: run}}
     security: Obj = {**_NO_RIGHTS, **(_TO_SEE_OWNERS if owners else {})}
     # A runtime's AppArmor profile hides the processes that run under any other.
@@ -65,7 +68,7 @@ def probe_pod(run: str, node: str, image: str, owners: bool, minor: int) -> Obj:
 
 
 def expiring_job(run: str, image: str, seconds: int) -> Obj:
-    """A Job that starts no pod. The cluster deletes it after `seconds`, and with it the pods that it owns."""
+    """Returns a Job that starts no pod. The cluster deletes it after `seconds`, and with it the pods that it owns."""
     pod = {"restartPolicy": "Never", "containers": [{"name": "never-started", "image": image}]}
     return {
         "apiVersion": "batch/v1",
@@ -86,7 +89,7 @@ def is_probe(obj: Obj) -> bool:
 
 
 def openshift_image(tools: Obj | None, cluster: Existing) -> str:
-    """The image of `oc debug`, from the ImageStream `tools`; else one that every node already has; else nothing."""
+    """Returns the image of `oc debug` from the ImageStream `tools`, else one that every node has, else empty text."""
     for tag in entries(tools, "status", "tags"):
         for item in entries(tag, "items") if tag.get("tag") == "latest" else ():
             if reference := item.get("dockerImageReference"):

@@ -28,12 +28,15 @@ class HeldSocket(NamedTuple):
         return self.role == "outgoing"
 
     def overlaps(self, socket: Socket) -> bool:
+        """Tells whether this socket's address overlaps the other's."""
         if self.v6only and self.address == ANY_V6:
             return ":" in socket.address or socket.address == NODE_ADDRESS
         return socket.clashes(socket._replace(address=self.address))
 
 
 class HostReport(NamedTuple):
+    """One node's sockets and its settings for source ports."""
+
     host: str  # its name in the inventory
     source_ports: tuple[int, int]
     reserved: tuple[tuple[int, int], ...]
@@ -49,7 +52,7 @@ class HostReport(NamedTuple):
     pool: str = ""  # its machine config pool
 
     def is_ephemeral(self, port: int) -> bool:
-        """Whether the kernel may give this port to an outgoing connection."""
+        """Tells whether the kernel may give this port to an outgoing connection."""
         low, high = self.source_ports
         return low <= port <= high and not any(first <= port <= last for first, last in self.reserved)
 

@@ -17,7 +17,7 @@ _WHERE = "berth_snapshot"
 
 
 def sockets_object(node: str, report: HostReport, now: str) -> Obj:
-    """A report in the shape of `berth_host_ports`, with the time when it was read."""
+    """Returns a report in the shape of `berth_host_ports`, with the time when it was read."""
     ports: dict[tuple[str, HeldSocket], list[int]] = {}
     for (protocol, port), sockets in sorted(report.held.items()):
         for held in sockets:
@@ -47,7 +47,10 @@ def sockets_object(node: str, report: HostReport, now: str) -> Obj:
 def saved_reports(
     objects: Iterable[Obj], fleet: Fleet, source_ports: tuple[int, int]
 ) -> tuple[dict[str, HostReport], list[Finding]]:
-    """The reports by node, and what could not be used. `source_ports` stands in where `ss` does not show them."""
+    """Returns the reports by node, and what could not be used.
+
+    `source_ports` stands in where `ss` does not show them.
+    """
     assumed = {"local_port_range": source_ports, "reserved_ports": (), "owners_known": False}
     reports: dict[str, HostReport] = {}
     problems = []
@@ -73,14 +76,17 @@ def saved_reports(
 
 
 def _joined(one: HostReport, other: HostReport) -> HostReport:
-    """TCP and UDP are often saved apart. What berth itself read says more than `ss`, and its sockets go first."""
+    """Joins two reports of one node.
+
+    TCP and UDP are often saved apart. What berth itself read says more than `ss`, and its sockets go first.
+    """
     first, second = sorted((one, other), key=lambda report: bool(report.file))
     held: Mapping[tuple[str, int], list[HeldSocket]] = {**second.held, **first.held}
     return first._replace(held=held, protocols=tuple(sorted({*one.protocols, *other.protocols})))
 
 
 def _node_of(stated: str, file: str, fleet: Fleet) -> str:
-    """The node that the file states, else the one in its name, else the one in its folder's."""
+    """Returns the node that the file states, else the one in its name, else the one in its folder's."""
     for part in [stated] if stated else reversed(re.split(r"[/\\]", file)):
         if matched := match_hosts(fleet, {part: _stems(part)}):
             return next(iter(matched))

@@ -1,4 +1,4 @@
-"""What a list of edits changed in the end, and which edit is behind each change."""
+"""Finds what a list of edits changed in the end, and which edit is behind each change."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..model.objects import dig
 
 
 def entry(value: Any, field: str = "name") -> Filter:
-    """The step of a path that picks one entry of a list with identity."""
+    """Returns the step of a path that picks one entry of a list with identity."""
     return Filter(f"{field}=='{value}'")
 
 
@@ -22,7 +22,9 @@ def port_entry(port: Any) -> Filter:
 
 
 def lasting(steps: Sequence[Applied], position: int) -> dict[Path, tuple[int, Any]]:
-    """Each value of one object that differs after all the steps: the last step to change it, and what it became."""
+    """Returns each value of one object that differs after all the steps: the last step to change it, and what it
+    became.
+    """
     own = [(at, step) for at, step in enumerate(steps) if step.position == position]
     authors = {path: at for at, step in own for path, _ in changed(step.before, step.after)}
     overall = changed(own[0][1].before, own[-1][1].after) if own else ()
@@ -30,7 +32,10 @@ def lasting(steps: Sequence[Applied], position: int) -> dict[Path, tuple[int, An
 
 
 def changed(before: Any, after: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """The innermost values that differ, None where one is gone. Edits share what they leave alone, so this is quick."""
+    """Yields the innermost values that differ, None where one is gone.
+
+    Edits share what they leave alone, so this is quick.
+    """
     if before is after:
         return
     old, new = _parts(before, path), _parts(after, path)

@@ -1,4 +1,4 @@
-"""What the API server or the ingress operator would refuse in a set of IngressControllers."""
+"""Finds what the API server or the ingress operator would refuse in a set of IngressControllers."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ def check_controllers(
     subdomain: str = "",
     planned: Collection[tuple[str, str, str]] = (),
 ) -> Iterator[Finding]:
-    """`subdomain` stands in for the cluster's own domain. `planned` are the identities of the plan's objects."""
+    """Yields what would keep these IngressControllers from working.
+
+    `subdomain` stands in for the cluster's own domain. `planned` are the identities of the plan's objects.
+    """
     on_host = [controller for controller, _ in controllers_with_where if "hostNetwork" in publishing_of(controller)]
     if on_host and (parse_release(release) or (4, 11)) < (4, 11):
         cause = f"an IngressController can choose its ports from OpenShift 4.11, and the release is {release}"
@@ -83,14 +86,16 @@ def _limits(name: str, domain: str) -> Iterator[tuple[str, str]]:
 
 
 def _fixed_domain(name: str, domain: str, old_domain: str | None) -> Iterator[tuple[str, str]]:
-    """The operator keeps the domain that a controller was created with."""
+    """Reports a change of domain, since the operator keeps the one that a controller was created with."""
     if old_domain and domain and domain != old_domain:
         cause = f"IngressController {name} has the domain {old_domain}, which cannot change to {domain}"
         yield cause, f"Write `domain: {old_domain}` in the shard, or {_ANEW}."
 
 
 def _fixed_publishing(controller: Obj, current: Obj | None) -> Iterator[tuple[str, str]]:
-    """The operator keeps the kind of publishing that a controller was created with."""
+    """Reports a change in the kind of publishing, since the operator keeps the one that a controller was
+    created with.
+    """
     field, name = "endpointPublishingStrategy", name_of(controller)
     old = mapping(current, "status", field) or mapping(current, "spec", field)
     kind = publishing_of(controller).get("type")

@@ -1,4 +1,4 @@
-"""A router variable's text as the value of an IngressController's field. Each raises Unusable outside its limits."""
+"""Converts a router variable's text for an IngressController's field. Each raises Unusable outside its limits."""
 
 from __future__ import annotations
 
@@ -21,11 +21,12 @@ _TLS_1_3 = re.compile(r"TLS_(AES|CHACHA20)_\w+")
 
 
 def is_true(text: str) -> bool:
-    """As the router reads a flag: Go's ParseBool, and false for whatever that refuses."""
+    """Reads a flag as the router does: by Go's ParseBool, and as false where that fails."""
     return text in ("1", "t", "T", "true", "True", "TRUE")
 
 
 def switch(when_true: str) -> Convert:
+    """Returns a converter that gives this value for a true flag, and None for a false one."""
     return lambda text: when_true if is_true(text) else None
 
 
@@ -45,7 +46,10 @@ def number(low: int, high: int, special: dict[str, int | None] | None = None) ->
 
 
 def duration(shortest: str = "1ms", longest: str = "2147483647ms") -> Convert:
-    """HAProxy reads a bare number as milliseconds and knows days. The API does neither."""
+    """Returns a converter for a duration within these bounds.
+
+    HAProxy reads a bare number as milliseconds and knows days. The API does neither.
+    """
 
     def convert(text: str) -> str:
         text = f"{text}ms" if text.isdecimal() else text
@@ -87,7 +91,10 @@ def syslog(text: str) -> Obj:
 
 
 def log_format(text: str) -> str:
-    """A 3.x value goes into haproxy.config as it is, so its author quoted it. The operator quotes it itself."""
+    """Takes the quotes off a log format.
+
+    A 3.x value goes into haproxy.config as it is, so its author quoted it. The operator quotes it itself.
+    """
     if len(text) > 1 and text[0] == text[-1] == "'":
         return text[1:-1]
     bare = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text

@@ -1,4 +1,4 @@
-"""How the ingress operator publishes a controller whose spec does not say."""
+"""Works out how the ingress operator publishes a controller whose spec does not say."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _WITH_LOAD_BALANCERS = ("AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCl
 
 
 def as_published(controller: Obj, existing: Existing) -> Obj | None:
-    """The controller with the status that the operator would give it. None when that depends on an unknown platform."""
+    """Returns the controller with the status that the operator would give it.
+
+    None when that depends on an unknown platform.
+    """
     if dig(controller, "spec", PUBLISHING, "type"):
         return controller
     status = mapping(cluster_config(existing, "Infrastructure"), "status")

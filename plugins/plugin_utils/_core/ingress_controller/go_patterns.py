@@ -1,4 +1,7 @@
-"""Why Go's regexp/syntax would refuse a pattern. The operator parses subject patterns with it; HAProxy takes PCRE."""
+"""Finds why Go's regexp/syntax would refuse a pattern.
+
+The operator parses subject patterns with it; HAProxy takes PCRE.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ _MOST_REPEATS = 1000
 
 
 def fault_in(pattern: str) -> str:
-    """Empty for a pattern that Go takes."""
+    """Returns why Go would refuse the pattern, or empty text."""
     position, depth, previous = 0, 0, "open"
     while position < len(pattern):
         token = _TOKEN.match(pattern, position)
@@ -45,7 +48,7 @@ def fault_in(pattern: str) -> str:
 
 
 def _end_of_set(pattern: str, position: int) -> int:
-    """The position after a character class, or 0 when it is faulty."""
+    """Returns the position after a character class, or 0 when it is faulty."""
     while member := _MEMBER.match(pattern, position):
         low, high = member["low"], member["high"]
         if high == "" or (high and len(low + high) == 2 and high < low):

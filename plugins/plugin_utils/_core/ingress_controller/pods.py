@@ -28,6 +28,7 @@ _PROBES = {"livenessProbe": "/healthz", "readinessProbe": "/healthz/ready", "sta
 
 
 def deployment_of(controller: Obj, existing: Existing) -> Obj:
+    """Returns the Deployment that the operator would make of this controller."""
     name, host = name_of(controller), _host_network(controller)
     numbers = {port: _number(dig(host, field)) or default for port, (field, _, default) in PORTS.items()}
     env = _env(controller) | {PORTS[port][1]: str(number) for port, number in numbers.items()}
@@ -69,14 +70,16 @@ def deployment_of(controller: Obj, existing: Existing) -> Obj:
 
 
 def port_patch(name: str, port: str, number: int) -> str:
-    """The command that moves a port of a controller that runs."""
+    """Returns the command that moves a port of a controller that runs."""
     field = PORTS.get(port, PORTS["metrics"])[0]
     patch = {"spec": {"endpointPublishingStrategy": {"type": "HostNetwork", "hostNetwork": {field: number}}}}
     return f"oc -n {OPERATOR_NAMESPACE} patch ingresscontroller {name} --type=merge -p '{json.dumps(patch)}'"
 
 
 def cluster_config(existing: Existing, kind: str) -> Obj:
-    """One of the cluster's config.openshift.io objects, which alone among their kind's name have no namespace."""
+    """Returns one of the cluster's config.openshift.io objects, which alone among kinds of that name have no
+    namespace.
+    """
     return existing.get(kind, "", "cluster") or {}
 
 
@@ -85,13 +88,19 @@ def _number(value: object) -> int | None:
 
 
 def _host_network(controller: Obj) -> Obj | None:
-    """The operator copies the spec to the status, and writes there what it chose for a spec that says nothing."""
+    """Returns a controller's `hostNetwork` settings, or None if it is published in another way.
+
+    The operator copies the spec to the status, and writes there what it chose for a spec that says nothing.
+    """
     strategies = (mapping(controller, part, "endpointPublishingStrategy") for part in ("spec", "status"))
     return next((mapping(one, "hostNetwork") for one in strategies if one.get("type") == "HostNetwork"), None)
 
 
 def _protocol_of_others(name: str, existing: Existing) -> str | None:
-    """The live controller's protocol, unless berth set it. An apply leaves the fields of other managers in place."""
+    """Returns the live controller's protocol, unless berth set it.
+
+    An apply leaves the fields of other managers in place.
+    """
     live = existing.get(KIND, OPERATOR_NAMESPACE, name) or {}
     path = ("fieldsV1", "f:spec", "f:endpointPublishingStrategy", "f:hostNetwork", "f:protocol")
     owners = {one.get("manager") for one in entries(live, "metadata", "managedFields") if dig(one, *path) is not None}

@@ -1,4 +1,4 @@
-"""Whether the operator's Deployment shows a controller's spec yet.
+"""Tells whether the operator's Deployment shows a controller's spec yet.
 
 The controller's own status cannot tell: the operator raises observedGeneration before it touches the Deployment, also
 for a spec that it refuses, and `Available` describes the routers that ran before.
@@ -51,6 +51,7 @@ _OLDEST_TLS = {"Old": "TLSv1.1", "Intermediate": "TLSv1.2", "Modern": "TLSv1.3"}
 
 
 def controller_progress(controller: Obj, deployment: Obj | None) -> Progress:
+    """Returns how far a controller's routers have rolled out its present spec."""
     own = progress_of(controller)
     if not own.observed or _is_refused(controller) or deployment is None or unshown_fields(controller, deployment):
         return own._replace(observed=False)
@@ -58,7 +59,7 @@ def controller_progress(controller: Obj, deployment: Obj | None) -> Progress:
 
 
 def controller_trouble(controller: Obj, deployment: Obj | None) -> Trouble | None:
-    """Why an admitted controller's routers are not being replaced."""
+    """Returns why an admitted controller's routers are not being replaced, or None."""
     if not progress_of(controller).observed or _is_refused(controller):
         return None
     name = f"router-{name_of(controller)}"
@@ -75,7 +76,7 @@ def controller_trouble(controller: Obj, deployment: Obj | None) -> Trouble | Non
 
 
 def unshown_fields(controller: Obj, deployment: Obj) -> list[str]:
-    """The fields for which the Deployment still has another value."""
+    """Returns the fields for which the Deployment still has another value."""
     pod = mapping(pod_template(deployment), "spec")
     container = router_container(entries(pod, "containers"))
     env = {str(variable.get("name")): str(variable.get("value") or "") for variable in entries(container, "env")}
@@ -137,7 +138,10 @@ def _variables(controller: Obj, env: dict[str, str]) -> Iterator[tuple[str, bool
 
 
 def _tls(controller: Obj, env: dict[str, str]) -> Iterator[tuple[str, bool]]:
-    """Without a profile of its own, a controller follows the API server's."""
+    """Yields whether the Deployment shows the controller's TLS profile.
+
+    Without a profile of its own, a controller follows the API server's.
+    """
     profile = mapping(controller, "spec", "tlsSecurityProfile")
     if oldest := _OLDEST_TLS.get(str(profile.get("type"))):
         yield "spec.tlsSecurityProfile", env.get("SSL_MIN_VERSION") == oldest

@@ -1,4 +1,4 @@
-"""Specs that the API server stores, and that the operator then refuses or cannot act on."""
+"""Finds specs that the API server stores, and that the operator then refuses or cannot act on."""
 
 from __future__ import annotations
 
@@ -29,13 +29,16 @@ _CONFIG_MAPS = (
 
 
 def edit_lines(key: str, value: object) -> str:
-    """The lines of a shard that set one field of its controller."""
+    """Returns the lines of a shard that set one field of its controller."""
     fields = ("action: put", "target: \"kind=='IngressController'\"", f"key: {key}", f"value: {show(value, 2000)}")
     return "\n  edits:\n    - " + "\n      ".join(fields)
 
 
 def refusals(spec: Obj) -> Iterator[Fault]:
-    """Mirrors `validate` and `desiredRouterDeployment` of openshift/cluster-ingress-operator."""
+    """Yields each reason for which the operator would refuse a spec.
+
+    Mirrors `validate` and `desiredRouterDeployment` of openshift/cluster-ingress-operator.
+    """
     for rule in (_buffers, _patterns, _ciphers, _durations, _node_selector):
         for cause, fix in rule(spec):
             yield f"the operator would refuse it: {cause}", fix
@@ -90,7 +93,10 @@ def _node_selector(spec: Obj) -> Iterator[Fault]:
 def missing_config_maps(
     spec: Obj, existing: Existing, planned: Collection[tuple[str, str, str]]
 ) -> Iterator[tuple[Severity, Fault]]:
-    """The operator waits for these in silence: it sets no condition, and leaves the routers as they are."""
+    """Yields a fault for each ConfigMap that the spec names and that may be missing.
+
+    The operator waits for these in silence: it sets no condition, and leaves the routers as they are.
+    """
     for field, key, effect in _CONFIG_MAPS:
         name = dig(spec, *field.split("."), "name")
         if not name or ("ConfigMap", _CONFIG_NAMESPACE, name) in planned:

@@ -1,4 +1,4 @@
-"""A shard's edited Deployment as an IngressController, with a finding for all that does not carry over."""
+"""Turns a shard's edited Deployment into an IngressController, with a finding for all that does not carry over."""
 
 from __future__ import annotations
 
@@ -56,7 +56,10 @@ def render_controller(
     release: str | None,
     where: str = "",
 ) -> tuple[Obj, list[Finding]]:
-    """`where` is the shard's place in the inventory, for what no step is behind."""
+    """Returns the IngressController for an edited Deployment, and findings on what it cannot express.
+
+    `where` is the shard's place in the inventory, for what no step is behind.
+    """
     translation = _Translation(deployment, steps, release)
     controller = translation.controller
     controller["spec"]["domain"] = domain
@@ -85,6 +88,7 @@ class _Translation:
         self.controller = new_object("operator.openshift.io/v1", KIND, name_of(deployment), OPERATOR_NAMESPACE, spec={})
 
     def carry_over(self) -> Iterator[_Loss]:
+        """Fills in the controller's spec, and yields what has no place there."""
         yield from self._placement()
         yield from self._ports()
         for variable, field in variables.FIELDS.items():
@@ -176,7 +180,10 @@ class _Translation:
         holder[field.path[-1]] = value
 
     def _client_ca(self) -> None:
-        """The router read the CA from a file. The operator reads it from a ConfigMap that berth cannot make."""
+        """Names the ConfigMap of the client CA in the spec.
+
+        The router read the CA from a file. The operator reads it from a ConfigMap that berth cannot make.
+        """
         if "clientTLS" not in self.controller["spec"]:
             return
         name, file = f"router-{name_of(self.controller)}-client-ca", self._text(_CLIENT_CA)
@@ -228,14 +235,17 @@ class _Translation:
 
 
 def _config_only(steps: Sequence[Applied]) -> Iterator[_Loss]:
-    """Edits of what only a DeploymentConfig has. They leave no trace on the Deployment."""
+    """Yields the edits of what only a DeploymentConfig has. They leave no trace on the Deployment."""
     for at, step in enumerate(steps):
         for path in for_deployment(step.edit)[1] if step.edit.action != "remove" else ():
             yield _Loss(at, path, severity="info" if path in _DEFAULT_EDITS else "error")
 
 
 def _other_objects(steps: Sequence[Applied]) -> Iterator[_Loss]:
-    """The Deployment is a shard's first object. The operator makes the Service, and takes no wishes for it."""
+    """Yields the edits of a shard's objects other than its Deployment.
+
+    The operator makes the Service, and takes no wishes for it.
+    """
     for position in {step.position for step in steps} - {0}:
         for at, _ in lasting(steps, position).values():
             yield _Loss(at, f"{steps[at].edit.key} of the {steps[at].after.get('kind')}")

@@ -115,4 +115,5 @@ _ADVICE = {
 
 
 def advice(variable: str) -> str:
+    """Returns the advice for a variable that has no field, or empty text."""
     return next((text for starts, text in _ADVICE.items() if variable.startswith(starts)), "")

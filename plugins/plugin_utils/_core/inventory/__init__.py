@@ -1,1 +1,1 @@
-"""Inventory variables, parsed once into what is wanted."""
+"""Parses an inventory's variables, once, into what it asks for."""

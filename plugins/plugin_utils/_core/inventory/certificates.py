@@ -34,7 +34,7 @@ class CertificateReader(NamedTuple):
     remote_files: RemoteFiles | None  # None: this run has no connection to the master
 
     def read(self, holder: Fields, key: str) -> Certificate | None:
-        """The value of `key`, or of its plural."""
+        """Reads the certificate under `key`, or under its plural."""
         plural = f"{key}s"
         if holder.has(plural):
             used = "it is used" if not holder.given.get(key) else f"{key} is used instead"
@@ -61,7 +61,9 @@ class CertificateReader(NamedTuple):
         return Certificate(entry.where, "", paths, complete if complete == texts else None, self.from_remote)
 
     def destination_ca(self, shard: Fields) -> str:
-        """SERVICE_CA, NO_CA or the text of a PEM file. Empty when the shard does not say."""
+        """Returns a shard's `destination_ca`: SERVICE_CA, NO_CA, the text of a PEM file, or empty text if it is
+        unset.
+        """
         key = "destination_ca"
         written = shard.get(key, values.text, "")
         if written.lower() in ("", SERVICE_CA, NO_CA):

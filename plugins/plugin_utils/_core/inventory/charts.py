@@ -1,4 +1,4 @@
-"""The keys `chart` and `values` of an entry."""
+"""Reads the keys `chart` and `values` of an entry."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..reading.manifests import read_text
 
 
 def read_chart(entry: Fields, files: Files, release: str, namespace: str) -> Chart | None:
-    """None where a fault keeps it from being rendered."""
+    """Reads an entry's chart and values. Returns None where a fault keeps it from being rendered."""
     known = len(entry.findings)
     name = entry.get("chart", values.text, "")
     if name and not is_chart(files.find(name)):

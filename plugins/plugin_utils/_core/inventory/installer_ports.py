@@ -19,7 +19,7 @@ _SAMPLE_HEALTH_PORT = 8081  # of kubespray's sample inventory
 
 
 def installer_entries(hosts: Sequence[Host], fleet: Fleet, api_port: int) -> list[Entry]:
-    """Registry entries for the API proxies on those hosts that are nodes."""
+    """Returns registry entries for the API proxies on those hosts that are nodes."""
     held = {host.name: found for host in hosts if (found := [*_api_proxy(host), *_load_balancer(host, api_port)])}
     if not held:
         return []
@@ -31,7 +31,9 @@ def installer_entries(hosts: Sequence[Host], fleet: Fleet, api_port: int) -> lis
 
 
 def _api_proxy(host: Host) -> Iterator[Entry]:
-    """kubespray gives each worker a proxy for the API, unless the inventory names an outside load balancer."""
+    """Yields the ports of kubespray's API proxy on a host. kubespray gives each worker a proxy for the API, unless the
+    inventory names an outside load balancer.
+    """
     if host.groups.isdisjoint(KUBESPRAY_WORKER_GROUPS) or not host.groups.isdisjoint(CONTROL_PLANE_GROUPS):
         return
     # These variables are kubespray's to judge, so one that berth cannot read counts as unset.

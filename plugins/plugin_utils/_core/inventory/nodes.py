@@ -52,11 +52,13 @@ class Host(NamedTuple):
 
     @property
     def aliases(self) -> list[str]:
+        """The other names and addresses that its variables give it."""
         given = (self.variables.get(name) for name in (*_NODE_NAMES, *_ADDRESSES))
         return [value.strip() for value in given if isinstance(value, str) and value.strip()]
 
 
 def report_variables_as_hosts(hosts: Sequence[Host], variables: Fields) -> None:
+    """Reports each `name=value` line that stands in a list of hosts, where Ansible takes it for a host."""
     for host in hosts:
         name, equals, _ = host.name.partition("=")
         if equals or is_relevant(name):
@@ -66,6 +68,7 @@ def report_variables_as_hosts(hosts: Sequence[Host], variables: Fields) -> None:
 
 
 def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
+    """Returns the nodes of `berth_nodes`, or else those of the inventory's node groups."""
     if variables.has("berth_nodes"):
         return _given_nodes(variables)
     members = [host for host in hosts if not host.groups.isdisjoint(NODE_GROUPS) and "=" not in host.name]
@@ -131,7 +134,7 @@ def _taint(value: Any) -> Taint:
 
 
 def _given_nodes(variables: Fields) -> list[Node]:
-    """Node objects, or their short form."""
+    """Reads `berth_nodes`, which holds Node objects or their short form."""
     nodes, objects = [], []
     for position, item in enumerate(variables.get("berth_nodes", _node_items, [])[: limits.NODES]):
         entry = variables.child(f"berth_nodes[{position}]", {"name": item} if isinstance(item, str) else item)

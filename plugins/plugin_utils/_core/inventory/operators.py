@@ -1,4 +1,4 @@
-"""`berth_operators`: workloads that berth generates, and those that come as someone else's YAML."""
+"""Reads `berth_operators`: workloads that berth generates, and those that come as someone else's YAML."""
 
 from __future__ import annotations
 
@@ -127,7 +127,10 @@ def read_operators(variables: Fields, files: Files) -> tuple[Operator, ...]:
 
 
 def unmanaged_operator(where: str, name: str, source: list[BroughtObject] | Chart, keys: Fields) -> Operator:
-    """An entry with `managed: false`. `keys` may hold `namespace`, `binds`, `must_cover` and `registered_as`."""
+    """Returns an entry with `managed: false`.
+
+    `keys` may hold `namespace`, `binds`, `must_cover` and `registered_as`.
+    """
     return Operator(
         where=where,
         name=name,
@@ -289,7 +292,7 @@ def _port_map(value: Any) -> Obj:
 
 
 def _wanted_socket(value: Any) -> Socket:
-    """Port 0 stands for `auto`."""
+    """Parses a socket whose port may be `auto`, which becomes port 0."""
     address, number, protocol = values.socket_parts("auto" if values.is_unset(value) else value)
     return Socket(values.port_or_auto(number) or 0, protocol, address)
 
@@ -310,6 +313,7 @@ def _brought(entry: Fields, files: Files) -> list[BroughtObject]:
 
 
 def objects_of(documents: Iterable[Document], where: str, findings: list[Finding]) -> list[BroughtObject]:
+    """Returns the objects in the documents. What is no object becomes a finding."""
     objects = []
     for place, data, source in documents:
         try:

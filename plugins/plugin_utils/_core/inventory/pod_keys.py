@@ -1,4 +1,4 @@
-"""Keys of an entry that stand for edits, so that they are typed, checked and reported as edits are."""
+"""Turns an entry's keys, such as `resources`, into edits, so that they are typed, checked and reported as edits are."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _LISTS = ("tolerations", "volumes", "volumeMounts", "command", "args")
 
 
 def with_aliases(entry: Fields, aliases: Mapping[str, str]) -> Fields:
-    """The entry with each key under its main name."""
+    """Returns the entry with each key under its main name."""
     given: dict[str, Any] = {}
     renamed = Fields(given, entry.where, entry.findings)
     for key, value in entry.given.items():
@@ -36,6 +36,7 @@ def key_edit(where: str, action: str, path: tuple[str | int, ...], value: Any) -
 
 
 def key_edits(entry: Fields, paths: Mapping[str, tuple[str | int, ...]]) -> list[Edit]:
+    """Returns the edits for those of the entry's keys that have a path, and for its `env`."""
     edits = []
     for key, path in paths.items():
         value = entry.get(key, values.items if path[-1] in _LISTS else values.structure, None)

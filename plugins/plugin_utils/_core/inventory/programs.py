@@ -39,7 +39,7 @@ def read_programs(variables: Fields, key: str) -> tuple[Program, ...]:
 
 
 def _joined(own: Program) -> Program:
-    """An entry with the name of one in the catalogue adds to it, and replaces its ports of the same names."""
+    """Merges a site's entry into the catalogue's entry of the same name, whose ports of the same names it replaces."""
     base = next((program for program in catalogue() if program.name == own.name), None)
     if base is None:
         return own
@@ -58,7 +58,7 @@ def _joined(own: Program) -> Program:
 
 
 def _port(program: Fields, key: str, item: Any) -> Obj:
-    """A port is a mapping, or a socket as `binds` takes it."""
+    """Reads one port of an entry: a mapping, or a socket as `binds` takes it."""
     if not isinstance(item, Mapping):
         socket = program.parse(key, item, values.socket, None)
         return {"port": str(socket.port), "protocol": socket.protocol, "address": socket.address} if socket else {}
@@ -70,7 +70,7 @@ def _port(program: Fields, key: str, item: Any) -> Obj:
 
 
 def _read(entry: Fields, keys: Mapping[str, _Parser]) -> Obj:
-    """The values as the catalogue's own files give them, which is as text."""
+    """Returns the values as the catalogue's own files give them, which is as text."""
     return {key: value for key, parser in keys.items() if (value := entry.get(key, parser, None)) is not None}
 
 
@@ -83,7 +83,7 @@ def _flag(value: Any) -> str:
 
 
 def _image(value: Any) -> str:
-    """A whole image stands for its repository, in any version. A digest alone stands for that one image."""
+    """Reduces an image to its repository, so that any version matches. A digest alone stands for that one image."""
     name = values.word(value)
     return name if name.startswith("sha256:") else repository_of(name)
 

@@ -38,11 +38,12 @@ class Setting(NamedTuple):
 
 
 def setting(type: Type, default: Any, scope: Scope, text: str, **more: Any) -> Any:
-    """A field of `Settings`. `more` are the other fields of `Setting`."""
+    """Declares a field of `Settings`. `more` are the other fields of `Setting`."""
     return field(default=default, metadata={"setting": Setting(type, default, scope, text, **more)})
 
 
 def single(parser: Callable[[Any], Any], definition: str, option_type: str = "str") -> Type:
+    """Returns the type of a setting that holds one value."""
     return Type(lambda variables, name, default: variables.get(name, parser, default), definition, option_type)
 
 

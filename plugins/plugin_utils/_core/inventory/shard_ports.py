@@ -1,4 +1,4 @@
-"""The port keys of a shard."""
+"""Reads the port keys of a shard."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Router shards, from `openshift_hosted_routers` and the singular variables."""
+"""Reads router shards, from `openshift_hosted_routers` and the singular variables."""
 
 from __future__ import annotations
 
@@ -79,7 +79,10 @@ class Shard(NamedTuple):
 
 
 def wants_routers(variables: Fields) -> bool:
-    """An inventory with operators and no router variable gets no router."""
+    """Tells whether the inventory asks for any router.
+
+    An inventory with operators and no router variable gets no router.
+    """
     return "berth_operators" not in variables.given or any(map(variables.has, ROUTER_VARIABLES))
 
 

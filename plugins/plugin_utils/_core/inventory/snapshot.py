@@ -1,4 +1,4 @@
-"""`berth_snapshot`: objects that exist, from files."""
+"""Reads `berth_snapshot`: objects that exist, from files."""
 
 from __future__ import annotations
 

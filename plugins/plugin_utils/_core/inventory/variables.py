@@ -57,7 +57,10 @@ OPTIONS = {row.option: row.variable for row in TABLE if row.option}
 
 
 def as_variables(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A variable's own name serves as an option too, and `variables` holds any number of them."""
+    """Turns a module's or filter's options into inventory variables.
+
+    A variable's own name serves as an option too, and `variables` holds any number of them.
+    """
     variables = dict(values.dictionary(options.get("variables") or {}))
     for name, value in options.items():
         if name not in OPTIONS and name not in VARIABLES and name != "variables":
@@ -69,6 +72,7 @@ def as_variables(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_ours(name: str) -> bool:
+    """Tells whether it is one of berth's own variables or a router variable."""
     return name in BERTH_VARIABLES or name in ROUTER_VARIABLES
 
 
@@ -77,14 +81,17 @@ def describes_workloads(name: str) -> bool:
 
 
 def is_relevant(name: str) -> bool:
+    """Tells whether berth reads this variable, or it looks as if berth should."""
     return name in VARIABLES or _looks_like_ours(name)
 
 
 def is_unknown(name: str) -> bool:
+    """Tells whether it looks like one of berth's variables, and is none."""
     return name not in VARIABLES and _looks_like_ours(name)
 
 
 def is_near_miss(name: str) -> bool:
+    """Tells whether it is unknown, and spelled nearly like a variable that berth reads."""
     return is_unknown(name) and bool(nearest(_in_full(name), VARIABLES, cutoff=0.8))
 
 
@@ -95,11 +102,12 @@ def _looks_like_ours(name: str) -> bool:
 
 
 def _in_full(name: str) -> str:
-    """People leave out `hosted`, as the one variable openshift_router_selector does."""
+    """Puts `hosted` back into a name. People leave it out, as the one variable openshift_router_selector does."""
     return name.replace("openshift_router", ROUTER)
 
 
 def report_unused(variables: Fields) -> None:
+    """Warns of each variable that looks like one of berth's and has no effect."""
     for name in sorted(variables.given):
         if is_unknown(name):
             near = nearest(_in_full(name), VARIABLES, cutoff=0)

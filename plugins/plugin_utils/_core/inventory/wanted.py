@@ -35,6 +35,8 @@ class Given(NamedTuple):
 
 
 class Wanted(NamedTuple):
+    """What an inventory asks for, parsed, with the findings on its faults."""
+
     settings: Settings
     shards: tuple[Shard, ...]
     operators: tuple[Operator, ...]
@@ -50,6 +52,7 @@ class Wanted(NamedTuple):
 
 
 def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool = True) -> Wanted:
+    """Parses an inventory. Every fault becomes a finding of the result."""
     variables = Fields(given.variables, "", list(given.findings))
     # What is left of an inventory that Ansible could not parse must not become the default router.
     workloads = workloads and not any(finding.severity == "error" for finding in given.findings)

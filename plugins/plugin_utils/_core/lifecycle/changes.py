@@ -35,6 +35,8 @@ _TIERS = {
 
 @dataclass(frozen=True, eq=False)
 class Change:
+    """A planned object beside its live version, if it has one."""
+
     wanted: Obj
     live: Obj | None
     bundle: str = ""  # empty for what bundles share, which is never undone
@@ -46,16 +48,19 @@ class Change:
 
     @cached_property
     def needed(self) -> bool:
+        """Whether the object has to be written."""
         if self.live is None or self.adopts or applied_digest(self.live) != applied_digest(self.wanted):
             return True
         return has_drifted(self.wanted, self.live)
 
 
 def tier_of(obj: Obj) -> int:
+    """Returns the tier of an object's kind. Lower tiers are applied first."""
     return _TIERS.get(obj["kind"], REFERRING)
 
 
 def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) -> list[Change]:
+    """Pairs each object and Secret of a plan, as it will be sent, with its live version."""
     pairs = [(obj, "") for obj in plan.shared]
     versions: dict[tuple[str, str], str] = {}
     contents: dict[tuple[str, str], tuple[Obj | None, Obj | None]] = {}

@@ -1,4 +1,4 @@
-"""Which of the fields that others own in an IngressController berth takes over before it writes."""
+"""Decides which of the fields that others own in an IngressController berth takes over before it writes."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ _FINALIZER = 'v:"ingresscontroller.operator.openshift.io/finalizer-ingresscontro
 
 
 def take_fields(entry: Obj, own: Obj) -> Obj:
-    """Moves them out of a managedFields entry's tree, and returns them. `own` is the tree of berth's spec.
+    """Moves those fields out of a managedFields entry's tree, and returns them. `own` is the tree of berth's spec.
 
     A field with a second owner would stay when it leaves the inventory. The operator becomes one by storing the whole
     spec with its finalizer, and a person by having set it before the adoption. What only a person set stays theirs.

@@ -1,4 +1,4 @@
-"""What still depends on the objects that are about to be deleted."""
+"""Finds what still depends on the objects that are about to be deleted."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CONTROLLER_LABELS = [
 
 
 def still_used(removed: Sequence[Obj], live: Sequence[Obj], planned: Sequence[Obj]) -> dict[Identity, list[Obj]]:
-    """Those of the removed objects that something staying needs, each with its users."""
+    """Returns the removed objects that something staying needs, each with its users."""
     doomed = {identity_of(obj): obj for obj in removed}
     replaced = {identity_of(obj) for obj in planned}
     going = with_dependants([*removed, *(obj for obj in live if identity_of(obj) in replaced)], live, removed)
@@ -48,7 +48,7 @@ def still_used(removed: Sequence[Obj], live: Sequence[Obj], planned: Sequence[Ob
 
 
 def with_dependants(going: Sequence[Obj], live: Sequence[Obj], deleted: Sequence[Obj]) -> list[Obj]:
-    """`going`, and the live objects that the garbage collector removes after the deleted ones."""
+    """Returns `going`, and the live objects that the garbage collector removes after the deleted ones."""
     result, uids = list(going), {uid_of(obj) for obj in deleted}
     owned = [obj for obj in live if owners_of(obj)]
     while following := [obj for obj in owned if uid_of(obj) not in uids and owners_of(obj) <= uids]:

@@ -17,18 +17,22 @@ _ENDED_BADLY = ("ProgressDeadlineExceeded", "RolloutCancelled")
 
 
 def has_failed(obj: Obj | None) -> bool:
-    """Whether it is a config whose latest rollout failed. Its controller starts no other for the same template."""
+    """Tells whether it is a config whose latest rollout failed.
+
+    Its controller starts no other for the same template.
+    """
     if not obj or obj["kind"] != KIND or dig(obj, "spec", "paused"):
         return False
     return condition(obj, "Progressing").get("reason") in _ENDED_BADLY
 
 
 def new_rollout(config: Obj) -> Obj:
-    """The request that `oc rollout latest` sends to the config's `instantiate`."""
+    """Returns the request that `oc rollout latest` sends to the config's `instantiate`."""
     return {"apiVersion": config["apiVersion"], "kind": "DeploymentRequest", "name": name_of(config), "force": True}
 
 
 def config_trouble(config: Obj, find: Callable[[Obj], Obj | None]) -> Trouble | None:
+    """Returns why a DeploymentConfig's rollout does not finish, or None."""
     if config["kind"] != KIND or not progress_of(config).observed:
         return None
     name, namespace = f"{name_of(config)}-{dig(config, 'status', 'latestVersion')}", namespace_of(config)

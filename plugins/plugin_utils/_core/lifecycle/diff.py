@@ -29,7 +29,10 @@ _ABSENT = object()
 
 
 def changed_fields(before: Obj, after: Obj, defaulted: bool = True) -> dict[Path, tuple[Any, Any]]:
-    """`defaulted` says that `after` came from the server."""
+    """Returns each field that differs, with its old and new value.
+
+    `defaulted` says that `after` came from the server.
+    """
     old, new = dict(_fields(_content(before), ())), dict(_fields(_content(after), ()))
     return {
         path: (old.get(path, _ABSENT), new.get(path, _ABSENT))
@@ -52,6 +55,7 @@ def restarts_pods(before: Obj, after: Obj, defaulted: bool = True) -> bool:
 
 
 def diff_of(before: Obj | None, after: Obj | None, defaulted: bool = True) -> str:
+    """Returns the lines that show a change, with secret values masked."""
     if after is None:
         return f"- {describe(before or {})}\n"
     lines = [f"{'~' if before else '+'} {describe(after)}"]

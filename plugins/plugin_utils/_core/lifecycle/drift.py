@@ -1,4 +1,4 @@
-"""Whether a live object still is what berth applied, told without asking the server."""
+"""Tells whether a live object still is what berth applied, without asking the server."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ def has_drifted(wanted: Obj, live: Obj) -> bool:
 
 
 def foreign_fields(live: Obj) -> list[Obj]:
-    """The managedFields entries of others that reach into what berth alone decides."""
+    """Returns the managedFields entries of others that reach into what berth alone decides."""
     managers = entries(live, "metadata", "managedFields")
     return [entry for entry in managers if _is_interim(entry) or _split(live, entry)[0]]
 
 
 def changed_by_others(live: Obj) -> dict[str, list[str]]:
-    """The fields that berth decides and others have written, such as `containers.env`, by field manager."""
+    """Returns the fields that berth decides and others have written, such as `containers.env`, by field manager."""
     changed: dict[str, list[str]] = {}
     if live["kind"] == "IngressController":  # its other owners hold the same values as berth
         return changed
@@ -45,7 +45,9 @@ def changed_by_others(live: Obj) -> dict[str, list[str]]:
 
 
 def taken_over(live: Obj) -> list[Obj]:
-    """managedFields with those fields made berth's, so that the next apply removes the ones it does not name."""
+    """Returns managedFields with the foreign fields made berth's, so that the next apply removes those it does not
+    name.
+    """
     own = clone(_own_entry(live)) or {
         "manager": MANAGER,
         "operation": "Apply",
@@ -71,7 +73,7 @@ def _is_own(entry: Obj) -> bool:
 
 
 def _is_interim(entry: Obj) -> bool:
-    """What berth wrote by other means than an apply."""
+    """Tells whether an entry records what berth wrote by other means than an apply."""
     return entry.get("manager") == MANAGER and not _is_own(entry)
 
 
@@ -80,7 +82,7 @@ def _own_entry(live: Obj) -> Obj | None:
 
 
 def _split(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
-    """An entry's spec fields that berth decides, and the rest of the entry."""
+    """Splits an entry into the spec fields that berth decides, and the rest."""
     if _is_own(entry) or entry.get("subresource") or not dig(entry, "fieldsV1", "f:spec"):
         return {}, mapping(entry, "fieldsV1")
     rest = clone(entry["fieldsV1"])
@@ -107,7 +109,10 @@ def _unite(fields: Obj, more: Obj) -> None:
 
 
 def _holds(wanted: Any, live: Any, owned: Obj | None, tracked: bool, name: str = "", parent: str = "") -> bool:
-    """`owned` is berth's managedFields at this place. A value that berth still owns is as the server stored it."""
+    """Tells whether a live value still is the wanted one.
+
+    `owned` is berth's managedFields at this place. A value that berth still owns is as the server stored it.
+    """
     if wanted is None or wanted == live or (owned == {} and name):
         return True
     if name == "caBundle" and live:  # manifests hold a placeholder, which a controller replaces
@@ -151,5 +156,5 @@ def _same_entry(item: Any, found: Any) -> bool:
 
 
 def same_quantity(parent: str, one: Any, other: Any) -> bool:
-    """The server stores 0.5 as 500m."""
+    """Tells whether two resource amounts are equal. The server stores 0.5 as 500m."""
     return parent in ("requests", "limits", "hard") and quantity(one) is not None and quantity(one) == quantity(other)

@@ -13,6 +13,8 @@ from .transition import order_of
 
 @dataclass
 class Wave:
+    """The workloads of a group that are applied at the same time."""
+
     stop: list[Obj] = field(default_factory=list)  # live workloads whose pods must be gone first
     apply: list[Change] = field(default_factory=list)
     in_step: list[Obj] = field(default_factory=list)  # live workloads that must leave their nodes in the same order
@@ -20,6 +22,8 @@ class Wave:
 
 @dataclass
 class Group:
+    """Bundles that are installed, and undone, as one."""
+
     bundles: frozenset[str]
     changes: list[Change] = field(default_factory=list)  # of every object, needed or not
     waves: list[Wave] = field(default_factory=list)
@@ -34,7 +38,10 @@ def groups_of(
     ties: Iterable[frozenset[str]],
     in_step: bool,
 ) -> list[Group]:
-    """`ties` are bundles that an unfinished run was changing together."""
+    """Sorts the changes into groups and their waves.
+
+    `ties` are bundles that an unfinished run was changing together.
+    """
     rolling = {change.identity: change for change in changes if tier_of(change.wanted) == WORKLOADS and change.needed}
     leaving = {identity_of(obj): obj for obj in [*pruned, *(old for _, old in replaced)]}
     live = leaving | {identity: change.live for identity, change in rolling.items() if change.live}

@@ -69,6 +69,7 @@ def progress_of(obj: Obj) -> Progress:
 
 
 def condition(obj: Obj, kind: str) -> Obj:
+    """Returns the status condition of this type, or an empty mapping."""
     return next((found for found in entries(obj, "status", "conditions") if found.get("type") == kind), {})
 
 
@@ -92,7 +93,10 @@ def pod_selector(obj: Obj) -> str:
 
 
 def is_pod_of(pod: Obj, obj: Obj) -> bool:
-    """Labels alone do not tell: a Deployment has the same ones as the DeploymentConfig that it replaces."""
+    """Tells whether a pod belongs to a workload and has not finished.
+
+    Labels alone do not tell: a Deployment has the same ones as the DeploymentConfig that it replaces.
+    """
     if namespace_of(pod) != pod_namespace(obj) or dig(pod, "status", "phase") in ("Succeeded", "Failed"):
         return False
     if not pod_labels(obj).items() <= mapping(pod, "metadata", "labels").items():
@@ -108,7 +112,7 @@ def is_pod_of(pod: Obj, obj: Obj) -> bool:
 
 
 def is_current(pod: Obj, obj: Obj, replica_sets: list[Obj]) -> bool:
-    """Whether a pod was made from the workload's present template."""
+    """Tells whether a pod was made from the workload's present template."""
     labels = mapping(pod, "metadata", "labels")
     if obj["kind"] == "DaemonSet":
         return labels.get("pod-template-generation") == annotation_of(obj, "deprecated.daemonset.template.generation")
@@ -124,6 +128,7 @@ def is_current(pod: Obj, obj: Obj, replica_sets: list[Obj]) -> bool:
 
 
 def is_leaving(obj: Obj) -> bool:
+    """Tells whether the object is being deleted."""
     return bool(dig(obj, "metadata", "deletionTimestamp"))
 
 
@@ -132,12 +137,12 @@ def is_ready(pod: Obj) -> bool:
 
 
 def is_preempting(pod: Obj) -> bool:
-    """Whether the scheduler has made room for it, and it waits for the preempted pods to end."""
+    """Tells whether the scheduler has made room for it, and it waits for the preempted pods to end."""
     return bool(dig(pod, "status", "nominatedNodeName"))
 
 
 def is_stalled(pod: Obj) -> bool:
-    """Every container runs, and none is ready."""
+    """Tells whether every container of a pod runs, and none is ready."""
     statuses = entries(pod, "status", "containerStatuses")
     idle = all(dig(status, "state", "running") and not status.get("ready") for status in statuses)
     return bool(statuses) and idle and not is_leaving(pod)

@@ -39,7 +39,7 @@ def holds_data(obj: Obj) -> bool:
 
 
 def reason_to_keep(obj: Obj, delete_data: bool) -> Reason | None:
-    """Why prune and `uninstall` leave an object, whatever else there is."""
+    """Returns why prune and `uninstall` leave an object whatever else there is, or None."""
     for note, value in _KEEP_NOTES.items():
         if value.search(annotation_of(obj, note)):
             return Reason(f"its annotation {note} says to keep it")
@@ -51,7 +51,7 @@ def reason_to_keep(obj: Obj, delete_data: bool) -> Reason | None:
 
 
 def used_by(obj: Obj) -> Iterator[Identity]:
-    """The objects that one cannot work without."""
+    """Yields the objects that this one cannot work without."""
     kind, namespace = kind_of(obj), namespace_of(obj)
     if kind == "IngressController":
         yield "Secret", "openshift-ingress", str(dig(obj, "spec", "defaultCertificate", "name"))

@@ -14,7 +14,7 @@ from .proof import has_label
 
 
 def check_mark_format(objects: Sequence[Obj], existing: Existing, inventory: str) -> Iterator[Finding]:
-    """Only those that this inventory would change or remove count."""
+    """Reports the objects that this inventory would change or remove, and that have marks of a newer format."""
     if (record := existing.records.get(inventory)) and record.fault:
         fix = "If a newer berth wrote it, upgrade berth. Otherwise delete it: the next `install` makes it anew."
         yield Finding("ownership", "error", "", record.fault, fix)

@@ -43,7 +43,7 @@ _RESTARTED = "kubectl.kubernetes.io/restartedAt"
 
 
 def without_defaults(value: Any, defaults: Mapping[str, Obj], under: str = "") -> Any:
-    """A copy without unset fields, and without those that have their default."""
+    """Returns a copy without unset fields, and without those that have their default."""
     if isinstance(value, list):
         return [without_defaults(item, defaults, under) for item in value]
     if not isinstance(value, dict):
@@ -57,7 +57,7 @@ def without_defaults(value: Any, defaults: Mapping[str, Obj], under: str = "") -
 
 
 def as_written(template: Obj) -> Obj:
-    """A template without what the API server added. Two that are equal so make the same pods."""
+    """Returns a template without what the API server added. Two that are then equal make the same pods."""
     result: Obj = without_defaults(template, _DEFAULTS)
     pod = mapping(result, "spec")
     if account := pod.pop("serviceAccount", None):
@@ -70,7 +70,7 @@ def as_written(template: Obj) -> Obj:
 
 
 def behaviour_of(template: Obj) -> Obj:
-    """A router's template without all that has no effect on what its pods do."""
+    """Returns a router's template without all that has no effect on what its pods do."""
     result: Obj = clone(as_written(template))
     metadata = mapping(result, "metadata")
     mapping(metadata, "annotations").pop(_RESTARTED, None)
@@ -96,7 +96,7 @@ def behaviour_of(template: Obj) -> Obj:
 
 
 def same_values(one: Any, other: Any, under: str = "") -> bool:
-    """Equality, for which 0.5 CPUs are 500m."""
+    """Tells whether two values are equal, taking 0.5 CPUs for 500m."""
     if isinstance(one, dict) and isinstance(other, dict):
         if under in ("requests", "limits"):
             return {k: quantity(v) for k, v in one.items()} == {k: quantity(v) for k, v in other.items()}
@@ -111,13 +111,13 @@ def containers_of(template: Obj) -> list[Obj]:
 
 
 def router_first(template: Obj) -> list[Obj]:
-    """Its lasting containers, with the router before its sidecars."""
+    """Returns a template's containers, with the router before its sidecars."""
     containers = entries(template, "spec", "containers")
     return sorted(containers, key=lambda container: container.get("name") != "router")
 
 
 def _is_idle(variable: Obj) -> bool:
-    """The router takes an empty variable for an unset one."""
+    """Tells whether a router's variable has no effect: it is empty, or has its default."""
     return "valueFrom" not in variable and variable.get("value") in (
         None,
         _ROUTER_DEFAULTS.get(variable.get("name", "")),

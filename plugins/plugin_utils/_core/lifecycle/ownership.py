@@ -19,7 +19,10 @@ LONG_RUNNING = ("Deployment", "DaemonSet", "StatefulSet", "DeploymentConfig", "I
 def check_ownership(
     objects: Sequence[Obj], existing: Existing, inventory: str, adopt: bool, installing: bool = True
 ) -> Iterator[Finding]:
-    """Manifests that GitOps applied stand in the way of `install` only: `preflight` is how they are checked."""
+    """Reports each live object that the plan would overwrite or replace, and may not.
+
+    Manifests that GitOps applied stand in the way of `install` only: `preflight` is how they are checked.
+    """
     if adopt:
         return
     planned = {identity_of(obj) for obj in objects}
@@ -33,7 +36,10 @@ def check_ownership(
 
 
 def left_over(objects: Sequence[Obj], existing: Existing, inventory: str, manages_routers: bool) -> list[Obj]:
-    """A workload that only changes its kind has not left."""
+    """Returns the inventory's running workloads that its plan no longer has.
+
+    A workload that only changes its kind has not left.
+    """
     planned = {identity_of(obj) for obj in objects}
     planned |= {identity_of(old) for _, old in replaced(objects, existing, inventory, adopt=False)}
     own = owned((live for kind in sorted(POD_MAKERS) for live in existing.all(kind)), inventory, existing, planned)
@@ -41,7 +47,7 @@ def left_over(objects: Sequence[Obj], existing: Existing, inventory: str, manage
 
 
 def replaced(objects: Sequence[Obj], existing: Existing, inventory: str, adopt: bool) -> Iterator[tuple[Obj, Obj]]:
-    """Each planned workload, with the live one of another kind that it takes the place of."""
+    """Yields each planned workload, with the live one of another kind that it takes the place of."""
     planned = {identity_of(obj) for obj in objects}
     routers: dict[str, list[Obj]] = {}
     for live in owned((live for kind in LONG_RUNNING for live in existing.all(kind)), inventory, existing):
@@ -60,12 +66,14 @@ def replaced(objects: Sequence[Obj], existing: Existing, inventory: str, adopt: 
 
 
 def other_kinds_of(obj: Obj, existing: Existing) -> list[Obj]:
+    """Returns the live workloads that have this one's name and another kind."""
     kind, namespace, name = identity_of(obj)
     others: Iterable[str] = (other for other in LONG_RUNNING if other != kind) if kind in LONG_RUNNING else ()
     return [live for other in others if (live := existing.get(other, namespace, name))]
 
 
 def is_shared(obj: Obj) -> bool:
+    """Tells whether it is a namespace or an account that belongs to no single bundle."""
     return obj.get("kind") == "Namespace" or (obj.get("kind") == "ServiceAccount" and not bundle_of(obj))
 
 
@@ -74,17 +82,17 @@ def is_router(obj: Obj) -> bool:
 
 
 def may_take(live: Obj, inventory: str, existing: Existing) -> bool:
-    """Whether an object with a planned name may be overwritten."""
+    """Tells whether an object with a planned name may be overwritten."""
     return _is_released(live) or bool(owned([live], inventory, existing, {identity_of(live)}))
 
 
 def is_applied_by_others(live: Obj) -> bool:
-    """berth rendered it, and GitOps or a person applied it."""
+    """Tells whether berth rendered the object, and GitOps or a person applied it."""
     return is_marked(live) and not inventory_of(live) and not _is_released(live)
 
 
 def _is_released(live: Obj) -> bool:
-    """A CRD that berth installed and no inventory holds."""
+    """Tells whether it is a CRD that berth installed and no inventory holds."""
     is_definition = live["kind"] == "CustomResourceDefinition"
     return is_definition and is_marked(live) and bool(annotation_of(live, APPLIED)) and not inventory_of(live)
 

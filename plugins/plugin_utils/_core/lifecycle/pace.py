@@ -17,12 +17,12 @@ _ROLLING = {"Deployment": "rollingUpdate", "DeploymentConfig": "rollingParams"}
 
 
 def changes_place(new: Workload, old: Workload, open_nodes: NodeSet) -> bool:
-    """Whether running pods will listen on other ports or nodes. `open_nodes` are those that take its pods now."""
+    """Tells whether running pods will listen on other ports or nodes. `open_nodes` are those that take its pods now."""
     return bool(old.running_on & ~open_nodes or (old.running_on and _ports(new) != _ports(old)))
 
 
 def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: Iterable[Workload]) -> bool:
-    """Whether a single replica's new pod finds a node while the old one runs."""
+    """Tells whether a single replica's new pod finds a node while the old one runs."""
     if new.kind not in _ROLLING or not mapping(new.manifest, "spec", "strategy", _ROLLING[new.kind]):
         return False
     if old.running_on & ~open_nodes:
@@ -36,7 +36,7 @@ def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: I
 
 
 def paced(wanted: Obj, starts_first: bool) -> Obj:
-    """The manifest to roll out with. It makes the same pods as the wanted one."""
+    """Returns the manifest to roll out with, slowed for the load balancer. It makes the same pods as the wanted one."""
     if wanted["kind"] not in _ROLLING:
         return wanted
     result: Obj = clone(wanted)

@@ -14,13 +14,16 @@ _ROUTER_SUFFIXES = ("", "-certs", "-stats", "-env")
 
 
 def has_label(live: Obj, inventory: str) -> bool:
-    """Controllers copy labels onto what they make, and that is theirs to remove."""
+    """Tells whether an object has the inventory's label and no controller.
+
+    Controllers copy labels onto what they make, and that is theirs to remove.
+    """
     controlled = any(owner.get("controller") for owner in entries(live, "metadata", "ownerReferences"))
     return bool(inventory) and marks.inventory_of(live) == inventory and not controlled
 
 
 def owned(objects: Iterable[Obj], inventory: str, existing: Existing, planned: Collection[Identity] = ()) -> list[Obj]:
-    """Those of the objects that the inventory installed or adopted."""
+    """Returns those of the objects that the inventory installed or adopted."""
     labelled = [obj for obj in objects if has_label(obj, inventory)]
     if not existing.live:
         return labelled  # a snapshot holds no proof, and nothing is changed on its word
@@ -48,7 +51,10 @@ def owned(objects: Iterable[Obj], inventory: str, existing: Existing, planned: C
 
 
 def is_labelled_by_berth(live: Obj) -> bool:
-    """The API server gives every field of a new object to whoever made it, so a copy's label is not berth's."""
+    """Tells whether berth itself wrote the inventory's label.
+
+    The API server gives every field of a new object to whoever made it, so a copy's label is not berth's.
+    """
     return any(
         entry.get("manager") == MANAGER
         and f"f:{marks.INVENTORY}" in mapping(entry, "fieldsV1", "f:metadata", "f:labels")
@@ -65,7 +71,10 @@ def _made_at(obj: Obj) -> str:
 
 
 def _has_its_bundles_name(obj: Obj) -> bool:
-    """berth names a shard's objects itself. An operator's may have any name."""
+    """Tells whether an object has a name that its bundle would give it. berth names a shard's objects itself.
+
+    An operator's may have any name.
+    """
     kind, _, key = marks.bundle_of(obj).partition("/")
     if kind != "router" or obj["kind"] not in ("Secret", "Service", "Deployment", "DeploymentConfig"):
         return True

@@ -1,4 +1,4 @@
-"""Which of a cluster's installations an inventory is."""
+"""Works out which of a cluster's installations an inventory is."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Recognised(NamedTuple):
 
 
 def recognise(objects: Sequence[Obj], existing: Existing, origin: Origin) -> Recognised:
-    """The id of an inventory that states none: the lock's, that of its earlier checkout, or a new one."""
+    """Returns the id of an inventory that states none: the lock's, that of its earlier checkout, or a new one."""
     installations = _installations(existing)
     common = Counter({found: _in_common(objects, members) for found, members in installations.items()})
     findings: tuple[Finding, ...] = ()
@@ -53,7 +53,10 @@ def recognise(objects: Sequence[Obj], existing: Existing, origin: Origin) -> Rec
 
 
 def _installations(existing: Existing) -> dict[str, dict[Identity, str]]:
-    """Each one's objects, with their bundles. Namespaces and accounts outlive an inventory, so they do not count."""
+    """Returns each installation's objects, with their bundles.
+
+    Namespaces and accounts outlive an inventory, so they do not count.
+    """
     labelled: dict[str, list[Obj]] = {}
     for obj in (obj for kind, found in existing.by_kind.items() if kind != "Pod" for obj in found):
         if (found := inventory_of(obj)) and not is_shared(obj):
@@ -71,7 +74,10 @@ def _installations(existing: Existing) -> dict[str, dict[Identity, str]]:
 
 
 def _in_common(objects: Sequence[Obj], members: dict[Identity, str]) -> int:
-    """How many workloads both have. Of an installation that has none, as after a killed run, any object counts."""
+    """Counts the workloads that a plan and an installation both have.
+
+    Of an installation that has none, as after a killed run, any object counts.
+    """
     workloads = {_whatever_kind(identity, bundle) for identity, bundle in members.items() if identity[0] in POD_MAKERS}
     if workloads:
         planned = (obj for obj in objects if obj["kind"] in POD_MAKERS)

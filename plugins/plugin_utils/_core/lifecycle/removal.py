@@ -1,4 +1,4 @@
-"""What may be deleted, and what must stay."""
+"""Decides what may be deleted, and what must stay."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _ACCOUNT_NOTES = ("kubernetes.io/service-account.name", "openshift.io/internal-r
 
 
 def strays(plan: Plan, own: Sequence[Obj]) -> list[Obj]:
-    """Those of an inventory's live objects that its plan no longer has."""
+    """Returns those of an inventory's live objects that its plan no longer has."""
     planned = {identity_of(obj) for obj in plan.objects}
     planned |= {("Secret", spec.namespace, spec.name) for bundle in plan.bundles for spec in bundle.secrets}
     left = [obj for obj in own if identity_of(obj) not in planned and not is_leaving(obj)]
@@ -61,13 +61,13 @@ def without_handed_over(own: Sequence[Obj], unmanaged: Sequence[Bundle]) -> list
 
 
 def spare_parts(plan: Plan, left: Sequence[Obj]) -> list[Obj]:
-    """What a shard that is still planned no longer needs, such as a role. It goes without `berth_prune`."""
+    """Returns what a shard that is still planned no longer needs, such as a role. It goes without `berth_prune`."""
     planned = {bundle.name for bundle in plan.bundles}
     return [obj for obj in left if is_router(obj) and bundle_of(obj) in planned and obj["kind"] != "Secret"]
 
 
 def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Iterator[Finding]:
-    """The running workloads that an inventory names and `uninstall` spares, lest its success mislead."""
+    """Warns of the running workloads that an inventory names and `uninstall` spares, lest its success mislead."""
     for obj in (obj for obj in planned if obj["kind"] in POD_MAKERS):
         if (live := existing.get(*identity_of(obj))) and inventory_of(live) != inventory:
             why, fix = "`install` did not make it", "Delete it the way that it was made."
@@ -78,7 +78,9 @@ def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Ite
 
 
 def is_named(plan: Plan) -> Callable[[Obj], bool]:
-    """Tells the objects of the entries that an inventory has now from those of the entries that it once had."""
+    """Returns a test for whether an object is of an entry that the inventory has now, and not of one that it
+    once had.
+    """
     bundles = {bundle.name for bundle in plan.bundles}
     # A workload may have changed its kind.
     workloads = {key_of(obj) for obj in plan.objects if obj["kind"] in POD_MAKERS}
@@ -93,6 +95,7 @@ def is_named(plan: Plan) -> Callable[[Obj], bool]:
 
 
 def not_named(others: Sequence[Obj]) -> Iterator[Finding]:
+    """Warns of the installed objects that `uninstall` leaves because the inventory does not name them."""
     workloads = [obj for obj in others if obj["kind"] in POD_MAKERS]
     if shown := sorted(map(describe, workloads or others)):
         cause = (
@@ -103,13 +106,14 @@ def not_named(others: Sequence[Obj]) -> Iterator[Finding]:
 
 
 def copies_left(copies: Sequence[Obj]) -> Iterator[Finding]:
+    """Notes each object that stays because it only bears a copy of the inventory's label."""
     for obj in copies:
         cause = f"{describe(obj)} stays: it has this inventory's label, but berth did not make it"
         yield Finding("ownership", "info", "", cause, BY_HAND)
 
 
 def needs_its_operator(obj: Obj) -> bool:
-    """Whether an object is a custom resource, or has a finalizer, that a workload may have to see to."""
+    """Tells whether an object is a custom resource, or has a finalizer, that a workload may have to see to."""
     if tier_of(obj) != REFERRING or holds_data(obj) or obj["kind"] in ("Service", "SecurityContextConstraints"):
         return False
     is_custom = "." in group_of(obj) and not group_of(obj).endswith(".k8s.io")
@@ -117,7 +121,7 @@ def needs_its_operator(obj: Obj) -> bool:
 
 
 def tenants(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool = False) -> list[Obj]:
-    """What a namespace holds that is someone else's, or has to stay."""
+    """Returns what a namespace holds that is someone else's, or has to stay."""
     gone = {uid_of(obj) for obj in removed}
     known = gone | {uid_of(obj) for obj in contents}
     services = {(namespace_of(obj), name_of(obj)) for obj in removed if obj["kind"] == "Service"}

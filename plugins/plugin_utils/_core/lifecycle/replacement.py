@@ -12,7 +12,10 @@ _KEPT_IN_SPEC = ("replicas", "clusterIP", "clusterIPs", "healthCheckNodePort", "
 
 
 def replacement(wanted: Obj, live: Obj | None) -> Obj:
-    """Other people's labels and annotations stay; those that berth wrote before and no longer wants go."""
+    """Returns the whole object to put in place of the live one.
+
+    Other people's labels and annotations stay; those that berth wrote before and no longer wants go.
+    """
     result: Obj = clone(wanted)
     metadata = result["metadata"]
     own = sorted({key for name in _MAPS for key in mapping(metadata, name)})

@@ -14,7 +14,10 @@ SecretVersions = Mapping[tuple[str, str], tuple[Obj | None, Obj | None]]
 
 
 def with_running_template(wanted: Obj, live: Obj, secrets: SecretVersions, neighbours: Sequence[Obj]) -> Obj:
-    """`wanted` with the live template where that differs in spelling alone. `neighbours` are its bundle's objects."""
+    """Returns `wanted` with the live template where that differs in spelling alone.
+
+    `neighbours` are its bundle's objects.
+    """
     planned, running = pod_template(wanted), pod_template(live)
     if not running or same_values(as_written(planned), as_written(running)):
         return wanted
@@ -33,7 +36,7 @@ def with_running_template(wanted: Obj, live: Obj, secrets: SecretVersions, neigh
 
 
 def _compared(template: Obj, secrets: Mapping[str, tuple[Obj | None, Obj | None]]) -> Obj:
-    """What its pods do, with the values that berth keeps in Secrets written out."""
+    """Returns what a template's pods do, with the values that berth keeps in Secrets written out."""
     result: Obj = clone(template)
     mapping(result, "metadata", "annotations").pop(marks.SECRETS, None)
     for variable in (variable for container in containers_of(result) for variable in entries(container, "env")):
@@ -45,7 +48,7 @@ def _compared(template: Obj, secrets: Mapping[str, tuple[Obj | None, Obj | None]
 
 
 def _secrets_change(template: Obj, secrets: Mapping[str, tuple[Obj | None, Obj | None]]) -> bool:
-    """Whether this run replaces a value in a Secret that the pods use."""
+    """Tells whether this run replaces a value in a Secret that the pods use."""
     return any(
         mapping(after, "data").get(key, value) != value
         for name, (before, after) in secrets.items()
@@ -55,7 +58,7 @@ def _secrets_change(template: Obj, secrets: Mapping[str, tuple[Obj | None, Obj |
 
 
 def _needs_names(objects: Sequence[Obj], template: Obj) -> bool:
-    """Whether a Service aims at a port by a name that the template lacks."""
+    """Tells whether a Service aims at a port by a name that the template lacks."""
     names = {port.get("name") for container in containers_of(template) for port in entries(container, "ports")}
     targets = (port.get("targetPort") for obj in objects for port in entries(obj, "spec", "ports"))
     return any(isinstance(target, str) and target not in names for target in targets)

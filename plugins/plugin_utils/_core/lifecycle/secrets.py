@@ -22,6 +22,9 @@ _PAIR = ("tls.crt", "tls.key")
 
 
 def secret_for(spec: SecretSpec, bundle: Bundle, existing: Existing) -> Obj:
+    """Returns the Secret to apply for a spec, with the password or certificate that the live one has where that is
+    kept.
+    """
     live = existing.get("Secret", spec.namespace, spec.name)
     held = {key: decoded(value or "") for key, value in mapping(live, "data").items()}
     source: str = spec.source
@@ -41,12 +44,15 @@ def secret_for(spec: SecretSpec, bundle: Bundle, existing: Existing) -> Obj:
 
 
 def version_of(secret: Obj | None) -> str:
-    """Text that changes with a Secret's values, and from which no password can be guessed."""
+    """Returns text that changes with a Secret's values, and from which no password can be guessed."""
     return marks.annotation_of(secret, marks.REVISION) + str(mapping(secret, "data").get("tls.crt", ""))
 
 
 def missing_secrets(plan: Plan, live: Existing) -> Iterator[Finding]:
-    """New pods can wait for someone else's Secret. Pods that serve must not be replaced by ones that wait."""
+    """Reports each Secret that someone else keeps, and that is missing or lacks a key.
+
+    New pods can wait for someone else's Secret. Pods that serve must not be replaced by ones that wait.
+    """
     for bundle in plan.bundles:
         for spec in (spec for spec in bundle.secrets if spec.source == "external"):
             secret = live.get("Secret", spec.namespace, spec.name)
@@ -77,7 +83,7 @@ def _certificate(spec: SecretSpec, held: Mapping[str, bytes], was: str) -> tuple
 
 
 def _router_password(bundle: Bundle, existing: Existing) -> bytes:
-    """`oc adm router` wrote the password into the pod's env."""
+    """Returns the stats password that `oc adm router` wrote into a running router's env, if any."""
     for live in _running(bundle, existing):
         for container in entries(pod_template(live), "spec", "containers"):
             for variable in entries(container, "env"):

@@ -18,7 +18,7 @@ _LONGEST_COMMON_NAME = 64
 
 
 def new_pair(hosts: Sequence[str]) -> tuple[bytes, bytes]:
-    """A certificate and its key, as PEM."""
+    """Returns a certificate and its key, as PEM."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, hosts[0][:_LONGEST_COMMON_NAME])])
     start = datetime.now(timezone.utc) - timedelta(hours=1)  # clocks differ
@@ -33,6 +33,7 @@ def new_pair(hosts: Sequence[str]) -> tuple[bytes, bytes]:
 
 
 def still_serves(pem: bytes, hosts: Sequence[str]) -> bool:
+    """Tells whether a certificate covers these hosts and is not yet due for renewal."""
     try:
         certificate = x509.load_pem_x509_certificate(pem)
         names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
@@ -43,7 +44,10 @@ def still_serves(pem: bytes, hosts: Sequence[str]) -> bool:
 
 
 def is_self_signed(pem: bytes) -> bool:
-    """What is no certificate at all counts too, since nothing is lost with it."""
+    """Tells whether a certificate is its own issuer.
+
+    What is no certificate at all counts too, since nothing is lost with it.
+    """
     try:
         certificate = x509.load_pem_x509_certificate(pem)
     except ValueError:

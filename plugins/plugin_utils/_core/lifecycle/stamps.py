@@ -21,6 +21,7 @@ def digest(value: Any) -> str:
 
 
 def stamped(obj: Obj, inventory: str) -> Obj:
+    """Returns the object as it is applied: with the inventory's label and the digest of its content."""
     metadata = without_server_fields(obj)["metadata"]
     if inventory:
         metadata["labels"] = {**mapping(metadata, "labels"), marks.INVENTORY: inventory}
@@ -31,7 +32,7 @@ def stamped(obj: Obj, inventory: str) -> Obj:
 
 
 def is_as_applied(obj: Obj, live: Obj) -> bool:
-    """Whether a planned workload is what `install` last applied, its Secrets aside."""
+    """Tells whether a planned workload is what `install` last applied, its Secrets aside."""
     wanted = as_json(obj)
     if secrets := marks.annotation_of(mapping(live, "spec", "template"), marks.SECRETS):
         template = mapping(wanted, "spec", "template")
@@ -45,7 +46,7 @@ def without_server_fields(obj: Obj) -> Obj:
 
 
 def as_json(value: Any) -> Any:
-    """A copy as JSON holds it, without the nulls that templates leave."""
+    """Returns a copy as JSON holds it, without the nulls that templates leave."""
     if isinstance(value, dict):
         return {str(key): as_json(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):

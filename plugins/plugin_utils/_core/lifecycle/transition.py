@@ -1,4 +1,4 @@
-"""The order in which workloads change, so that no socket has two holders and nobody waits for ever."""
+"""Decides the order in which workloads change, so that no socket has two holders and nobody waits for ever."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Step:
 def order_of(
     workloads: Sequence[Workload], running: Sequence[Workload], leaving: Sequence[Workload] = (), in_step: bool = True
 ) -> list[list[Step]]:
-    """Waves of steps. A wave starts when the one before it has finished.
+    """Sorts the workloads' changes into waves of steps. A wave starts when the one before it has finished.
 
     `leaving` are running workloads that the run deletes. `in_step` says that the cluster honours pod deletion costs.
     """
@@ -75,6 +75,7 @@ def check_transition(
 
 
 def pauses(waves: Sequence[Sequence[Step]], fleet: Fleet) -> Iterator[Finding]:
+    """Yields a finding for each workload that has to stop so that another can take its port."""
     seen: set[Workload] = set()
     for step in (step for wave in waves for step in wave):
         for handover in step.handovers:
@@ -111,7 +112,10 @@ def _handovers(
 
 
 def _held_on(old: Workload) -> NodeSet:
-    """A pod can be replaced at any moment, so every eligible node counts."""
+    """Returns the nodes on which a running workload holds its ports.
+
+    A pod can be replaced at any moment, so every eligible node counts.
+    """
     return old.running_on if old.replicas == 0 else (old.nodes | old.running_on) or _ANYWHERE
 
 
@@ -122,7 +126,7 @@ def _kept_on(successor: Workload | None, socket: Socket) -> NodeSet:
 
 
 def _closed_ring(waits: Mapping[str, set[str]]) -> list[str]:
-    """Workloads that wait for each other and for nobody else: the smallest set that one of them can reach."""
+    """Returns workloads that wait for each other and for nobody else: the smallest set that one of them can reach."""
 
     def reach(start: str) -> list[str]:
         found, queue = {start}, [start]
@@ -136,7 +140,7 @@ def _closed_ring(waits: Mapping[str, set[str]]) -> list[str]:
 
 
 def _rolls_in_step(ring: Sequence[Workload], current: Mapping[str, Workload]) -> bool:
-    """Whether all can roll at once, each freeing the node that another needs next."""
+    """Tells whether all can roll at once, each freeing the node that another needs next."""
     olds = [current[new.key] for new in ring]
     if len(ring) > 2 and len({old.running_on for old in olds}) > 1:
         return False
@@ -166,7 +170,7 @@ def _keeps_one_serving(new: Workload) -> bool:
 
 
 def are_parted(one: Workload, other: Workload) -> bool:
-    """Whether the scheduler keeps their pods apart, for a port that both declare."""
+    """Tells whether the scheduler keeps their pods apart, for a port that both declare."""
     theirs = [claim.declared for claim in other.claims if claim.declared]
     return any(claim.declared.clashes(socket) for claim in one.claims if claim.declared for socket in theirs)
 

@@ -1,4 +1,4 @@
-"""Why a rollout does not finish."""
+"""Finds why a rollout does not finish."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _EVENTS = {"FailedCreate": (REFUSED, 10), "FailedMount": (_CONTAINER, 45)}
 
 
 class Trouble(NamedTuple):
+    """Something that holds up a rollout, with its fix."""
+
     cause: str
     fix: str
     patience: float = 0  # seconds for which it may last before it counts
@@ -35,6 +37,7 @@ class Trouble(NamedTuple):
 
 
 def pod_trouble(pod: Obj) -> Trouble | None:
+    """Returns what keeps a pod from running, or None."""
     scheduled = condition(pod, "PodScheduled")
     if scheduled.get("reason") == "Unschedulable" and not is_preempting(pod):
         fix = "Free the ports or resources that the scheduler names, or change the selector, tolerations or replicas."
@@ -64,6 +67,7 @@ def exit_trouble(pod: Obj, status: Obj, what: str = "ended") -> Trouble:
 
 
 def workload_trouble(obj: Obj) -> Trouble | None:
+    """Returns what a workload's own status says holds up its rollout, or None."""
     if not progress_of(obj).observed:
         fix = "Check that the cluster's controller for this kind runs, or set `berth_wait: false`."
         return Trouble("no controller has acted on it", fix, 120)

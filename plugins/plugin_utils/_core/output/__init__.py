@@ -1,1 +1,1 @@
-"""A plan as files and text."""
+"""Writes a plan as files and text."""

@@ -13,7 +13,7 @@ REASON = "it is in the baseline"
 
 
 def read_baseline(text: str, name: str) -> list[Obj]:
-    """The findings of a plan.json. Raises Refusal."""
+    """Returns the findings of a plan.json. Raises Refusal."""
     data = read_plan_json(text, name)
     if data is None or not isinstance(data.get("findings"), list):
         raise bad_input("--baseline", f"{name} is not berth's JSON", "Save one with `berth audit --format json`.")
@@ -39,7 +39,10 @@ def with_baseline(plan: Plan, baseline: list[Obj]) -> Plan:
 
 
 def _excuses(old: Obj, finding: Finding) -> bool:
-    """Messages hold pids, pod names and counts, which change. A worse severity or a further workload is news."""
+    """Tells whether a finding of the baseline excuses this one.
+
+    Messages hold pids, pod names and counts, which change. A worse severity or a further workload is news.
+    """
     if old.get("severity") not in ("error", finding.severity) and old.get("reason") != REASON:
         return False
     if not finding.workloads:

@@ -29,6 +29,7 @@ class CheckResult(NamedTuple):
 
 
 def check_outcomes(plan: Plan) -> list[CheckResult]:
+    """Returns each check with its findings, and the reasons why it did not run."""
     findings, reasons = defaultdict(list), defaultdict(list)
     for finding in plan.findings:
         findings[finding.check].append(finding)

@@ -19,7 +19,10 @@ _SORTED = json.JSONEncoder(sort_keys=True, default=str)
 
 @lru_cache(maxsize=1)
 def fingerprints(plan: Plan) -> dict[str, dict[str, str]]:
-    """By workload, then by part. A plan with unusable input has none: its manifests may still hold a secret."""
+    """Returns a short form of each part of each workload's manifests.
+
+    A plan with unusable input has none: its manifests may still hold a secret.
+    """
     if any((finding.check, finding.severity) == ("input", "error") for finding in plan.findings):
         return {}
     found: dict[str, dict[str, str]] = {}

@@ -19,14 +19,14 @@ class Folder:
         self.path, self._dry_run = path, dry_run
 
     def read(self, name: str) -> str:
-        """Empty when there is no readable text."""
+        """Returns a file's text, or empty text if it cannot be read."""
         try:
             return decode((self.path / name).read_bytes()).replace("\r\n", "\n")
         except (OSError, ValueError, FileProblem):
             return ""
 
     def replace_manifests(self, files: Mapping[str, str], others: Mapping[Path, str]) -> bool:
-        """Whether anything changed. `others` are replaced in the same step."""
+        """Replaces the manifests, and `others` in the same step. Returns whether anything changed."""
         self._require_ours(files)
         earlier = (*self._listed_manifests(), LOAD_BALANCER)
         stale = [self.path / name for name in earlier if name not in files and self._is_ours(name)]
@@ -42,6 +42,7 @@ class Folder:
         self._swap({self.path / name: text for name, text in files.items()}, [])
 
     def may_replace(self, name: str) -> bool:
+        """Tells whether the file is absent, or one that berth wrote."""
         return not os.path.lexists(self.path / name) or self._is_ours(name)
 
     def _require_ours(self, names: Iterable[str]) -> None:
@@ -54,14 +55,21 @@ class Folder:
         return self.read(name).startswith(HEADER)
 
     def _listed_manifests(self) -> Iterator[str]:
-        """A user's copy of one of berth's files has the header too, but the kustomization does not list it."""
+        """Yields the manifests that the last kustomization lists.
+
+        A user's copy of one of berth's files has the header too, but the kustomization does not list it.
+        """
         for line in self.read("kustomization.yaml").splitlines():
             folder, _, name = line.removeprefix("- ").partition("/")
             if folder == FOLDER and name and "/" not in name:
                 yield f"{FOLDER}/{name}"
 
     def _swap(self, files: Mapping[Path, str], stale: list[Path]) -> bool:
-        """Everything is written beside its place first, so that a full disk leaves the old files whole."""
+        """Writes the files that differ and deletes the stale ones.
+
+        Returns whether anything changed. Everything is written beside its place first, so that a full disk leaves the
+        old files whole.
+        """
         contents = {path: text.encode("utf-8", "backslashreplace") for path, text in files.items()}
         staged: dict[Path, Path] = {}
         path = self.path

@@ -13,7 +13,10 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github_annotations(plan: Plan) -> str:
-    """GitHub shows only ten annotations of a kind for one step, so what is not checked makes one."""
+    """Returns the plan's findings as workflow commands.
+
+    GitHub shows only ten annotations of a kind for one step, so what is not checked makes one.
+    """
     lines = [_annotation(finding) for finding in plan.findings if not finding.waiver]
     if unseen := "\n".join(f"{skipped.check}: {skipped.reason}" for skipped in plan.skipped):
         lines.append(f"::notice title=berth did not check::{printable(unseen).translate(_IN_MESSAGE)}")

@@ -58,6 +58,7 @@ _Servers = Callable[[NodeSet], _Nodes]
 
 
 def haproxy_config(plan: Plan) -> str:
+    """Returns the text of haproxy.cfg for a plan."""
     routers = routers_of(plan)
     frontends = assign_frontends(routers, {}, {**plan.frontends.others, **plan.frontends.own})
     servers = cache(lambda nodes: _servers(plan.fleet, nodes))
@@ -85,7 +86,7 @@ def haproxy_config(plan: Plan) -> str:
 
 
 def frontends_in(config: str) -> Frontends:
-    """Those of a file that berth wrote, for a lock that has none."""
+    """Reads the frontends out of a haproxy.cfg that berth wrote, for a lock that has none."""
     found: dict[str, dict[str, Frontend]] = defaultdict(dict)
     for namespace, name, purpose, port in _FRONTEND.findall(config):
         if number := port_number(port):
@@ -102,7 +103,7 @@ def _new_name(text: str, taken: set[str]) -> str:
 
 
 def _outgoing(routers: Sequence[Router]) -> dict[str, list[Listening]]:
-    """The servers that a change ends, less those whose health check would pass for their successor."""
+    """Returns the servers that a change ends, less those whose health check would pass for their successor."""
     misleading: dict[tuple[str, Listening], NodeSet] = defaultdict(int)
     for mixup in mixups_of(routers):
         misleading[mixup.giver.key, mixup.old] |= mixup.nodes
@@ -117,7 +118,10 @@ def _outgoing(routers: Sequence[Router]) -> dict[str, list[Listening]]:
 
 
 def _mistakable(routers: Sequence[Router]) -> set[str]:
-    """The scheduler parts shards that declare the same ports, but which of them a node gets is its choice."""
+    """Returns the routers whose health check another router could answer.
+
+    The scheduler parts shards that declare the same ports, but which of them a node gets is its choice.
+    """
     once: dict[int, NodeSet] = defaultdict(int)
     twice: dict[int, NodeSet] = defaultdict(int)
     first = {router.key: router.after[0] for router in routers if router.after}
@@ -131,7 +135,10 @@ def _mistakable(routers: Sequence[Router]) -> set[str]:
 def _backends(
     name: str, new: Listening | None, olds: list[Listening], is_changing: bool, servers: _Servers
 ) -> Iterator[str]:
-    """A backend has one set of check rules, so old servers follow those of a backend that only checks."""
+    """Yields the backends behind one frontend.
+
+    A backend has one set of check rules, so old servers follow those of a backend that only checks.
+    """
     if new:
         for old in (old for old in olds if old.is_like(new)):
             new = new._replace(nodes=new.nodes | old.nodes)
@@ -182,7 +189,7 @@ def _servers(fleet: Fleet, nodes: NodeSet) -> _Nodes:
 
 
 def _address(node: Node) -> str:
-    """The node's first IP address, else its first host name."""
+    """Returns the node's first IP address, else its first host name."""
     for address in node.addresses:
         with suppress(OSError, ValueError):
             inet_pton(AF_INET6 if ":" in address else AF_INET, address)

@@ -17,7 +17,10 @@ _LONGEST_NAME = 200
 
 
 def manifest_files(plan: Plan) -> dict[str, str]:
-    """By path in the output folder. The shared objects sort first, since kubectl applies files in name order."""
+    """Returns the plan's manifests, by their path in the output folder.
+
+    The shared objects sort first, since kubectl applies files in name order.
+    """
     parts = {"00-shared": plan.shared, **{_file_name(bundle.name): bundle.objects for bundle in plan.bundles}}
     files = {f"{FOLDER}/{name}.yaml": HEADER + dump_documents(parts[name]) for name in sorted(parts) if parts[name]}
     kustomization = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": list(files)}

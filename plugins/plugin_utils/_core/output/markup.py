@@ -9,4 +9,5 @@ _UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\ud
 
 
 def printable(text: str) -> str:
+    """Replaces the characters that cannot stand in XML or a page."""
     return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))

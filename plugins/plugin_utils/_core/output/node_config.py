@@ -54,7 +54,10 @@ WantedBy=multi-user.target
 
 
 def node_config_files(plan: Plan) -> dict[str, str]:
-    """The files by path. They cover what already runs too, so that no inventory drops another's ports."""
+    """Returns the files of node-config/, by path.
+
+    They cover what already runs too, so that no inventory drops another's ports.
+    """
     exposed = {key for finding in plan.findings if finding.check == "port-ephemeral" for key in finding.workloads}
     others = [one for one in plan.holders if plan.pools and (one.key in exposed or not is_platform_workload(one))]
     files, entries = {}, []
@@ -73,18 +76,21 @@ def node_config_files(plan: Plan) -> dict[str, str]:
 
 
 def possible_files(plan: Plan) -> list[str]:
-    """Every path that a plan for these pools may have written."""
+    """Returns every path that a plan for these pools may have written."""
     names = [f"{kind}-{pool.name}.yaml" for pool in plan.pools for kind in ("machineconfig", "tuned")]
     return [f"{FOLDER}/{name}" for name in (*names, "commatrix.yaml")]
 
 
 def is_whole(plan: Plan) -> bool:
-    """Whether the plan has every workload and port. Other errors hold no file back, since it may be their fix."""
+    """Tells whether the plan has every workload and port. Other errors hold no file back, since it may be their fix."""
     return not any(f.severity == "error" and f.check in ("input", "edit", "cluster") for f in plan.findings)
 
 
 def _machine_config(pool: Pool, ports: set[int]) -> Obj:
-    """A unit adds to the setting. A file in /etc/sysctl.d would replace what others reserve."""
+    """Returns the MachineConfig that reserves these ports on a pool.
+
+    A unit adds to the setting. A file in /etc/sysctl.d would replace what others reserve.
+    """
     contents = _UNIT.format(key=_KEY, ports=format_ports(ports))
     # A custom pool gets the units of `worker` too, so the names differ.
     unit = {"name": f"berth-reserved-ports-{pool.name}.service", "enabled": True, "contents": contents}

@@ -27,7 +27,10 @@ class NodeGroup(NamedTuple):
 def group_nodes(
     fleet: Fleet, sets: Iterable[NodeSet], keys: Collection[str]
 ) -> tuple[list[NodeGroup], dict[NodeSet, list[int]]]:
-    """The groups that the sets cut the fleet into, and which of them make up each set. Names prefer the given keys."""
+    """Returns the groups that the sets cut the fleet into, and which of them make up each set.
+
+    Names prefer the given keys.
+    """
     cuts = [nodes for nodes in dict.fromkeys(sets) if nodes and nodes != fleet.all]
     # Node by node, this is linear in the sizes of the sets. Cutting every group by every set is quadratic.
     inside: dict[str, list[int]] = {node.name: [] for node in fleet.nodes}

@@ -17,6 +17,7 @@ FORMAT = 1
 
 
 def plan_data(plan: Plan) -> Obj:
+    """Returns the plan as the data of its JSON form."""
     names = cache(plan.fleet.names)
     return {
         "format": FORMAT,
@@ -50,7 +51,7 @@ def plan_data(plan: Plan) -> Obj:
 
 
 def stored_data(plan: Plan) -> Obj:
-    """plan.json holds, beside the plan, what the next report needs to tell what has changed."""
+    """Returns the data of plan.json: the plan, and what the next report needs to tell what has changed."""
     return plan_data(plan) | {"fingerprints": fingerprints(plan)}
 
 
@@ -68,7 +69,9 @@ def claim_data(claim: Claim) -> Obj:
 
 
 def plan_json(data: Obj) -> str:
-    """One line for each workload, Secret and finding: it diffs well, and the C encoder writes it."""
+    """Writes the data with one line for each workload, Secret and finding: it diffs well, and the C encoder can write
+    it.
+    """
 
     def written(value: Any) -> str:
         if isinstance(value, dict) and value:
@@ -81,7 +84,10 @@ def plan_json(data: Obj) -> str:
 
 
 def read_plan_json(text: str, name: str) -> Obj | None:
-    """None for what is no plan. Raises Refusal for a newer format, which must not be overwritten."""
+    """Parses a plan.json, or returns None for what is no plan.
+
+    Raises Refusal for a newer format, which must not be overwritten.
+    """
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):

@@ -30,16 +30,20 @@ class PortMap(NamedTuple):
 
 
 def subjects(plan: Plan) -> list[Workload]:
-    """What the plan is about. An audit plans nothing, so it is about what runs."""
+    """Returns the workloads that the plan is about. An audit plans nothing, so it is about what runs."""
     return [*plan.workloads, *plan.unmanaged_workloads] if plan.bundles or plan.unmanaged else list(plan.running)
 
 
 def shown_workloads(plan: Plan) -> list[Workload]:
+    """Returns the workloads that the reports show: the subjects, and those that hold ports beside them."""
     return [*subjects(plan), *(plan.holders if plan.bundles else ())]
 
 
 def reach(workload: Workload) -> NodeSet:
-    """A pod stays on its node when the node stops being eligible."""
+    """Returns the nodes that the workload may land on or runs on.
+
+    A pod stays on its node when the node stops being eligible.
+    """
     return workload.nodes | workload.running_on if workload.running_on else workload.nodes
 
 

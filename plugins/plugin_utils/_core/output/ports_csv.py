@@ -27,5 +27,6 @@ def ports_csv(plan: Plan) -> str:
 
 
 def cell(text: str) -> str:
+    """Writes a text as one CSV cell that no spreadsheet takes for a formula."""
     text = _FORMULA_START.sub(r"\1'", printable(" ".join(text.split())))
     return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text

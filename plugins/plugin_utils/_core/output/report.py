@@ -26,7 +26,7 @@ _BACKTICKS = re.compile(r"`([^`\n]+)`")
 
 
 def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, str]] = ()) -> str:
-    """`origin` tells this report from others: pairs such as ("Inventory", "prod/hosts")."""
+    """Returns the report's page. `origin` tells this report from others: pairs such as ("Inventory", "prod/hosts")."""
     # The command line writes no report, and would spend a tenth of its time on this import.
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -63,7 +63,9 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
 
 
 def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[tuple[str, str]]:
-    """What tells one report from another: its inventory, its cluster, and the start of the SHA-256 of its plan.json."""
+    """Returns what tells one report from another: its inventory, its cluster, and the start of the SHA-256 of its
+    plan.json.
+    """
     here = Path.cwd()
     paths = [path.absolute() for path in inventories]
     names = [str(path.relative_to(here) if path.is_relative_to(here) else Path(*path.parts[-2:])) for path in paths]
@@ -75,12 +77,15 @@ def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[t
 
 
 def _digest(source: str) -> str:
-    """The policy lets only berth's own style and script apply, should any markup ever get past the escaping."""
+    """Returns a source's hash for the content security policy.
+
+    The policy lets only berth's own style and script apply, should any markup ever get past the escaping.
+    """
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _verdict(plan: Plan) -> tuple[str, str]:
-    """The tone and the headline."""
+    """Returns the tone and the headline."""
     totals = Counter(finding.severity for finding in plan.findings)
     found = listed([counted(totals[severity], severity) for severity in SEVERITIES[:2] if totals[severity]])
     if plan.failed:

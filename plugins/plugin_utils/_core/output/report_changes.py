@@ -1,4 +1,4 @@
-"""What differs from the last plan.json, which may hold anything."""
+"""Finds what differs from the last plan.json, which may hold anything."""
 
 from __future__ import annotations
 
@@ -25,13 +25,16 @@ class Difference(NamedTuple):
 
 
 def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:
+    """Returns how the plan's workloads and findings differ from the previous plan's."""
     if not isinstance(previous, dict):
         return []
     return [*_workload_changes(plan, previous), *_finding_changes(plan, previous)]
 
 
 def _is_partial(findings: Iterable[tuple[Any, Any]]) -> bool:
-    """Whether a plan with findings of these checks and severities may lack workloads that it was meant to have."""
+    """Tells whether a plan with findings of these checks and severities may lack workloads that it was meant to
+    have.
+    """
     return any(finding in (("input", "error"), ("cluster", "error")) for finding in findings)
 
 

@@ -48,7 +48,7 @@ class Index:
         return self._anchors[self._by_key[key]] if key in self._by_key else ""
 
     def new_finding_anchor(self, finding: Finding) -> str:
-        """It stays the same from run to run, whatever else is found."""
+        """Returns a new anchor for a finding. It stays the same from run to run, whatever else is found."""
         subject = json.dumps([sorted(finding.workloads) or finding.where, finding.port])
         return self._unique(f"f-{finding.check}-{hashlib.sha256(subject.encode()).hexdigest()[:8]}")
 
@@ -56,10 +56,14 @@ class Index:
         return f"c{self._colours[workload]}"
 
     def set_number(self, nodes: NodeSet) -> int:
+        """Returns the number by which the page refers to a set of nodes."""
         return self._sets.setdefault(nodes, len(self._sets))
 
     def terms(self, words: Iterable[str] = (), ports: Iterable[object] = (), nodes: NodeSet = 0) -> Terms:
-        """A port is a number or a range, and may end in /PROTOCOL."""
+        """Returns the attributes by which the filter finds an element.
+
+        A port is a number or a range, and may end in /PROTOCOL.
+        """
         joined, numbers = " ".join(filter(None, words)), " ".join(map(str, ports))
         return {"data-words": joined, "data-ports": numbers, "data-nodes": self.set_number(nodes)}
 
@@ -83,7 +87,7 @@ class Index:
         return self.terms(dict.fromkeys(words), dict.fromkeys(ports), nodes)
 
     def node_labels(self) -> str:
-        """The set of nodes for each role, and for each label that a workload selects by, as JSON."""
+        """Returns the set of nodes for each role, and for each label that a workload selects by, as JSON."""
         fleet = self._plan.fleet
         keys = {key for workload in self._anchors for key in workload.selector if not key.endswith("/hostname")}
         keys |= {key for key in {key for node in fleet.nodes for key in node.labels} if key.startswith(ROLE)}
@@ -91,7 +95,7 @@ class Index:
         return json.dumps({f"{key}={value}": self.set_number(fleet.labelled(key, value)) for key, value in labels})
 
     def node_sets(self) -> str:
-        """For each set, the start and the end of each of its ranges, as JSON. Call it last."""
+        """Returns for each set, the start and the end of each of its ranges, as JSON. Call it last."""
         found = []
         for nodes in self._sets:
             members = set(map(self._positions.__getitem__, self.names(nodes)))

@@ -19,6 +19,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def sarif(plan: Plan, version: str) -> str:
+    """Returns the plan's findings as a SARIF log."""
     rules = [
         {"id": check.id, "shortDescription": {"text": f"Finds {check.finds}."}, "help": {"text": check.fix}}
         for check in CHECKS
@@ -37,7 +38,7 @@ def sarif(plan: Plan, version: str) -> str:
 
 
 def repository_path(file: str) -> str:
-    """CI systems know a file by its path from the checkout's root, which is the current folder there."""
+    """Returns a file's path as CI systems know it: from the checkout's root, which is the current folder there."""
     relative = os.path.relpath(file)
     return Path(os.path.abspath(file) if relative.startswith("..") else relative).as_posix()
 

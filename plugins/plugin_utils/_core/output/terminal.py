@@ -23,7 +23,10 @@ class Paragraph(NamedTuple):
 
 
 def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list[Paragraph]:
-    """All but the verdict. Unless `verbose`, the checks' notes are left out, and one check's warnings fold into one."""
+    """Returns all that the terminal shows of a plan but the verdict.
+
+    Unless `verbose`, the checks' notes are left out, and one check's warnings fold into one.
+    """
     errors, warnings, notes = ([one for one in plan.findings if one.severity == level] for level in SEVERITIES)
     found = [
         Paragraph(port_table(plan) if table else ""),
@@ -37,6 +40,7 @@ def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list
 
 
 def verdict(findings: Sequence[Finding]) -> str:
+    """Returns the last line of a run, such as `0 errors, 2 warnings`."""
     counts = Counter(finding.severity for finding in findings)
     return ", ".join(counted(counts[severity], severity) for severity in SEVERITIES[:2])
 
@@ -74,7 +78,7 @@ def _folded(warnings: Sequence[Finding]) -> str:
 
 
 def _one_screen(errors: Sequence[Finding]) -> str:
-    """A line for each error, when their full texts have scrolled off the screen."""
+    """Lists the errors, a line each, if their full texts have scrolled off the screen."""
     if len(errors) < 2 or sum(len(line) // WIDTH + 1 for line in findings_text(errors).split("\n")) <= _SCREEN:
         return ""
     lines = [_cut(f"  [{error.check}] {error.message}") for error in errors[: _SCREEN - 2]]
@@ -83,7 +87,10 @@ def _one_screen(errors: Sequence[Finding]) -> str:
 
 
 def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
-    """A check's reasons share one line. A note that says what was not seen stands here unless notes are shown."""
+    """Yields the "Not checked" lines.
+
+    A check's reasons share one line. A note that says what was not seen stands here unless notes are shown.
+    """
     reasons: dict[str, list[str]] = {}
     for skipped in plan.skipped:
         reasons.setdefault(skipped.check, []).append(skipped.reason)

@@ -18,7 +18,7 @@ _LONGEST_LINE = 2**30
 
 
 def dump_documents(documents: Iterable[Any]) -> str:
-    """Emits events itself, since PyYAML's representer takes ten times as long."""
+    """Writes documents as YAML. It emits the events itself, since PyYAML's representer takes ten times as long."""
     stream = io.StringIO()
     emit = _Emitter(stream, allow_unicode=True, width=_LONGEST_LINE).emit
     emit(events.StreamStartEvent())

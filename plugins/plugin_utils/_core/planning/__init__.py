@@ -1,1 +1,1 @@
-"""From an inventory and what exists to a plan."""
+"""Makes a plan from an inventory and what exists."""

@@ -1,4 +1,4 @@
-"""The checks, on what already runs."""
+"""Runs the checks on what already runs."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ def make_audit(wanted: Wanted, site: Site) -> Plan:
 
 
 def audited(given: CheckInput) -> Plan:
+    """Runs an audit's checks, and reports each crash loop once."""
     plan = checked(given)
     return replace(plan, findings=one_error_for_each_crash(plan.findings))
 
 
 def audit_input(wanted: Wanted, site: Site) -> CheckInput:
+    """Reads the site's running workloads as the input of the checks."""
     settings, existing, registry = wanted.settings, site.existing, site.registry
     placer = Placer(site.fleet, existing, (), site.platform, settings.default_selector)
     running = with_open_sockets(running_workloads(existing, placer, settings.programs), site.fleet, site.reports)

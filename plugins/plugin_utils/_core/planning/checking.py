@@ -14,7 +14,7 @@ _OTHER_RUN = {"audit": "it judges what an inventory would install", "plan": "it 
 
 
 def checked(given: CheckInput) -> Plan:
-    """The plan with the findings of every check that applies, and with the list of those that ran."""
+    """Returns the plan with the findings of every check that applies, and with the list of those that ran."""
     findings: list[Finding] = list(given.earlier)
     ran: list[str] = []
     skipped: list[Skipped] = []

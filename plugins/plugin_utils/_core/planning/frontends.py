@@ -21,6 +21,7 @@ _ROUTER_KINDS = ("Deployment", "DeploymentConfig", "DaemonSet")
 def with_frontends(
     plan: Plan, wanted: Wanted, existing: Existing, held: HeldFrontends, in_lock: Collection[str] = ()
 ) -> Plan:
+    """Returns the plan with each router's frontends, and with the findings on those that clash."""
     routers = routers_of(plan)
     known = {workload.key for router in routers for workload in (router.workload, *router.running)}
     source = _source(existing)
@@ -40,13 +41,13 @@ def with_frontends(
 
 
 def are_own_ports(plan: Plan) -> bool:
-    """Whether every frontend is a shard's, and where it would be if nothing held it."""
+    """Tells whether every frontend is a shard's, and where it would be if nothing held it."""
     own = {router.key: {each.purpose: Frontend(each.port) for each in router.after} for router in routers_of(plan)}
     return plan.frontends == (own, {})
 
 
 def _source(existing: Existing) -> str:
-    """Where all routers are known from; empty when some may be missing."""
+    """Returns where all routers are known from, or empty text when some may be missing."""
     sees_makers = existing.knows("Deployment") and not any(kind in existing.unreadable for kind in _ROUTER_KINDS)
     if not (sees_makers or existing.knows("Pod")):
         return ""

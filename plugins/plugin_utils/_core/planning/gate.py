@@ -38,6 +38,7 @@ def _redacted(finding: Finding, secrets: Collection[str]) -> Finding:
 
 
 def redact(text: str, secrets: Collection[str]) -> str:
+    """Masks each secret in a text, also where it is quoted or cut short."""
     for secret in sorted(secrets, key=lambda secret: (-len(secret), secret)):
         for form in (secret, secret.strip(), json.dumps(secret.strip(), ensure_ascii=False)[1:-1]):
             if len(form) >= SHORTEST_SECRET:

@@ -26,6 +26,7 @@ from ..site.running_workloads import RunningWorkloads
 def sort_running(
     wanted: Wanted, drafts: Sequence[Draft], placer: Placer, origin: Origin, findings: list[Finding]
 ) -> RunningWorkloads:
+    """Sorts the running workloads into those that stay, those that the plan replaces, and those that it has dropped."""
     existing, settings = placer.existing, wanted.settings
     planned = {berth.workload.identity: berth.workload for draft in drafts for berth in draft.berths}
     objects = [obj for draft in drafts for obj in _outline(draft)]
@@ -66,7 +67,7 @@ def sort_running(
 
 
 def _outline(draft: Draft) -> Iterator[Obj]:
-    """The identities of what a draft will hold. Its manifests are not final before the ports are."""
+    """Yields a stand-in for each object that a draft will hold. Its manifests are not final before the ports are."""
     for obj in (obj for obj in draft.objects if obj["kind"] not in POD_MAKERS):
         yield mark(new_object(obj["apiVersion"], obj["kind"], name_of(obj), namespace_of(obj)), draft.bundle)
     for berth in draft.berths:
@@ -74,7 +75,10 @@ def _outline(draft: Draft) -> Iterator[Obj]:
 
 
 def _ports_of(workload: Workload, existing: Existing) -> dict[str, int]:
-    """The pod spec has the last word. The annotation adds the ports that it does not show."""
+    """Returns a running workload's ports by name.
+
+    The pod spec has the last word. The annotation adds the ports that it does not show.
+    """
     noted = annotation_of(existing.get(*workload.identity), ASSIGNED_PORTS)
     pairs = (pair.partition("=") for pair in noted.split(","))
     ports = {name: port for name, _, text in pairs if text.isdecimal() and (port := port_number(text))}

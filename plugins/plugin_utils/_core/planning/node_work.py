@@ -1,4 +1,4 @@
-"""Which hosts a run visits, and what it changes on each."""
+"""Decides which hosts a run visits, and what it changes on each."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ from .planner import Planned
 
 
 def nodes_in_use(planned: Planned) -> NodeSet:
-    """Where a workload with ports can land, or stands by."""
+    """Returns the nodes where a workload with ports can land, or stands by."""
     return union(workload.served_on for workload in planned.plan.workloads if workload.claims)
 
 
 def nodes_to_read(planned: Planned) -> NodeSet:
-    """Where the sockets matter: the nodes in use, and those of workloads that someone else deploys."""
+    """Returns the nodes whose sockets matter: those in use, and those of workloads that someone else deploys."""
     return nodes_in_use(planned) | union(w.nodes for w in planned.plan.unmanaged_workloads if w.claims)
 
 
 def vacated_nodes(planned: Planned, site: Site, prepared: Iterable[str]) -> NodeSet:
-    """Where the plan has no workload, but an earlier install may have opened or reserved ports."""
+    """Returns the nodes where the plan has no workload, but an earlier install may have opened or reserved ports."""
     earlier = [*planned.present.outgoing, *planned.present.left]
     ran = union(workload.nodes | workload.running_on for workload in earlier if workload.claims)
     return (ran & site.fleet.named(site.host_of) | site.fleet.named(prepared)) & ~nodes_in_use(planned)
@@ -40,7 +40,10 @@ def vacated_nodes(planned: Planned, site: Site, prepared: Iterable[str]) -> Node
 def preparation_of(
     planned: Planned, site: Site, settings: Settings, unfinished: Collection[str] = ()
 ) -> dict[str, dict[str, Any]]:
-    """For each host, the variables of the role `prepare_nodes`. `unfinished` rollouts keep their old ports open."""
+    """Returns the variables of the role `prepare_nodes` for each host.
+
+    `unfinished` rollouts keep their old ports open.
+    """
     plan, staying = planned.plan, set(planned.present.holders)
     # What has left the inventory but still runs, and shards that are not managed for now, keep their ports open.
     kept = [w for w in planned.present.left if w in staying or (unfinished and settings.wait)]
@@ -55,12 +58,13 @@ def preparation_of(
 
 
 def switched(owner: str, settings: Settings, **tasks: list[Any]) -> dict[str, Any]:
+    """Returns a host's tasks, less those that the settings switch off."""
     switches = {"reserve": settings.manage_reservations, "open": settings.manage_firewall}
     return {"owner": owner, **{name: tasks.get(name, []) for name, is_on in switches.items() if is_on}}
 
 
 def new_openings(planned: Planned) -> Iterator[tuple[Workload, list[int], NodeSet]]:
-    """Each running workload whose ports or nodes change, with the ports that have to be opened, and where."""
+    """Yields each running workload whose ports or nodes change, with the ports that have to be opened, and where."""
     running = {old.key: old for old in planned.present.outgoing}
     for new in (new for new in planned.plan.workloads if new.key in running and new.replicas != 0):
         old = running[new.key]
@@ -72,7 +76,10 @@ def new_openings(planned: Planned) -> Iterator[tuple[Workload, list[int], NodeSe
 
 
 def closed_to_new_ports(planned: Planned, site: Site, settings: Settings) -> Iterator[Finding]:
-    """A node that cannot be prepared is taken to have a firewall like the others'. An unready one serves nobody."""
+    """Yields an error for each workload whose new ports cannot be opened on some node.
+
+    A node that cannot be prepared is taken to have a firewall like the others'. An unready one serves nobody.
+    """
     fleet, walled = site.fleet, [name for name, report in site.reports.items() if report.has_firewall]
     if not (walled and settings.manage_firewall):
         return
@@ -91,6 +98,7 @@ def closed_to_new_ports(planned: Planned, site: Site, settings: Settings) -> Ite
 
 
 def unprepared(planned: Planned, site: Site, settings: Settings) -> list[Finding]:
+    """Warns of the nodes in use that could be read only without root."""
     nodes = planned.plan.fleet.names(nodes_in_use(planned))
     names = tuple(name for name in nodes if site.is_read_without_root(name))
     if not names:

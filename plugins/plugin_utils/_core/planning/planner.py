@@ -1,4 +1,4 @@
-"""Render, edit, place, assign ports, check."""
+"""Makes a plan: renders, edits, places, assigns ports and checks."""
 
 from __future__ import annotations
 
@@ -40,6 +40,7 @@ class Planned(NamedTuple):
 def make_plan(
     wanted: Wanted, site: Site, locked: Ports, origin: Origin | None = None, frontends: HeldFrontends | None = None
 ) -> Planned:
+    """Plans an inventory for a site. `locked` and `frontends` are what earlier runs have settled."""
     settings, findings = wanted.settings, list(wanted.findings)
     release = settings.release or site.stated_release
     context = Context(settings, site.existing, site.fleet, site.platform, release, wanted.secrets, findings)
@@ -88,6 +89,7 @@ def make_plan(
 
 
 def empty_plan(wanted: Wanted, site: Site) -> Plan:
+    """Returns a plan that describes the site and has no workload."""
     return Plan(
         fleet=site.fleet,
         cluster=site.existing.source,
@@ -102,7 +104,10 @@ def empty_plan(wanted: Wanted, site: Site) -> Plan:
 
 
 def _drafts(wanted: Wanted, context: Context) -> Iterator[Draft]:
-    """An entry whose name or nodes are unknown is still rendered, for the faults of its edits, and then left out."""
+    """Renders and edits each entry of the inventory.
+
+    An entry whose name or nodes are unknown is still rendered, for the faults of its edits, and then left out.
+    """
     for shard in wanted.shards:
         draft: Draft = (ControllerDraft if shard.kind == "IngressController" else RouterDraft)(shard, context)
         if shard.placeable:

@@ -14,7 +14,7 @@ _CLASHES = ("port-conflict", "port-in-use")
 
 
 def tempered(finding: Finding, workloads: Mapping[str, Workload]) -> Finding:
-    """An error that rests on a doubtful port is a warning, and advice about the platform's own pods is info."""
+    """Lowers an error that rests on a doubtful port to a warning, and advice about the platform's own pods to info."""
     involved = [workloads[key] for key in finding.workloads if key in workloads]
     if finding.from_run or not involved:
         return finding

@@ -1,4 +1,4 @@
-"""Why a pod is Pending, refused or crash-looping: joins what the cluster says with what the checks find."""
+"""Finds why a pod is Pending, refused or crash-looping, from what the cluster says and what the checks find."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Diagnosis:
     seen: list[str] = field(default_factory=list)  # what the cluster says, for people
 
     def findings(self) -> list[Finding]:
-        """Fills `seen` too."""
+        """Returns the causes of the subject's trouble, and notes in `seen` what the cluster shows."""
         subject = self.subject
         self.seen.append(f"{subject.kind} {subject.key}: {sum(map(is_ready, subject.pods))} of {self._pods} ready")
         troubles = list({(one.sort, one.fix, _node_of(one.pod)): one for one in self._troubles()}.values())
@@ -154,7 +154,7 @@ class Diagnosis:
         return [self._holder_unknown(workload, pod, claims)]
 
     def _holders(self, claim: Claim, workload: Workload, node: str) -> list[PortUser]:
-        """What a socket shows, and else what a pod spec or the registry does."""
+        """Returns who holds a port on a node: as its sockets show, or else as a pod spec or the registry does."""
         here = self.site.fleet.named([node])
         users = [
             user

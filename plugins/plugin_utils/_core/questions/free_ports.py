@@ -1,4 +1,4 @@
-"""The ports that nothing holds, plans or reserves on a set of nodes."""
+"""Finds the ports that nothing holds, plans or reserves on a set of nodes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from .port_users import node_ports_in_use
 def free_ports(
     nodes: NodeSet, protocol: str, site: Site, audited: Plan, planned: Sequence[Workload], within: tuple[int, int]
 ) -> list[tuple[int, int]]:
-    """As ranges. A port counts as taken where a workload that needs it may land, and on any address."""
+    """Returns the ranges of ports that are free on all these nodes.
+
+    A port counts as taken where a workload that needs it may land, and on any address.
+    """
     ranges = [audited.node_ports]
     ranges += [entry[:2] for entry in audited.reservations if entry.protocol == protocol and entry.nodes & nodes]
     taken = {socket.port for socket, _ in node_ports_in_use(site) if socket.protocol == protocol}

@@ -1,4 +1,4 @@
-"""Who holds, plans or reserves a port, and how berth knows."""
+"""Finds who holds, plans or reserves a port, and how berth knows."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class PortUser(NamedTuple):
 
 
 def users_of_port(port: int, site: Site, audited: Plan, planned: Sequence[Workload]) -> list[PortUser]:
-    """Of every protocol, the surest first."""
+    """Returns who holds, plans or reserves a port number in any protocol, the surest first."""
     return [
         *_sockets(port, site, audited.running),
         *_running(port, audited.running),
@@ -78,7 +78,7 @@ def _running(port: int, running: Sequence[Workload]) -> Iterator[PortUser]:
 
 
 def node_ports_in_use(site: Site) -> Iterator[tuple[Socket, str]]:
-    """Each port that a Service takes on every node, with that Service."""
+    """Yields each port that a Service takes on every node, with that Service."""
     for service in site.existing.all("Service"):
         for entry in entries(service, "spec", "ports"):
             if isinstance(port := entry.get("nodePort"), int):

@@ -21,7 +21,7 @@ class Subject(NamedTuple):
 
 
 def find_subject(existing: Existing, written: str) -> Subject:
-    """Takes NAMESPACE/NAME or NAMESPACE/KIND/NAME. Raises Refusal."""
+    """Finds the workload or pod that the user named. Takes NAMESPACE/NAME or NAMESPACE/KIND/NAME. Raises Refusal."""
     namespace, *kinds, name = written.split("/")
     wanted = {_SHORT_NAMES.get(kind, kind).lower().removesuffix("s") for kind in kinds}
     pods = [pod for pod in existing.all("Pod") if namespace_of(pod) == namespace]

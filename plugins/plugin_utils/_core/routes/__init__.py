@@ -1,1 +1,1 @@
-"""Which routers admit which Routes."""
+"""Works out which routers admit which Routes."""

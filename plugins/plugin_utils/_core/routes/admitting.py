@@ -1,4 +1,4 @@
-"""Which routers admit which Routes, by the router's own filters. A set of routers is an int, one bit each."""
+"""Works out which routers admit which Routes, by the router's own filters. A set of routers is an int, one bit each."""
 
 from __future__ import annotations
 
@@ -87,6 +87,8 @@ class Refusals(NamedTuple):
 
 
 def group_routes(filters: Sequence[Filters], existing: Existing) -> dict[Refusals, list[Obj]]:
+    """Groups the cluster's Routes by which routers refuse them, and why."""
+
     def those(trait: Callable[[Filters], object]) -> int:
         return sum(1 << at for at, one in enumerate(filters) if trait(one))
 
@@ -142,6 +144,7 @@ class _Selectors:
                     self._exceptions[key, value] |= (refuses[value] != refuses["\0"]) << at
 
     def refusing(self, labels: Mapping[str, Any]) -> int:
+        """Returns the routers whose selector refuses these labels."""
         relevant = {key: label_text(value) for key, value in labels.items() if key in self._absent}
         if (alike := frozenset(relevant.items())) not in self._seen:
             found = 0
@@ -165,7 +168,10 @@ class _Domains:
                     index[domain] |= 1 << at
 
     def refusing(self, host: str) -> int:
-        """A listed domain covers itself and all below it. Denial wins, and a route with no host passes."""
+        """Returns the routers whose domain lists refuse this host.
+
+        A listed domain covers itself and all below it. Denial wins, and a route with no host passes.
+        """
         if not host or not (self._restricted or self._denying):
             return 0
         allowing = denying = 0

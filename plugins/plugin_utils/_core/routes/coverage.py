@@ -148,7 +148,10 @@ class Coverage:
 
 
 def _without_host_ports(running: Sequence[Workload], existing: Existing) -> Iterator[Workload]:
-    """Routers behind a cloud's load balancer hold no port, so nothing else in a plan knows them. They serve routes."""
+    """Yields the routers that hold no host port, as those behind a cloud's load balancer.
+
+    Nothing else in a plan knows them, but they serve routes.
+    """
     known = {(one.kind, one.key) for one in running}
     for kind in (KIND, "Deployment", "DeploymentConfig", "DaemonSet"):
         for obj in existing.all(kind):

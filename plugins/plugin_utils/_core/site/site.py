@@ -36,6 +36,8 @@ HOW_TO_PROBE = "`berth_probe: pod` reads them through the API, with a short-live
 
 
 class Site:
+    """What is known of a cluster: its nodes, objects, port registry and sockets."""
+
     def __init__(
         self,
         wanted: Wanted,
@@ -43,7 +45,10 @@ class Site:
         probes: Probes | None = None,
         by_pod: Mapping[str, HostReport | Unread] | None = None,
     ) -> None:
-        """`probes` is what SSH read, by inventory host. `by_pod` is what pods read, by node."""
+        """Gathers what the inventory, the cluster and the probes tell.
+
+        `probes` is what SSH read, by inventory host. `by_pod` is what pods read, by node.
+        """
         settings = wanted.settings
         self._wanted = wanted
         # With no host to visit, only an inventory that means to read its hosts has left nodes unread.
@@ -106,7 +111,7 @@ class Site:
 
     @property
     def probed(self) -> bool:
-        """Whether this run tried to read nodes."""
+        """Tells whether this run tried to read nodes."""
         return self._probes is not None or self._by_pod is not None
 
     def is_read_as_root(self, node: str) -> bool:
@@ -134,7 +139,7 @@ class Site:
             yield Finding("port-in-use", "warning", "", cause, fix, nodes=tuple(names), unchecked=True)
 
     def uncleaned(self, nodes: Iterable[str], playbook: str) -> Iterator[Finding]:
-        """Those of the nodes where the playbook cannot remove firewall rules and reservations."""
+        """Warns of those of the nodes where the playbook cannot remove firewall rules and reservations."""
         names = tuple(sorted(set(nodes) - self.preparable.keys()))
         if names and self._wanted.settings.prepares_nodes:
             cause = f"berth's firewall rules and reservations stay on {listed(names)}: not reached, or not as root"
@@ -176,7 +181,7 @@ def _platform_of_nodes(existing: Existing) -> str:
 
 
 def _completed(cluster: Existing, snapshot: Existing) -> Existing:
-    """A snapshot stands in for the kinds that the account may not read."""
+    """Fills in from a snapshot the kinds that the account may not read."""
     filled = {kind: snapshot.all(kind) for kind in cluster.unreadable if snapshot.knows(kind)}
     unreadable = {kind: why for kind, why in cluster.unreadable.items() if kind not in filled}
     return replace(cluster, by_kind={**cluster.by_kind, **filled}, unreadable=unreadable) if filled else cluster

@@ -57,30 +57,37 @@ def is_of_a_support_tool(path: str) -> bool:
 
 
 def sampled_kinds(path: str) -> set[str]:
-    """The kinds of which this file's tool keeps only a few. Taken for all there are, they would refuse sound pods."""
+    """Returns the kinds of which this file's tool keeps only a few.
+
+    Taken for all there are, they would refuse sound pods.
+    """
     if is_of_insights(path):
         return {*_RBAC, "SecurityContextConstraints"}
     return _RBAC if is_of_a_support_tool(path) else set()
 
 
 def is_unread(path: str) -> bool:
+    """Tells whether the file at this path is one that no check needs."""
     return bool(_UNREAD.search(path)) and not _MATTERS.search(path)
 
 
 def matters_to_checks(path: str) -> bool:
-    """Whether the path says that the file holds nodes or workloads, so that losing it can hide a conflict."""
+    """Tells whether the path says that the file holds nodes or workloads, so that losing it can hide a conflict."""
     return bool(_MATTERS.search(path)) and "/logs/" not in path
 
 
 def type_at(path: str) -> Obj:
-    """The apiVersion and kind of the objects in the file at this path; empty when the path does not tell."""
+    """Returns the apiVersion and kind of the objects in the file at this path; empty when the path does not tell."""
     match = _KINDLESS.search(path)
     found = _RESOURCES.get(match[match.lastindex or 0].removesuffix("s")) if match else None
     return {"apiVersion": found[0], "kind": found[1]} if found else {}
 
 
 def restore_metadata(document: object, path: str) -> None:
-    """Insights keeps an IngressController's name beside its spec, and its namespace in the path."""
+    """Gives an IngressController of an Insights archive its metadata back, in place.
+
+    Insights keeps an IngressController's name beside its spec, and its namespace in the path.
+    """
     match = re.search(r"/operator\.openshift\.io/ingresscontroller/([^/]+)/[^/]+$", path)
     if match and isinstance(document, dict) and "metadata" not in document and "name" in document:
         document["metadata"] = {"name": document.pop("name"), "namespace": match[1]}

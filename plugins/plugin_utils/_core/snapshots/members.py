@@ -53,7 +53,7 @@ def folder_members(folder: Path, files: Files) -> list[Member]:
 
 
 def is_archive(path: Path) -> bool:
-    """Whether the file is a zip, a tar or compressed, whatever its name."""
+    """Tells whether the file is a zip, a tar or compressed, whatever its name."""
     try:
         head = _head(path) if path.is_file() else b""
     except (OSError, ValueError):
@@ -62,7 +62,7 @@ def is_archive(path: Path) -> bool:
 
 
 def archive_members(path: Path) -> Iterator[Member]:
-    """Raises FileProblem for an archive that is damaged or beyond the limits."""
+    """Yields the files of an archive. Raises FileProblem for an archive that is damaged or beyond the limits."""
     budget = _Budget()
     try:
         for count, member in enumerate(
@@ -133,7 +133,7 @@ def _tarred(path: Path, budget: _Budget) -> Iterator[Member]:
 
 
 def _whole(stream: IO[bytes]) -> bytes:
-    """The content of one compressed file. It is measured first, so that a runaway one takes no memory."""
+    """Returns the content of one compressed file. It is measured first, so that a runaway one takes no memory."""
     try:
         if stream.seek(limits.SNAPSHOT_BYTES + 1) > limits.SNAPSHOT_BYTES:
             raise too_large(limits.SNAPSHOT_BYTES, "when unpacked")

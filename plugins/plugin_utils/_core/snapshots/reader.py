@@ -66,7 +66,7 @@ class SnapshotReader:
                 self._read_own(member, os.path.join(written, member.path))
 
     def _read_own(self, member: Member, name: str) -> None:
-        """A file that the user made. Whatever is wrong with it is an error."""
+        """Reads a file that the user made. Whatever is wrong with it is an error."""
         try:
             self._strictly(self._parsed(member.read(), name, self.findings))
         except FileProblem as problem:
@@ -82,7 +82,7 @@ class SnapshotReader:
                 self.findings.append(refusal.finding)
 
     def _read_collected(self, members: Iterable[Member], written: str, above: str) -> None:
-        """The files that a support tool collected. Most are logs and other things that are no objects."""
+        """Reads the files that a support tool collected. Most are logs and other things that are no objects."""
         skipped, lost = 0, []
         for member in members:
             if not member.path:
@@ -144,7 +144,10 @@ class SnapshotReader:
             say(cause, "For all of them, audit the cluster itself or a must-gather.", lacks=True)
 
     def _stream(self, path: Path, name: str) -> bool:
-        """False when the file has to be parsed whole. The objects that were taken by then are simply taken again."""
+        """Reads a large JSON list one object at a time. Returns False when the file has to be parsed whole.
+
+        The objects that were taken by then are simply taken again.
+        """
         if not streaming.is_worth_streaming(path, limits.SNAPSHOT_BYTES):
             return False
         try:

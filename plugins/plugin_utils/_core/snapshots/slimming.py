@@ -12,7 +12,10 @@ _TOKEN_VOLUME = "kube-api-access-"
 
 
 class Slimmer:
-    """`retype` gives an object's fields their API types in place. It is spared the parts that it has seen before."""
+    """Makes objects small, one by one.
+
+    `retype` gives an object's fields their API types in place. It is spared the parts that it has seen before.
+    """
 
     def __init__(self, retype: Callable[[Obj], object]) -> None:
         self._retype = retype
@@ -54,7 +57,7 @@ class Slimmer:
         return slim | {"status": self._status(pod["status"])} if isinstance(pod.get("status"), dict) else slim
 
     def _shared_spec(self, spec: Obj) -> Obj:
-        """The pod spec, made of the parts of an earlier one where they are equal."""
+        """Returns the pod spec, made of the parts of an earlier one where they are equal."""
         containers = spec.get("containers")
         image = str(dig(containers[0], "image")) if containers and isinstance(containers, list) else ""
         earlier = self._specs.get(image, {})
@@ -65,7 +68,10 @@ class Slimmer:
         return self._specs.get(image, {})
 
     def _status(self, status: Obj) -> Obj:
-        """The status of a pod in trouble stays whole, since it tells what the trouble is."""
+        """Reduces a healthy pod's status to one that like pods share.
+
+        The status of a pod in trouble stays whole, since it tells what the trouble is.
+        """
         containers = entries(status, "containerStatuses")
         names = tuple([str(one.get("name")) for one in containers if one.get("ready") and not one.get("restartCount")])
         if status.get("phase") != "Running" or not containers or len(names) < len(containers):
@@ -78,7 +84,10 @@ class Slimmer:
 
 
 def _drop_token_volume(spec: Obj) -> None:
-    """Admission adds it to every pod under a random name, which would make like pods differ."""
+    """Removes the volume of the account's token from a pod spec.
+
+    Admission adds it to every pod under a random name, which would make like pods differ.
+    """
     volumes = spec.get("volumes")
     if not (isinstance(volumes, list) and any(map(_is_token, volumes))):
         return

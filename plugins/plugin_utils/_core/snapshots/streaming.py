@@ -32,7 +32,7 @@ def is_worth_streaming(path: Path, limit: int) -> bool:
 
 
 def list_header(path: Path) -> Obj:
-    """The keys that stand before `items`."""
+    """Returns the keys that stand before `items`."""
     builder = ijson.ObjectBuilder()
     try:
         with _opened(path) as stream:
