@@ -14,7 +14,7 @@ import yaml
 from tests.command import PROGRAM, berth
 from tests.playbook import ROOT
 
-SARIF_SCHEMA = ROOT.parent / "shared/schemas/sarif-schema-2.1.0.json"
+SARIF_SCHEMA = os.environ.get("BERTH_SARIF_SCHEMA")
 AGAINST = ("--snapshot", "cluster.yaml")
 
 
@@ -135,12 +135,13 @@ def test_sarif(clashing):
     assert {result["ruleId"] for result in run["results"]} <= {rule["id"] for rule in run["tool"]["driver"]["rules"]}
 
 
-@pytest.mark.skipif(not SARIF_SCHEMA.exists(), reason="OASIS's SARIF schema is not in ../shared")
+@pytest.mark.skipif(not SARIF_SCHEMA, reason="BERTH_SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json")
 def test_sarif_validates_against_its_schema(clashing):
     Path("known.json").write_text(berth("audit", *AGAINST, "-o", "json").out)
+    schema = json.loads(Path(SARIF_SCHEMA).read_text())
     runs = (["check", clashing], ["check", "absent"], ["audit"], ["audit", "--baseline", "known.json"], ["who", "1"])
     for words in runs:
-        jsonschema.validate(berth(*words, *AGAINST, "-o", "sarif").data, json.loads(SARIF_SCHEMA.read_text()))
+        jsonschema.validate(berth(*words, *AGAINST, "-o", "sarif").data, schema)
 
 
 def test_github_annotations_are_one_line_each(clashing):
