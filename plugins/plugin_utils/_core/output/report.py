@@ -37,6 +37,7 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
+        optimized=False,  # each template runs once, so folding its constants costs more than it saves
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -47,7 +47,10 @@ class Ledger:
 
     def rival(self, workload: Workload, socket: Socket) -> Workload | None:
         """Returns another workload that has this port and may land beside this one."""
+        knows_nodes = bool(self._placer.fleet)
         for members in self._taken.get(everywhere(socket), {}).values():
+            if knows_nodes and not members[0].nodes & workload.nodes:
+                continue
             others = (other for other in members if other.key != workload.key)
             for other in others:
                 if self._placer.can_meet(workload, other):
