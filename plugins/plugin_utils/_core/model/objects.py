@@ -113,7 +113,7 @@ def makes_pods(obj: Obj) -> bool:
 
 
 def is_daemon_set(obj: Obj) -> bool:
-    """Custom kinds that put a pod on each node are named like ExtendedDaemonSet."""
+    """Tells whether the kind puts a pod on each node. Custom kinds that do are named like ExtendedDaemonSet."""
     return str(obj.get("kind")).endswith("DaemonSet")
 
 

@@ -95,7 +95,7 @@ class Index:
         return json.dumps({f"{key}={value}": self.set_number(fleet.labelled(key, value)) for key, value in labels})
 
     def node_sets(self) -> str:
-        """Returns for each set, the start and the end of each of its ranges, as JSON. Call it last."""
+        """Returns the start and the end of each range of each set, as JSON. Call it last."""
         found = []
         for nodes in self._sets:
             members = set(map(self._positions.__getitem__, self.names(nodes)))

@@ -58,7 +58,10 @@ def handed_over(manifest: Obj, claims: Iterable[Claim], surroundings: Surroundin
 
 
 def _is_one_address(listener: Listener, places: PortPlaces) -> bool:
-    """A setting that takes an address cannot be written for a socket on the node's address, or on several."""
+    """Tells whether the listener's setting can state where its sockets are bound.
+
+    One that takes an address cannot be written for a socket on the node's address, or on several.
+    """
     if not listener.known or ":" not in listener.known.default:
         return True
     return {one.socket.address for one in places.carriers} == {listener.socket.address} - {NODE_ADDRESS}
