@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._core.lifecycle.health import condition, is_leaving, is_preempting, is_ready
 from .._core.model.existing import Existing
-from .._core.model.nodes import Fleet, NodeSet
+from .._core.model.nodes import NO_NODES, Fleet, NodeSet
 from .._core.model.objects import Obj, dig, name_of, namespace_of
 from .._core.model.workload import Workload
 from .._core.placement.fleet import fleet_of
@@ -78,10 +78,10 @@ class Maintenance:
 def _awaited_by(pod: Obj, fleet: Fleet, placed: NodeSet, new_pod_is_ready: bool) -> NodeSet:
     scheduled = condition(pod, "PodScheduled")
     if scheduled.get("reason") != "Unschedulable" or is_preempting(pod):
-        return 0
+        return NO_NODES
     eligible = Placer(fleet, Existing(), (), "kubernetes").fit(Workload("Pod", namespace_of(pod), name_of(pod), pod))
     closed = eligible.nodes & closed_to(pod["spec"], fleet)
     message = str(scheduled.get("message"))
     # A version that asks for too much fits on no node, and the one under maintenance is no excuse for that.
     too_large = "Insufficient" in message and eligible.nodes & ~closed & ~placed and not new_pod_is_ready
-    return 0 if too_large or not ("unschedulable" in message or "taint" in message) else closed
+    return NO_NODES if too_large or not ("unschedulable" in message or "taint" in message) else closed

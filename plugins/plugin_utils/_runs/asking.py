@@ -10,6 +10,7 @@ from .._cluster.watch import events_in, log_of
 from .._core.inventory.operators import BroughtObject, unmanaged_operator
 from .._core.model import labels
 from .._core.model.findings import Finding, Refusal, bad_input
+from .._core.model.nodes import NO_NODES
 from .._core.model.objects import Obj, clone
 from .._core.model.plan import Plan
 from .._core.model.wording import listed, nearest
@@ -58,7 +59,7 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
     if node and not site.fleet.named([node]):
         near = nearest(node, site.fleet.names(site.fleet.all), cutoff=0)
         raise bad_input("--node", f"there is no node {node}", f"Did you mean {near}?" if near else "Leave it out.")
-    plan, nodes = make_audit(workspace.wanted, site), site.fleet.named([node]) if node else -1
+    plan, nodes = make_audit(workspace.wanted, site), site.fleet.named([node]) if node else ~NO_NODES
     users = [
         user._replace(nodes=user.nodes & nodes)
         for user in users_of_port(port, site, plan, _planned(workspace, site))
@@ -96,7 +97,7 @@ def why(workspace: Workspace, name: str) -> Why:
 def free(workspace: Workspace, selector: labels.Selector, protocol: str, within: tuple[int, int]) -> Free:
     """Finds the ports that are free on all nodes that a selector picks. Raises Refusal."""
     site = usable_site(workspace)
-    nodes = site.fleet.partition(lambda node: labels.matches(selector, node.labels)).get(True, 0)
+    nodes = site.fleet.partition(lambda node: labels.matches(selector, node.labels)).get(True, NO_NODES)
     if not site.fleet:
         raise bad_input("", "no node is known", "Add the output of `kubectl get nodes -o json` to the snapshot.")
     if not nodes:

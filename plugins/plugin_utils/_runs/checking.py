@@ -16,7 +16,7 @@ from .._core.audit.seen_programs import seen_programs
 from .._core.audit.site_entries import site_entries
 from .._core.model.existing import Existing
 from .._core.model.findings import Refusal
-from .._core.model.nodes import NodeSet
+from .._core.model.nodes import NO_NODES, NodeSet
 from .._core.output.listeners_csv import listeners_csv
 from .._core.output.yaml_writer import dump_documents
 from .._core.planning.audit import make_audit
@@ -77,7 +77,7 @@ def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> 
 def nodes_to_clean(workspace: Workspace, planned: Planned, site: Site) -> NodeSet:
     """Returns the nodes whose firewall rules and reservations no workload needs any more."""
     if not workspace.settings.prepares_nodes:
-        return 0
+        return NO_NODES
     return vacated_nodes(planned, site, prepared_nodes(workspace.folder, site.existing, planned.plan.inventory_id))
 
 
@@ -142,7 +142,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
     if purpose in ("preflight", "install"):
         installing = purpose == "install"
         planned = plan_live(workspace, site, installing=installing)
-        nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else 0)
+        nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else NO_NODES)
         found["changes_ports"] = wanted.settings.manage_firewall and any(new_openings(planned))
         if probes and not planned.plan.failed and not (installing and _would_refuse(workspace, api, planned, site)):
             found["preparation"] = preparation_of(planned, site, wanted.settings)

@@ -31,8 +31,8 @@ def mixups_of(routers: Sequence[Router]) -> Iterator[Mixup]:
     if not outgoing:
         return
     takers: dict[int, list[tuple[Router, Listening]]] = defaultdict(list)
-    healthy_before: dict[int, NodeSet] = defaultdict(int)
-    healthy_after: dict[int, NodeSet] = defaultdict(int)
+    healthy_before: dict[int, NodeSet] = defaultdict(NodeSet)
+    healthy_after: dict[int, NodeSet] = defaultdict(NodeSet)
     for router in routers:
         for new in router.after:
             takers[new.port].append((router, new))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..model.labels import label_text
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import dig, entries
 from ..model.plan import Plan
 from ..model.sockets import Claim
@@ -36,7 +36,7 @@ class Listening(NamedTuple):
 
     def is_like(self, other: Listening) -> bool:
         """Tells whether the two differ in nothing but their nodes."""
-        return self._replace(nodes=0) == other._replace(nodes=0)
+        return self._replace(nodes=NO_NODES) == other._replace(nodes=NO_NODES)
 
 
 class Router(NamedTuple):
@@ -58,7 +58,7 @@ class Router(NamedTuple):
     def outgoing(self) -> Iterator[Listening]:
         """Yields what listens now and will not after the change."""
         for old in self.before:
-            kept = next((new.nodes for new in self.after if new.is_like(old)), 0)
+            kept = next((new.nodes for new in self.after if new.is_like(old)), NO_NODES)
             if nodes := old.nodes & ~kept:
                 yield old._replace(nodes=nodes)
 

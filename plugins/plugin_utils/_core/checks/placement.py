@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..model.findings import Finding, Severity, Skipped
 from ..model.labels import parse_selector, satisfiable
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import entries
 from ..model.sockets import Socket
 from ..model.wording import counted, listed
@@ -118,7 +118,7 @@ def _too_few_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Fin
 
 
 def _missed_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Finding]:
-    fleet, required = placer.fleet, 0
+    fleet, required = placer.fleet, NO_NODES
     for text in workload.must_cover:
         nodes = select(parse_selector(text), fleet) or fleet.named([text])
         required |= nodes
@@ -128,7 +128,7 @@ def _missed_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Find
     if workload.replicas is not None and workload.replicas < required.bit_count():
         cause = f"must cover {counted(required.bit_count(), 'node')}, but has {counted(workload.replicas, 'replica')}"
         yield _finding(workload, "error", cause, "Make it a DaemonSet.", fleet.names(required))
-    others = fit.wanted & ~workload.nodes & ~required if workload.replicas is None else 0
+    others = fit.wanted & ~workload.nodes & ~required if workload.replicas is None else NO_NODES
     meant = others if workload.must_cover else others & _kept_for_the_control_plane(fit)
     groups: tuple[tuple[NodeSet, Severity, str], ...] = (
         (required & ~workload.nodes, "error", f" of must_cover ({listed(workload.must_cover)})"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model.findings import Finding
+from ..model.nodes import NO_NODES
 from ..model.workload import HowToMove, Workload
 from ..placement.contention import Contention
 from ..placement.placer import Placer
@@ -40,7 +41,7 @@ def check_port_conflicts(
 
 def _if_scheduled_again(given: CheckInput) -> Iterator[Finding]:
     """Reports, for an audit, the pods that all have a node only because of the order in which they came."""
-    unplaced = [replace(workload, running_on=0, pods_placed=0) for workload in given.scheduled]
+    unplaced = [replace(workload, running_on=NO_NODES, pods_placed=0) for workload in given.scheduled]
     return declared_conflicts(Contention(unplaced, (), given.placer), given.how_to_move)
 
 

@@ -8,9 +8,10 @@ from functools import cache
 from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HostReport
 from ..model.findings import Finding, PerPort, Severity, port_finding
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
+from ..placement.masks import union
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
 
@@ -22,7 +23,7 @@ def run(given: CheckInput) -> Results:
     ranges = {source_ports, *(report.source_ports for report in site.reports.values())}
     if any(low <= claim.socket.port <= high for low, high in ranges for w in given.workloads for claim in w.claims):
         reserves = given.run == "plan" and given.wanted.settings.manage_reservations
-        reserving = site.fleet.named(site.preparable) if reserves else 0
+        reserving = site.fleet.named(site.preparable) if reserves else NO_NODES
         yield from check_port_ephemeral(
             given.workloads, site.fleet, site.reports, source_ports, reserving, given.how_to_move, site.pool_of
         )
@@ -51,14 +52,14 @@ def check_port_ephemeral(
         for claim in workload.claims:
             port = claim.socket.port
             for reserved in (False, True) if claim.bound else ():
-                covered = will_reserve if workload.managed else 0
+                covered = will_reserve if workload.managed else NO_NODES
                 scope = workload.nodes & (covered if reserved else ~covered)
                 found = [(report, nodes & scope) for report, nodes in exposed(port) if nodes & scope]
                 if not fleet and reserved == bool(will_reserve) and assumed.is_ephemeral(port):
-                    found = [(assumed, 0)]
+                    found = [(assumed, NO_NODES)]
                 if not found:
                     continue
-                names = fleet.names(sum(nodes for _, nodes in found))
+                names = fleet.names(union(nodes for _, nodes in found))
                 ranges = listed(list(dict.fromkeys(_range_of(report) for report, _ in found)))
                 verdict = (
                     f", in the source-port range {ranges}"

@@ -104,7 +104,7 @@ def check_port_in_use(
     holders: Sequence[Workload],
     how_to_move: HowToMove | None = None,
 ) -> Iterator[Finding]:
-    bits = {node.name: 1 << position for position, node in enumerate(fleet.nodes)}
+    bits = {node.name: NodeSet(1 << position) for position, node in enumerate(fleet.nodes)}
     probed = fleet.named(reports)
     for workload in workloads:
         # On a second run nearly every listener is the workload's own, so the search for its pod ends at once.

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..inventory.nodes import LOAD_BALANCER_GROUP, Host
 from ..model.findings import Finding, Severity
 from ..model.labels import as_text
+from ..model.nodes import NO_NODES
 from ..model.sockets import Claim
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
@@ -37,7 +38,7 @@ def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_t
 
 
 def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Registry, move: str) -> Finding:
-    nodes = 0
+    nodes = NO_NODES
     for hold in holds:
         nodes |= hold.nodes
     names = registry.fleet.names(nodes)

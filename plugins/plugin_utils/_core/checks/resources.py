@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..model.findings import Finding, Severity, Skipped
+from ..model.nodes import NodeSet
 from ..model.objects import Obj, dig, name_of
 from ..model.wording import listed
 from ..model.workload import Workload
@@ -33,7 +34,7 @@ def run(given: CheckInput) -> Results:
         yield Skipped("resources", "the pods that run are unknown, so the nodes were taken to be empty")
     samples = [version.sample for versions in given.placer.pods.values() for version in versions]
     priorities = Priorities(given.plan.objects, existing, samples)
-    unknown = fleet.all & ~union(1 << at for at in allocatable)
+    unknown = fleet.all & ~union(NodeSet(1 << at) for at in allocatable)
     needs = []
     for workload in workloads:
         if (priority := priorities.of(workload.pod)) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..model import marks
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import Obj, clone, mapping
 from ..model.workload import Workload
 from .stamps import applied_digest, digest
@@ -28,7 +28,7 @@ def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: I
     if old.running_on & ~open_nodes:
         return True
     if _clash(new, old):
-        open_nodes &= ~old.running_on if are_parted(new, old) else 0
+        open_nodes &= ~old.running_on if are_parted(new, old) else NO_NODES
     for other in others:
         if open_nodes and other.key != new.key and _clash(new, other):
             open_nodes &= ~(other.running_on or other.nodes)

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.findings import Finding
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import identity_of, mapping
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 
-_ANYWHERE: NodeSet = -1
+_ANYWHERE = ~NO_NODES
 _WILL_PAUSE = "will pause"
 
 
@@ -122,7 +122,7 @@ def _held_on(old: Workload) -> NodeSet:
 def _kept_on(successor: Workload | None, socket: Socket) -> NodeSet:
     if successor and successor.replicas != 0 and any(claim.socket.clashes(socket) for claim in successor.claims):
         return successor.nodes or _ANYWHERE
-    return 0
+    return NO_NODES
 
 
 def _closed_ring(waits: Mapping[str, set[str]]) -> list[str]:

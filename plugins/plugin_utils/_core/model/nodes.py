@@ -5,10 +5,32 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-# A set of a fleet's nodes, one bit each, so that a selector costs a few ANDs however large the fleet is.
-NodeSet = int
+if TYPE_CHECKING:
+
+    class NodeSet:
+        """A set of a fleet's nodes, one bit each, so that a selector costs a few ANDs however large the fleet is.
+
+        It is a plain int at run time. To mypy it is none, so it cannot be mixed with a count or a mask of workloads.
+        """
+
+        def __init__(self, bits: int = 0, /) -> None: ...
+        def __and__(self, other: NodeSet, /) -> NodeSet: ...
+        def __or__(self, other: NodeSet, /) -> NodeSet: ...
+        def __xor__(self, other: NodeSet, /) -> NodeSet: ...
+        def __invert__(self) -> NodeSet: ...
+        def __neg__(self) -> NodeSet: ...
+        def __lt__(self, other: NodeSet, /) -> bool: ...
+        def __bool__(self) -> bool: ...
+        def __int__(self) -> int: ...
+        def bit_count(self) -> int: ...
+        def bit_length(self) -> int: ...
+
+else:
+    NodeSet = int
+
+NO_NODES = NodeSet()
 
 _K = TypeVar("_K", bound=Hashable)
 _BITS_TO_FLAGS = bytes.maketrans(b"01", b"\x00\x01")
@@ -39,14 +61,14 @@ class Fleet:
     def __init__(self, nodes: Iterable[Node], source: str = "") -> None:
         self.nodes = sorted(nodes, key=lambda node: node.name)
         self.source = source  # cluster, snapshot or inventory
-        self.all: NodeSet = (1 << len(self.nodes)) - 1
+        self.all = NodeSet((1 << len(self.nodes)) - 1)
         self._names = [node.name for node in self.nodes]
         self._positions = {name: position for position, name in enumerate(self._names)}
         self._by_label: dict[str, dict[str, list[int]]] = {}
         self._label_sets: dict[tuple[str, str | None], NodeSet] = {}
         self.by_taints = self.partition(lambda node: node.taints)
         self.by_passing = self.partition(lambda node: node.passing)
-        self.control_plane = self.partition(lambda node: node.control_plane).get(True, 0)
+        self.control_plane = self.partition(lambda node: node.control_plane).get(True, NO_NODES)
 
     def __bool__(self) -> bool:
         return bool(self.nodes)
@@ -87,14 +109,14 @@ class Fleet:
         if not nodes:
             return ()
         first = (nodes & -nodes).bit_length() - 1
-        flags = f"{nodes >> first:b}"[::-1].encode().translate(_BITS_TO_FLAGS)
+        flags = f"{int(nodes) >> first:b}"[::-1].encode().translate(_BITS_TO_FLAGS)
         return tuple(compress(self._names[first : first + len(flags)], flags))
 
     def _set_of(self, positions: Iterable[int]) -> NodeSet:
         bits = bytearray(len(self.nodes) // 8 + 1)
         for position in positions:
             bits[position >> 3] |= 1 << (position & 7)
-        return int.from_bytes(bits, "little")
+        return NodeSet(int.from_bytes(bits, "little"))
 
 
 def split_alike(nodes: NodeSet, sets: Iterable[NodeSet]) -> list[NodeSet]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .nodes import NodeSet
+from .nodes import NO_NODES, NodeSet
 from .objects import Obj, mapping, pod_template
 from .programs import Surroundings
 from .sockets import Claim
@@ -33,10 +33,10 @@ class Workload:
     is_router: bool = False
     replicas: int | None = 1  # None: one on every eligible node
     claims: tuple[Claim, ...] = ()
-    nodes: NodeSet = 0  # where its pods may land
+    nodes: NodeSet = NO_NODES  # where its pods may land
     selector: Mapping[str, str] = field(default_factory=dict)  # the pod's nodeSelector, united with the namespace's
-    standby: NodeSet = 0  # where a taint keeps new pods off, but one still runs
-    running_on: NodeSet = 0  # of one that exists: where its pods are now
+    standby: NodeSet = NO_NODES  # where a taint keeps new pods off, but one still runs
+    running_on: NodeSet = NO_NODES  # of one that exists: where its pods are now
     pods_placed: int = 0  # of one that exists: how many of its pods have a node
     pod_uids: frozenset[str] = frozenset()  # of one that exists
     keeps_ports: bool = False  # of one that exists: the plan has it too, and gives it no new port

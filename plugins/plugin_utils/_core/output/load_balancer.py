@@ -104,7 +104,7 @@ def _new_name(text: str, taken: set[str]) -> str:
 
 def _outgoing(routers: Sequence[Router]) -> dict[str, list[Listening]]:
     """Returns the servers that a change ends, less those whose health check would pass for their successor."""
-    misleading: dict[tuple[str, Listening], NodeSet] = defaultdict(int)
+    misleading: dict[tuple[str, Listening], NodeSet] = defaultdict(NodeSet)
     for mixup in mixups_of(routers):
         misleading[mixup.giver.key, mixup.old] |= mixup.nodes
     return {
@@ -122,8 +122,8 @@ def _mistakable(routers: Sequence[Router]) -> set[str]:
 
     The scheduler parts shards that declare the same ports, but which of them a node gets is its choice.
     """
-    once: dict[int, NodeSet] = defaultdict(int)
-    twice: dict[int, NodeSet] = defaultdict(int)
+    once: dict[int, NodeSet] = defaultdict(NodeSet)
+    twice: dict[int, NodeSet] = defaultdict(NodeSet)
     first = {router.key: router.after[0] for router in routers if router.after}
     checked = {key: (each.health.port if each.health else each.port, each.nodes) for key, each in first.items()}
     for port, nodes in checked.values():

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.wording import listed
 
 ROLE = "node-role.kubernetes.io/"
@@ -15,7 +15,7 @@ _MOST_TERMS = 4
 
 class NodeGroup(NamedTuple):
     selector: str  # empty where labels do not tell the group from the other nodes
-    nodes: NodeSet = 0
+    nodes: NodeSet = NO_NODES
     names: tuple[str, ...] = ()
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import Obj, entries, mapping
 from ..model.plan import Plan
 from ..model.sockets import ANY_V6, Socket
@@ -21,7 +21,7 @@ class Difference(NamedTuple):
     subject: str
     details: str
     ports: tuple[Any, ...] = ()
-    nodes: NodeSet = 0
+    nodes: NodeSet = NO_NODES
 
 
 def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:

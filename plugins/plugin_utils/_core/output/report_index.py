@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from ..model.findings import Finding
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.plan import Plan
 from ..model.sockets import Claim
 from ..model.workload import Workload
@@ -59,7 +59,7 @@ class Index:
         """Returns the number by which the page refers to a set of nodes."""
         return self._sets.setdefault(nodes, len(self._sets))
 
-    def terms(self, words: Iterable[str] = (), ports: Iterable[object] = (), nodes: NodeSet = 0) -> Terms:
+    def terms(self, words: Iterable[str] = (), ports: Iterable[object] = (), nodes: NodeSet = NO_NODES) -> Terms:
         """Returns the attributes by which the filter finds an element.
 
         A port is a number or a range, and may end in /PROTOCOL.

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.plan import Plan, Reservation
 from ..model.sockets import ANY_V4, Socket
 from ..model.wording import listed
@@ -78,7 +78,7 @@ class MapTables:
     def tables(self, columns: list[Column]) -> list[MapTable]:
         # Several narrow tables, each with only its own ports, keep the page linear in size and fit on paper.
         # What every node runs shares few ports with the groups, so it has a table of its own.
-        apart = int(bool(columns) and columns[0].group.nodes == self._plan.fleet.all > 0)
+        apart = int(bool(columns) and columns[0].group.nodes == self._plan.fleet.all != NO_NODES)
         starts = sorted({0, *range(apart, len(columns), FEW_GROUPS), len(columns)})
         return [self._table(columns[start:end]) for start, end in pairwise(starts)]
 
@@ -99,7 +99,9 @@ class MapTables:
                 PortRow(port, protocol, before, [n for first, last, n in ranges if first <= port <= last], cells)
             )
         reserved = [
-            self._reserved_text(tuple(held for held in self._reserved_on if held & group.nodes == group.nodes > 0))
+            self._reserved_text(
+                tuple(held for held in self._reserved_on if held & group.nodes == group.nodes != NO_NODES)
+            )
             for group in groups
         ]
         return MapTable(groups, rows, [heading for _, heading in ahead], reserved)

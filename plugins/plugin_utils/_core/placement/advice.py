@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import identity_of
 from ..model.sockets import Claim
 from ..model.wording import counted, listed
@@ -58,7 +58,7 @@ def last_place(workloads: Sequence[Workload]) -> str:
 
 def shared_nodes(sets: Iterable[NodeSet]) -> NodeSet:
     """Returns the nodes that are in two of the sets or more."""
-    seen = shared = 0
+    seen = shared = NO_NODES
     for nodes in sets:
         shared |= seen & nodes
         seen |= nodes

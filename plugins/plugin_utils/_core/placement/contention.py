@@ -89,7 +89,7 @@ class Contention:
     def beside(self, position: int, among: int) -> int:
         """Returns the other workloads that have a pod on a node with one of this one's pods now."""
         nodes = self.workloads[position].running_on
-        return nodes and among & ~(1 << position) & self._running.of(nodes)
+        return among & ~(1 << position) & self._running.of(nodes) if nodes and among else 0
 
     @cached_property
     def eligible(self) -> Overlaps:

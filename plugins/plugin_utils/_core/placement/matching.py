@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from .masks import Overlaps, first, members
 
 
@@ -23,8 +23,8 @@ class Matching:
 
     def __init__(self, wants: Sequence[PodGroup]) -> None:
         self._wants = wants
-        self._taken = [0] * len(wants)
-        self._used = 0
+        self._taken = [NO_NODES] * len(wants)
+        self._used = NO_NODES
         # Positions of the wants that together need more nodes than they have between them.
         self.overfull = 0
         for position in sorted(range(len(wants)), key=lambda position: wants[position].nodes.bit_count()):
@@ -54,7 +54,7 @@ class Matching:
         offers = [self._taken[giver] & self._wants[taker].nodes for taker, giver in pairwise(chain)]
         offers.append(self._wants[chain[-1]].nodes & ~self._used)
         count = min(most, *(offer.bit_count() for offer in offers))
-        given = 0
+        given = NO_NODES
         for position, offer in zip(chain, offers, strict=True):
             received = first(offer, count)
             self._taken[position] = self._taken[position] & ~given | received

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..model.existing import Existing
 from ..model.labels import Selector, equalities
 from ..model.namespaces import Namespaces
-from ..model.nodes import Fleet, NodeSet, Taint
+from ..model.nodes import NO_NODES, Fleet, NodeSet, Taint
 from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
 from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
@@ -114,7 +114,7 @@ class Placer:
             own = text_labels(mapping(pod, "nodeSelector"))
             asked, imposed = alternatives(pod, own), equalities(added.labels)
             wanted = nodes_matching(asked, self.fleet)
-            allowed = select(imposed, self.fleet) if added.readable else 0
+            allowed = select(imposed, self.fleet) if added.readable else NO_NODES
             barred = self.barred(self._admitted(workload), daemon=workload.replicas is None)
             nodes = wanted & allowed & ~union(barred.values())
             terms = tuple(term + imposed for term in asked)
@@ -155,7 +155,7 @@ class Placer:
         for taints, nodes in self.fleet.by_taints.items():
             for taint in taints:
                 if taint.effect != "PreferNoSchedule":
-                    found[taint] = found.get(taint, 0) | nodes
+                    found[taint] = found.get(taint, NO_NODES) | nodes
         return dict(sorted(found.items()))
 
     def _admitted(self, workload: Workload) -> Obj:

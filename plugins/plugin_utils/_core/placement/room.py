@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.sockets import ANY_V4
 from .contention import Contention, PortId
 from .masks import components, first, members, union
@@ -78,7 +78,7 @@ class Room:
     def may_lack_room(self, position: int, extra: int = 0) -> bool:
         """Tells whether its pods, and `extra` more, fail to fit after its rivals have taken all that they can."""
         free, pods, _ = self.demands[position]
-        lost, exposed, by_node = 0, 0, self._exclusive[position] & self._waiting
+        lost, exposed, by_node = 0, NO_NODES, self._exclusive[position] & self._waiting
         for key, rivals in self._by_domain[position].items():
             by_node &= -1 if self._topology.outside(key, free) else ~rivals
             for rival in members(rivals & self._waiting):
@@ -118,7 +118,7 @@ class Room:
     def reach(self, position: int) -> NodeSet:
         """Returns where its pods are, or may yet land."""
         free, pods, _ = self.demands[position]
-        return self.fixed[position] | (free if pods else 0) if self.fixed[position] else self._nodes(position)
+        return self.fixed[position] | (free if pods else NO_NODES) if self.fixed[position] else self._nodes(position)
 
     def _nodes(self, position: int) -> NodeSet:
         return self.contention.workloads[position].nodes
@@ -144,7 +144,7 @@ class Room:
         closed = self._held((self._exclusive[position] | (NODE in keys) << position) & self._running)
         for key, rivals in self._by_domain[position].items():
             closed |= self._topology.shadow(key, self._held(rivals & self._running))
-        filled = union(self._topology.shadow(key, own) for key in keys) if own else 0
+        filled = union(self._topology.shadow(key, own) for key in keys) if own else NO_NODES
         closed |= filled
         free, pods = workload.nodes & ~closed, pods_waiting(workload) if own else workload.wanted_pods
         # Pods that could not be placed even without the subjects are no fault of this group's.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
-from ..model.nodes import split_alike
+from ..model.nodes import NodeSet, split_alike
 from .masks import members, union
 from .matching import Matching, PodGroup
 
@@ -56,7 +56,7 @@ def _can_be_met(wants: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
     It decides how many nodes of each class go to each largest set of groups that can share a node.
     """
     sets = [want.nodes for want in wants]
-    classes = sorted(split_alike(union(sets), sets), key=int.bit_count)
+    classes = sorted(split_alike(union(sets), sets), key=NodeSet.bit_count)
     friends = [~(others | 1 << position) for position, others in enumerate(rivals)]
     choices: list[list[int]] = []
     for nodes in classes:

@@ -7,28 +7,28 @@ from functools import cache
 from typing import Protocol
 
 from ..model.labels import Requirement, Selector, equalities, expressions, satisfiable
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import Obj, dig, entries
-from .masks import union
+from .masks import Mask, union
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 # Stands for the node's name among its labels. No label has a space in its key.
 NODE_NAME = "node name"
 
 
-class Labelled(Protocol):
+class Labelled(Protocol[Mask]):
     """Things that a label selector picks from: nodes, or pods."""
 
-    all: int
+    all: Mask
 
     def label_values(self, key: str) -> Iterable[str]:
         """Returns the values that the label has."""
 
-    def labelled(self, key: str, value: str | None = None) -> int:
+    def labelled(self, key: str, value: str | None = None) -> Mask:
         """Returns the members that have the label, with this value if one is given."""
 
 
-def select(selector: Selector, among: Labelled) -> int:
+def select(selector: Selector, among: Labelled[Mask]) -> Mask:
     """Returns the members that a label selector matches."""
     found = among.all
     for requirement in selector:
@@ -67,7 +67,7 @@ def alternatives(pod: Obj, node_selector: Mapping[str, str]) -> tuple[Selector, 
 
 
 def nodes_matching(terms: Iterable[Selector], fleet: Fleet) -> NodeSet:
-    found = 0
+    found = NO_NODES
     for term in terms:
         nodes = select(tuple(requirement for requirement in term if requirement.key != NODE_NAME), fleet)
         for key, operator, names in term:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from .masks import union
 
 # The topology key whose domains are single nodes. Host ports use it too.
@@ -24,7 +24,7 @@ class Topology:
 
     def outside(self, key: str, nodes: NodeSet) -> NodeSet:
         """Returns the nodes that lack the label. Anti-affinity keeps nothing apart there."""
-        return 0 if key == NODE else nodes & ~self._fleet.labelled(key)
+        return NO_NODES if key == NODE else nodes & ~self._fleet.labelled(key)
 
     def domains(self, key: str, nodes: NodeSet) -> list[NodeSet]:
         """Returns the whole domains that these nodes are in. Not for NODE."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..inventory.wanted import Wanted
 from ..model.findings import Finding
+from ..model.nodes import NO_NODES
 from ..model.plan import Plan
 from ..model.wording import counted, listed
 from ..model.workload import Workload
@@ -51,7 +52,7 @@ def waiting_pods(plan: Plan, placer: Placer) -> Iterator[Finding]:
     serving = {workload.key: workload.running_on & ~unready for workload in plan.running}
     for workload in plan.workloads:
         closed = workload.nodes & closed_to(workload.pod, fleet, workload.replicas is None)
-        if awaited := closed & ~serving.get(workload.key, 0):
+        if awaited := closed & ~serving.get(workload.key, NO_NODES):
             room = placer.topology.capacity(placer.keys_apart(workload), workload.nodes & ~awaited)
             if room is not None and room < workload.wanted_pods:
                 pods = f"{workload.wanted_pods - room} of its {counted(workload.wanted_pods, 'pod')}"

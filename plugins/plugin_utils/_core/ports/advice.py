@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable, Sequence
 
 from ..ingress_controller.pods import port_patch
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
@@ -30,7 +31,7 @@ class MoveAdvice:
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles
         self._offered: dict[tuple[str, int, str], int | None] = {}
-        self._offered_on: dict[tuple[int, str], int] = {}
+        self._offered_on: dict[tuple[int, str], NodeSet] = {}
         self._cursors: dict[Hashable, int] = {}
 
     def how_to_move(self, workload: Workload, claim: Claim) -> str:
@@ -87,12 +88,12 @@ class MoveAdvice:
                 free = socket._replace(port=numbers[position])
                 if not (
                     free.port < _FIRST_UNPRIVILEGED
-                    or self._offered_on.get(free[:2], 0) & nodes
+                    or self._offered_on.get(free[:2], NO_NODES) & nodes
                     or (strictly and self._obstacles.is_ephemeral(workload, free.port))
                     or self._ledger.is_taken_near(workload, free)
                     or self._obstacles.discourages(workload, free)
                 ):
-                    self._offered_on[free[:2]] = self._offered_on.get(free[:2], 0) | nodes
+                    self._offered_on[free[:2]] = self._offered_on.get(free[:2], NO_NODES) | nodes
                     return free.port
         return None
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..model.existing import Existing
 from ..model.labels import equalities, matches, satisfiable
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.plan import Reservation
 from ..model.release import Release, parse_release
 from ..model.services import core_services, service_ports
@@ -59,7 +59,7 @@ class Registry:
         ]
         self._service_nodes: dict[tuple[int, str], NodeSet] = {}
         for taken in service_ports(core_services(existing.all("Service")), fleet):
-            self._service_nodes[taken.socket[:2]] = self._service_nodes.get(taken.socket[:2], 0) | taken.nodes
+            self._service_nodes[taken.socket[:2]] = self._service_nodes.get(taken.socket[:2], NO_NODES) | taken.nodes
         self._node_sets: dict[object, NodeSet] = {}
         self._index: dict[int, list[Entry]] = {}
         for entry in self._entries:
@@ -79,7 +79,7 @@ class Registry:
 
         A doubtful entry is reason enough, and so is a Service.
         """
-        if self._service_nodes.get(socket[:2], 0) & workload.nodes:
+        if self._service_nodes.get(socket[:2], NO_NODES) & workload.nodes:
             return True
         return bool(self._entries_at(socket.port, socket.protocol) and self.holds(workload, socket))
 
@@ -111,21 +111,21 @@ class Registry:
             return Hold(entry, nodes, self._doubt_of(entry)) if nodes else None
         certain = _selects(workload, entry)
         doubt = entry.doubt or ("" if certain else "with no node list, they may never meet")
-        return None if certain is False else Hold(entry, 0, doubt)
+        return None if certain is False else Hold(entry, NO_NODES, doubt)
 
     def _gives_way(self, hold: Hold, own: list[Entry]) -> bool:
         """Tells whether an entry yields to one of the workload's own.
 
         A port may have several owners, such as two network plugins. Each yields to the others' own entries.
         """
-        covered = 0
+        covered = NO_NODES
         for entry in own:
             if _is_routers(entry):
                 continue
             if hold.doubt or not (entry.where or hold.entry.where):
                 return True
             if entry.where and hold.entry.where:
-                covered |= self._nodes_of(entry) if self.fleet else -1
+                covered |= self._nodes_of(entry) if self.fleet else ~NO_NODES
         return bool(covered) and not hold.nodes & ~covered
 
     def _nodes_of(self, entry: Entry) -> NodeSet:
@@ -135,12 +135,12 @@ class Registry:
             for role in set(entry.nodes) - (set(self.fleet.names(nodes)) - {ALL, *_ROLE_LABELS}):
                 nodes |= self._with_role(role)
             if entry.selector:
-                nodes &= self.fleet.partition(lambda node: matches(entry.selector, node.labels)).get(True, 0)
+                nodes &= self.fleet.partition(lambda node: matches(entry.selector, node.labels)).get(True, NO_NODES)
             self._node_sets[key] = nodes
         return self._node_sets[key]
 
     def _labelled(self, role: str) -> NodeSet:
-        nodes = self.fleet.labelled("region", "infra") if role in (ROUTER, "infra") else 0
+        nodes = self.fleet.labelled("region", "infra") if role in (ROUTER, "infra") else NO_NODES
         for label in _ROLE_LABELS.get(role, (role,)):
             nodes |= self.fleet.labelled(_ROLE_PREFIX + label)
         return nodes
