@@ -3,7 +3,7 @@
 from typing import Any, Dict, Mapping
 
 from . import _firewalld, _iptables, _nftables
-from ._firewall_rules import Request, parse_rules
+from ._firewall_rules import FirewallRequest, parse_rules
 from ._machine import HostError, Machine, Mode, checked_owner
 
 ARGUMENTS = {
@@ -25,7 +25,7 @@ ARGUMENTS = {
 
 def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
     """Makes the owner's openings those that are asked for, and returns the module's result."""
-    request = Request(
+    request = FirewallRequest(
         checked_owner(arguments["owner"]), parse_rules(arguments["rules"]), arguments["prune"], mode.check
     )
     # To anyone else, a firewall that refuses to answer would look like none.

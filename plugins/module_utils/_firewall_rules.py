@@ -17,14 +17,14 @@ class Opening(NamedTuple):
         return not self.source or (":" in self.source) == (version == 6)
 
 
-class Request(NamedTuple):
+class FirewallRequest(NamedTuple):
     owner: str
     openings: Sequence[Opening]
     prune: bool
     check: bool
 
 
-class Change(NamedTuple):
+class RuleChange(NamedTuple):
     """berth's rules in one place, such as the running firewall or its saved form."""
 
     place: str

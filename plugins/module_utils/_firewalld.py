@@ -7,7 +7,7 @@ a reload, which drops other people's runtime rules; plain ports merge with other
 import json
 from typing import Dict, List, NamedTuple, Optional, Sequence, Set
 
-from ._firewall_rules import Change, Opening, Request
+from ._firewall_rules import FirewallRequest, Opening, RuleChange
 from ._machine import HostError, Machine
 from ._port_ranges import format_range
 
@@ -32,7 +32,7 @@ class Zone(NamedTuple):
 
 
 # The owners of each rule that berth added. The last to leave removes it.
-Ledger = Dict[Item, Set[str]]
+RuleOwners = Dict[Item, Set[str]]
 
 
 def is_running(machine: Machine) -> bool:
@@ -42,7 +42,9 @@ def is_running(machine: Machine) -> bool:
     return status == 0
 
 
-def converge(machine: Machine, request: Request, running: bool, zone_names: Optional[Sequence[str]]) -> List[Change]:
+def converge(
+    machine: Machine, request: FirewallRequest, running: bool, zone_names: Optional[Sequence[str]]
+) -> List[RuleChange]:
     """Brings the owner's rules in firewalld to what is asked for.
 
     With firewalld stopped, only takes rules out of its permanent configuration.
@@ -86,7 +88,7 @@ def converge(machine: Machine, request: Request, running: bool, zone_names: Opti
             _store(machine, ledger)
     before = [_line(item, item in present) for item in sorted(mine)]
     after = [_line(item, item in present or item in add) for item in sorted((mine | claimed) - dropped)]
-    return [Change("firewalld", before, after)]
+    return [RuleChange("firewalld", before, after)]
 
 
 def parse_zones(text: str) -> Dict[str, Zone]:
@@ -139,7 +141,7 @@ def _apply(machine: Machine, commands: Dict[str, List[str]], option: str, items:
             machine.run([*commands[layer], "--zone=" + zone, *options[at : at + _RULES_PER_COMMAND]])
 
 
-def _load(machine: Machine) -> Ledger:
+def _load(machine: Machine) -> RuleOwners:
     try:
         rows = json.loads(machine.read(LEDGER) or "[]")
         return {Item(row["layer"], row["zone"], row["rule"]): set(row["owners"]) for row in rows}
@@ -148,7 +150,7 @@ def _load(machine: Machine) -> Ledger:
         raise HostError(f"{cause}; restore it, or remove it and berth will treat its old rules as yours") from None
 
 
-def _store(machine: Machine, ledger: Ledger) -> None:
+def _store(machine: Machine, ledger: RuleOwners) -> None:
     rows = [json.dumps(dict(item._asdict(), owners=sorted(ledger[item]))) for item in sorted(ledger) if ledger[item]]
     if rows:
         machine.write(LEDGER, "[\n" + ",\n".join(rows) + "\n]\n")

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import List, NamedTuple, Optional, Sequence, Set, Tuple
 
-from ._firewall_rules import Change, Opening, Request
+from ._firewall_rules import FirewallRequest, Opening, RuleChange
 from ._iptables_table import PLUGIN, Rule, Table, is_closed
 from ._machine import NOT_INSTALLED, HostError, Machine
 from ._port_ranges import format_range
@@ -28,7 +28,7 @@ class _Edit(NamedTuple):
     jump: Optional[str]  # to put into INPUT
     jump_before: Optional[Rule]  # None: at the end
     needs_chain: bool
-    change: Change
+    change: RuleChange
 
 
 def chain_of(owner: str) -> str:
@@ -39,13 +39,13 @@ def chain_of(owner: str) -> str:
 
 class Converged(NamedTuple):
     filters: bool
-    changes: List[Change]
+    changes: List[RuleChange]
     warnings: List[str]
     managed: Set[int]  # the IP versions whose filter table iptables could read
     native: List[str]  # the commands that refused a table written for nftables
 
 
-def converge(machine: Machine, request: Request, may_open: bool) -> Converged:
+def converge(machine: Machine, request: FirewallRequest, may_open: bool) -> Converged:
     """Opens the ports where iptables filters. Where it does not, rules are only taken out."""
     active, done = False, Converged(False, [], [], set(), [])
     for version, command in _COMMANDS.items():
@@ -112,7 +112,7 @@ def _closed_by_guards(table: Table, command: str, openings: Sequence[Opening]) -
     return warnings
 
 
-def _plan(table: Table, place: str, request: Request, version: int, opens: bool) -> _Edit:
+def _plan(table: Table, place: str, request: FirewallRequest, version: int, opens: bool) -> _Edit:
     chain = chain_of(request.owner)
     opens = opens and not table.unreached_guard()
     mark = f"berth_{request.owner}"
@@ -141,7 +141,7 @@ def _plan(table: Table, place: str, request: Request, version: int, opens: bool)
     fault = " (too late)" if shadowed else " (too early)" if overtakes else ""
     frame_before = ["-N " + chain] * table.declares(chain) + [jump + fault] * len(jumps)
     frame_after = ["-N " + chain, jump] if insert else frame_before if needs_chain else []
-    change = Change(place, frame_before + have, frame_after + after)
+    change = RuleChange(place, frame_before + have, frame_after + after)
     return _Edit(remove, add, jump if insert else None, denial, needs_chain, change)
 
 
@@ -171,7 +171,9 @@ def _commands(table: Table, edit: _Edit, chain: str) -> List[str]:
     return commands
 
 
-def edit_saved(text: str, path: str, request: Request, version: int, opens: bool) -> Optional[Tuple[str, Change]]:
+def edit_saved(
+    text: str, path: str, request: FirewallRequest, version: int, opens: bool
+) -> Optional[Tuple[str, RuleChange]]:
     """Returns the file with berth's lines changed and every other line as it was. None when it has no filter table."""
     found = re.search(r"(?ms)^\*filter[ \t\r]*\n(.*?)^COMMIT", text)
     if not found:

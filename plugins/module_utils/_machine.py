@@ -74,7 +74,7 @@ class Machine:
         self.run(["rm", "-f", path, path + ".berth-new"])
 
 
-Task = Callable[[Machine, Mapping[str, Any], Mode], Dict[str, Any]]
+HostTask = Callable[[Machine, Mapping[str, Any], Mode], Dict[str, Any]]
 
 
 def encode(text: str) -> bytes:
@@ -88,7 +88,7 @@ def local_shell(script: str, data: str) -> Tuple[int, str]:
     return done.returncode, done.stdout.decode("utf-8", "surrogateescape")
 
 
-def run_here(task: Task, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
+def run_here(task: HostTask, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
     """Runs a task on this host, under a lock that keeps two runs apart."""
     # Runs for two inventories take turns. Locking a folder leaves no file behind.
     lock = os.open("/etc", os.O_RDONLY)

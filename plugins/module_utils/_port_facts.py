@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Sequence, Tuple
 from ._port_ranges import as_ranges, parse_ports
 from ._socket_diag import inspect
 from ._socket_owners import Owner, Reader, owner_of, socket_holders
-from ._socket_table import TABLES, Entry, address_text, parse_tables, role_finder
+from ._socket_table import TABLES, SocketEntry, address_text, parse_tables, role_finder
 from ._socket_table import Unreadable as Unreadable
 
 ARGUMENTS = {"compact": {"type": "bool", "default": False}}
@@ -27,14 +27,14 @@ _Likeness = Tuple[str, Tuple[int, ...], object]  # role, processes, and what els
 
 class HostReading(NamedTuple):
     read: Reader
-    entries: Sequence[Entry]
+    entries: Sequence[SocketEntry]
     v6only: Mapping[str, bool]  # by inode
     pids: Mapping[str, Sequence[int]]  # by inode
     is_root: bool
     denied: bool  # some process could not be read
 
 
-def read_entries(read: Reader, byte_order: str) -> List[Entry]:
+def read_entries(read: Reader, byte_order: str) -> List[SocketEntry]:
     tables = {name: read("/proc/net/" + name) for name in TABLES}
     for path, text in (
         ("/proc/net/tcp", tables["tcp"]),
@@ -91,13 +91,13 @@ def _sockets(reading: HostReading, source_ports: Sequence[int], compact: bool) -
     return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
 
 
-def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[Entry]]:
+def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[SocketEntry]]:
     """Groups the sockets that are reported as one.
 
     Connections that differ only in the client's end belong together. Every other socket stands alone.
     """
     role_of = role_finder(reading.entries, source_ports)
-    groups: Dict[_Likeness, List[Entry]] = {}
+    groups: Dict[_Likeness, List[SocketEntry]] = {}
     for entry in reading.entries:
         role = role_of(entry)
         if compact and role in ("accepted", "closing"):
@@ -112,7 +112,7 @@ def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) ->
     return groups
 
 
-def _socket(entries: Sequence[Entry], role: str, owner: Owner, v6only: Mapping[str, bool]) -> Dict[str, Any]:
+def _socket(entries: Sequence[SocketEntry], role: str, owner: Owner, v6only: Mapping[str, bool]) -> Dict[str, Any]:
     entry, *others = entries
     item: Dict[str, Any] = {
         "protocol": entry.protocol,
@@ -138,7 +138,7 @@ def _socket(entries: Sequence[Entry], role: str, owner: Owner, v6only: Mapping[s
     return item
 
 
-def _peer(entry: Entry) -> str:
+def _peer(entry: SocketEntry) -> str:
     address = f"[{entry.peer_address}]" if ":" in entry.peer_address else entry.peer_address
     return f"{address}:{entry.peer_port}"
 

@@ -4,10 +4,10 @@ from typing import Any, Mapping
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ._machine import HostError, Mode, Task, run_here
+from ._machine import HostError, HostTask, Mode, run_here
 
 
-def run_module(specification: Mapping[str, Any], task: Task) -> None:
+def run_module(specification: Mapping[str, Any], task: HostTask) -> None:
     module = AnsibleModule(argument_spec=specification, supports_check_mode=True)
     try:
         result = run_here(task, module.params, Mode(module.check_mode, module._diff))

@@ -51,7 +51,7 @@ _BLOCK_TITLE = f"# berth: repeats {FILE}, because `sysctl --system` reads this f
 _BLOCK = re.compile(re.escape(_BLOCK_TITLE) + "(?:" + re.escape(KEY) + r" = .*\n?)?")
 
 
-class Record(NamedTuple):
+class ReservedPorts(NamedTuple):
     owners: Dict[str, Set[int]]
     found: Set[int]  # reserved in the running kernel before any owner asked, so never released
 
@@ -59,11 +59,11 @@ class Record(NamedTuple):
     def ports(self) -> Set[int]:
         return {port for ports in self.owners.values() for port in ports}
 
-    def with_ports(self, owner: str, ports: Set[int], runtime: Set[int]) -> "Record":
+    def with_ports(self, owner: str, ports: Set[int], runtime: Set[int]) -> "ReservedPorts":
         """Returns the record with these as the owner's ports."""
         owners = {name: held for name, held in {**self.owners, owner: ports}.items() if held}
         found = self.found | (ports - self.ports) & runtime
-        return Record(owners, found & Record(owners, found).ports)
+        return ReservedPorts(owners, found & ReservedPorts(owners, found).ports)
 
 
 class Configured(NamedTuple):
@@ -166,15 +166,15 @@ def _overriders(configured: Configured) -> List[str]:
     ]
 
 
-def _parse(text: str) -> Record:
+def _parse(text: str) -> ReservedPorts:
     try:
         owners = {name: parse_ports(ports) for name, ports in re.findall(r"(?m)^# owner (\S+): (.*)$", text)}
-        return Record(owners, parse_ports(",".join(re.findall(r"(?m)^# reserved before: (.*)$", text))))
+        return ReservedPorts(owners, parse_ports(",".join(re.findall(r"(?m)^# reserved before: (.*)$", text))))
     except ValueError as error:
         raise HostError(f"{FILE}: {error}; correct that line or remove the file") from None
 
 
-def _render(record: Record, theirs: Optional[Set[int]]) -> str:
+def _render(record: ReservedPorts, theirs: Optional[Set[int]]) -> str:
     """Returns the text of the sysctl file. It sets the key only when it is given the ports of others to repeat."""
     if not record.owners:
         return ""

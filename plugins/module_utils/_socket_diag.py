@@ -4,7 +4,7 @@ import socket
 import struct
 from typing import Dict, Iterator, List, Tuple
 
-from ._socket_table import Entry, address_text
+from ._socket_table import SocketEntry, address_text
 
 # linux/sock_diag.h and linux/inet_diag.h
 _NETLINK_SOCK_DIAG = 4
@@ -16,7 +16,7 @@ _HEADER = struct.Struct("=IHHII")
 _MESSAGE_SIZE = 72
 
 
-def inspect() -> Tuple[List[Entry], Dict[str, bool]]:
+def inspect() -> Tuple[List[SocketEntry], Dict[str, bool]]:
     """Returns the bound TCP sockets, and IPV6_V6ONLY by inode. Both are empty where the kernel will not say."""
     bound, v6only = [], {}
     for family, protocol, states in (
@@ -32,7 +32,7 @@ def inspect() -> Tuple[List[Entry], Dict[str, bool]]:
             if protocol == socket.IPPROTO_TCP and message[1] != _LISTEN:
                 address = address_text(message[8 : 12 if family == socket.AF_INET else 24])
                 bound.append(
-                    Entry("TCP", address, int.from_bytes(message[4:6], "big"), "BOUND", "", 0, uid, str(inode))
+                    SocketEntry("TCP", address, int.from_bytes(message[4:6], "big"), "BOUND", "", 0, uid, str(inode))
                 )
     return bound, v6only
 

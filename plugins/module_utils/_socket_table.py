@@ -38,7 +38,7 @@ class Unreadable(Exception):
     """The host shows no usable socket table, which must not pass for a host without sockets."""
 
 
-class Entry(NamedTuple):
+class SocketEntry(NamedTuple):
     protocol: str
     address: str
     port: int
@@ -68,10 +68,10 @@ class _Addresses(Dict[str, str]):
         return self[text]
 
 
-def parse_tables(tables: Mapping[str, str], byte_order: str) -> List[Entry]:
+def parse_tables(tables: Mapping[str, str], byte_order: str) -> List[SocketEntry]:
     """Parses the kernel's socket tables. `tables` holds the text of each of TABLES that the host has."""
     addresses = _Addresses(byte_order)
-    found: List[Entry] = []
+    found: List[SocketEntry] = []
     for name, entries in (
         ("tcp", _inet(tables.get("tcp", ""), "TCP", _TCP_STATES, addresses)),
         ("tcp6", _inet(tables.get("tcp6", ""), "TCP", _TCP_STATES, addresses)),
@@ -87,10 +87,10 @@ def parse_tables(tables: Mapping[str, str], byte_order: str) -> List[Entry]:
     return list(dict.fromkeys(found))
 
 
-def _inet(text: str, protocol: str, states: Mapping[str, str], addresses: _Addresses) -> Iterator[Entry]:
+def _inet(text: str, protocol: str, states: Mapping[str, str], addresses: _Addresses) -> Iterator[SocketEntry]:
     for line in text.splitlines()[1:]:
         _, local, peer, state, _, _, _, uid, _, inode, _ = line.split(None, 10)
-        yield Entry(
+        yield SocketEntry(
             protocol,
             addresses[local[:-5]],
             int(local[-4:], 16),
@@ -102,7 +102,7 @@ def _inet(text: str, protocol: str, states: Mapping[str, str], addresses: _Addre
         )
 
 
-def _sctp(endpoints: str, associations: str) -> Iterator[Entry]:
+def _sctp(endpoints: str, associations: str) -> Iterator[SocketEntry]:
     """Parses the SCTP tables, with one entry for each local address, since a socket may have several."""
     associated = set()
     for line in associations.splitlines()[1:]:
@@ -113,21 +113,23 @@ def _sctp(endpoints: str, associations: str) -> Iterator[Entry]:
         state = _SCTP_STATES.get(fields[4], "SHUTDOWN")
         associated.add(fields[10])
         for address in map(_sctp_address, fields[13:arrow]):
-            yield Entry("SCTP", address, int(fields[11]), state, peer, int(fields[12]), int(fields[9]), fields[10])
+            yield SocketEntry(
+                "SCTP", address, int(fields[11]), state, peer, int(fields[12]), int(fields[9]), fields[10]
+            )
     for line in endpoints.splitlines()[1:]:
         fields = line.split()
         listening = fields[3] == "10"
         if listening or fields[7] not in associated:
             state = "LISTEN" if listening else "BOUND"
             for address in map(_sctp_address, fields[8:]):
-                yield Entry("SCTP", address, int(fields[5]), state, "", 0, int(fields[6]), fields[7])
+                yield SocketEntry("SCTP", address, int(fields[5]), state, "", 0, int(fields[6]), fields[7])
 
 
 def _sctp_address(text: str) -> str:
     return address_text(socket.inet_pton(socket.AF_INET6 if ":" in text else socket.AF_INET, text.lstrip("*")))
 
 
-def role_finder(entries: Sequence[Entry], source_ports: Sequence[int]) -> Callable[[Entry], str]:
+def role_finder(entries: Sequence[SocketEntry], source_ports: Sequence[int]) -> Callable[[SocketEntry], str]:
     """Returns a function that tells a socket's role: listener, bound, outgoing, accepted or closing.
 
     The kernel does not say which end connected.
@@ -143,7 +145,7 @@ def role_finder(entries: Sequence[Entry], source_ports: Sequence[int]) -> Callab
         bound = listening.get((protocol, port), ())
         return address in bound or "::" in bound or ("0.0.0.0" in bound and ":" not in address)
 
-    def role(entry: Entry) -> str:
+    def role(entry: SocketEntry) -> str:
         protocol, address, port, state, peer_address, peer_port, _, inode = entry
         if state in _ROLES:
             return _ROLES[state]

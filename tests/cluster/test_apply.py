@@ -180,7 +180,7 @@ def test_prune_and_uninstall_spare_others(site):
 def test_dead_holder_and_moved_cluster(site, monkeypatch):
     monkeypatch.setattr(lock, "_DURATION", 1)
     plan, existing = site.plan(site.shard("a", 7001))
-    lock.Lock(site.api, 5, print)._acquire()  # never renewed
+    lock.ClusterLock(site.api, 5, print)._acquire()  # never renewed
     with pytest.raises(Stale):
         site.carry_out(install, plan, existing)
     assert site.install(site.shard("b", 7002)).changed
@@ -192,7 +192,7 @@ def test_dead_holder_and_moved_cluster(site, monkeypatch):
 def test_live_holder_keeps_the_lock(modern, monkeypatch):
     monkeypatch.setattr(lock, "_DURATION", 1)
     monkeypatch.setattr(lock, "_RENEWAL", 0.1)
-    with lock.Lock(modern.api, 5, print), pytest.raises(Refusal, match="still holds the lock"):
+    with lock.ClusterLock(modern.api, 5, print), pytest.raises(Refusal, match="still holds the lock"):
         modern.install(modern.shard("a", 7001), timeout=2)
     assert modern.names("services") == []
 

@@ -250,7 +250,7 @@ def test_a_run_whose_renewal_hangs_writes_only_while_it_holds_the_lock(login, mo
     monkeypatch.setattr(api._transport, "send", hang_in_the_background)
     write = ("POST", "/api/v1/namespaces/default/configmaps", {"metadata": {"generateName": "w-"}}, {"dryRun": "All"})
     try:
-        with lock.Lock(api, 30, print) as held:
+        with lock.ClusterLock(api, 30, print) as held:
             assert hanging.wait(10)
             if taken:
                 patch = json.dumps({"spec": {"holderIdentity": "other"}})

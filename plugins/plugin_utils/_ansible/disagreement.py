@@ -16,7 +16,7 @@ from .groups import MUST_AGREE, Groups, own_groups, regrouped
 from .variables import Evaluator
 
 
-class Difference(NamedTuple):
+class Disagreement(NamedTuple):
     names: list[str]
     ours: list[str]  # the groups that only the chosen host is in
     theirs: list[str]
@@ -36,11 +36,11 @@ class Comparison:
         self._source, self._raw_of, self._chosen, self._groups = source, raw_of, chosen, groups
         self._names = sorted(MUST_AGREE.difference(overridden))
 
-    def differences(self, hosts: Iterable[Any]) -> Iterator[Difference]:
+    def differences(self, hosts: Iterable[Any]) -> Iterator[Disagreement]:
         ours = own_groups(self._source)
         for theirs in dict.fromkeys(map(own_groups, hosts)):
             if theirs != ours and (names := self._differing(theirs)):
-                yield Difference(names, self._telling(ours - theirs), self._telling(theirs - ours))
+                yield Disagreement(names, self._telling(ours - theirs), self._telling(theirs - ours))
 
     def _differing(self, groups: Iterable[Any]) -> list[str]:
         try:
@@ -77,7 +77,7 @@ class Comparison:
                     yield Finding("input", "error", name, cause, fix)
 
 
-def undecided(difference: Difference) -> Finding:
+def undecided(difference: Disagreement) -> Finding:
     """Returns the error for variables in which the groups in play differ."""
     sides = [listed(names) or "the other hosts" for names in (difference.ours, difference.theirs)]
     cause = f"the groups in play differ in {listed(difference.names)}: {sides[0]} against {sides[1]}"
@@ -86,7 +86,7 @@ def undecided(difference: Difference) -> Finding:
     return Finding("input", "error", difference.names[0], cause, fix)
 
 
-def shared_prune(differences: Sequence[Difference]) -> Iterator[Finding]:
+def shared_prune(differences: Sequence[Disagreement]) -> Iterator[Finding]:
     """Reports groups that differ in their workloads alone, since each would prune the other's."""
     apart = {"berth_context", "berth_kubeconfig", "berth_cluster", "berth_inventory_id"}
     for difference in differences:

@@ -62,7 +62,7 @@ def check(
     keys = {key: list(options.pop(key)) for key in ("binds", "must_cover", "registered_as")}
     cluster = Cluster(**options)
     live = live or cluster.is_named
-    change = gating.Change(paths, _read_input, namespace or "", name or "", value_files, sets, keys)
+    change = gating.Proposal(paths, _read_input, namespace or "", name or "", value_files, sets, keys)
     with working("Checking", form):
         known = _baseline(baseline)
         plan = with_baseline(

@@ -27,7 +27,7 @@ from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
 from .lock import may_lock
 from .locked import locked
-from .options import Applied, NodesFirst, Options, Progress
+from .options import Applied, NodesFirst, Options, ProgressCallback
 from .preview import preview
 from .recorder import Recorder
 from .rollout import Rollout
@@ -56,7 +56,7 @@ def install(
     plan: Plan,
     existing: Existing,
     options: Options,
-    progress: Progress,
+    progress: ProgressCallback,
     on_accepted: Callable[[], object] = lambda: None,
 ) -> Applied:
     """Applies a plan to the cluster.

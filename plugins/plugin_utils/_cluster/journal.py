@@ -11,13 +11,13 @@ from .._core.lifecycle.masking import Masker
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, key_of
-from .options import Applied, Options, Progress
+from .options import Applied, Options, ProgressCallback
 
 
 class Journal:
     """Any thread may write to it. Only `flush` calls `progress`."""
 
-    def __init__(self, options: Options, mask: Masker, progress: Progress) -> None:
+    def __init__(self, options: Options, mask: Masker, progress: ProgressCallback) -> None:
         self.findings: list[Finding] = []
         self.unfinished: set[str] = set()
         self._with_diff = options.diff

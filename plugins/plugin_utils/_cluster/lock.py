@@ -15,7 +15,7 @@ from .._core.model.findings import Refusal
 from .._core.model.objects import Obj, dig, mapping, new_object
 from .client import Api, ApiError
 from .kubeconfig import cluster_refusal
-from .options import Progress
+from .options import ProgressCallback
 
 HOME = "kube-system"
 _NAME = "berth-lock"
@@ -42,8 +42,8 @@ def may_lock(api: Api) -> bool:
     return bool(dig(answer, "status", "allowed"))
 
 
-class Lock:
-    def __init__(self, api: Api, timeout: float, progress: Progress) -> None:
+class ClusterLock:
+    def __init__(self, api: Api, timeout: float, progress: ProgressCallback) -> None:
         self.waited = False
         self._api = api
         self._timeout = timeout
@@ -61,7 +61,7 @@ class Lock:
         self._ending = threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
-    def __enter__(self) -> Lock:
+    def __enter__(self) -> ClusterLock:
         try:
             self._acquire()
         except ApiError as error:

@@ -9,7 +9,7 @@ from .._core.inventory.settings import Settings
 from .._core.model.findings import Finding
 from .._core.model.record import Identity, Origin
 
-Progress = Callable[[str], None]
+ProgressCallback = Callable[[str], None]
 
 
 @dataclass(frozen=True)

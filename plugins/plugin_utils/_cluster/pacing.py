@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from .._core.lifecycle.changes import Change, Identity
+from .._core.lifecycle.changes import Change
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import progress_of
 from .._core.lifecycle.pace import can_start_first, changes_place, paced
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig
 from .._core.model.plan import Plan
+from .._core.model.record import Identity
 from .._core.placement.maintenance import closed_to
 from .client import ApiError
 from .maintenance import Awaited

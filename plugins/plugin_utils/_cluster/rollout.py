@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, Identity, in_tiers, tier_of
+from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, in_tiers, tier_of
 from .._core.lifecycle.deployment_configs import has_failed
 from .._core.lifecycle.diff import restarts_pods
 from .._core.lifecycle.groups import Group, Wave
@@ -16,6 +16,7 @@ from .._core.model.findings import Finding, Severity
 from .._core.model.marks import inventory_of
 from .._core.model.objects import Obj, describe, dig, identity_of, key_of
 from .._core.model.plan import Plan
+from .._core.model.record import Identity
 from .client import ApiError
 from .jobs import jobs_reported
 from .pacing import Pacing

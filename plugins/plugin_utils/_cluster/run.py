@@ -13,7 +13,7 @@ from .._core.model.objects import Obj
 from .client import Api
 from .journal import Journal
 from .maintenance import Maintenance
-from .options import Options, Progress
+from .options import Options, ProgressCallback
 from .writer import Writer
 
 _T = TypeVar("_T")
@@ -22,7 +22,7 @@ Task = Generator[bool, None, _T]
 
 
 class Run:
-    def __init__(self, api: Api, options: Options, progress: Progress, inventory: str) -> None:
+    def __init__(self, api: Api, options: Options, progress: ProgressCallback, inventory: str) -> None:
         self.api = api
         self.options = options
         self.inventory = inventory

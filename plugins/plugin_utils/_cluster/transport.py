@@ -29,7 +29,7 @@ _HANGS = 3  # times that one request may go unanswered by a server that says it 
 _FINAL = b"failed to create typed patch object"
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int
     body: bytes
     warnings: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Transport:
     def close(self) -> None:
         self._pool.clear()
 
-    def send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Answer:
+    def send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Response:
         data = None if body is None else _encoded(body)
         attempt, losses, hangs, renewed = 0, 0, 0, False
         while True:
@@ -81,7 +81,7 @@ class Transport:
             attempt += 1
             busy = response.status == 429 or (response.status >= 500 and _FINAL not in response.data)
             if not busy or attempt >= _ATTEMPTS:
-                return Answer(response.status, response.data, _warnings(response.headers.get("Warning", "")))
+                return Response(response.status, response.data, _warnings(response.headers.get("Warning", "")))
             asked = response.headers.get("Retry-After", "")
             time.sleep(min(int(asked), 10) if asked.isdigit() else 0.1 * 2**attempt)
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.lifecycle.changes import Identity, applied_digest, digest, stamped
+from .._core.lifecycle.changes import applied_digest, digest, stamped
 from .._core.lifecycle.groups import Group
 from .._core.lifecycle.health import progress_of
 from .._core.lifecycle.masking import decoded
@@ -16,12 +16,13 @@ from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.model import marks
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig, identity_of, name_of, namespace_of, new_object
+from .._core.model.record import Identity
 from .client import ApiError
 from .lock import HOME
 from .run import Run
 
 
-class Entry(NamedTuple):
+class UndoEntry(NamedTuple):
     before: Obj
     existed: bool  # if not, `before` only names the object
     target: str  # the digest that the change gives it
@@ -46,7 +47,7 @@ class Undo:
     def __init__(self, run: Run, group: Group, records: Sequence[Obj]) -> None:
         self._run, self._bundles = run, sorted(group.bundles)
         self.records = [record for record in records if bundles_of(record) & group.bundles]
-        self.entries: dict[Identity, Entry] = {}
+        self.entries: dict[Identity, UndoEntry] = {}
         live = {change.identity: change.live for change in group.changes}
         # A run that was killed after the rollout has not seen the new version settle.
         unproven = run.options.settle and not any(change.needed for change in group.changes)
@@ -57,7 +58,7 @@ class Undo:
         touched = [(change.wanted, change.live) for change in group.changes if change.needed]
         for wanted, before in [*touched, *(({}, old) for old in group.retired)]:
             name = before or new_object(wanted["apiVersion"], wanted["kind"], name_of(wanted), namespace_of(wanted))
-            entry = self.entries.get(identity_of(name)) or Entry(name, before is not None, "")
+            entry = self.entries.get(identity_of(name)) or UndoEntry(name, before is not None, "")
             self.entries[identity_of(name)] = entry._replace(target=applied_digest(wanted))
         for entry in self.entries.values():
             run.api.mask.learn(entry.before)
@@ -99,12 +100,12 @@ def _runs_pods(obj: Obj) -> bool:
     return obj["kind"] in LONG_RUNNING
 
 
-def _entries_of(record: Obj) -> list[Entry]:
+def _entries_of(record: Obj) -> list[UndoEntry]:
     try:
-        return [Entry(*entry) for entry in json.loads(zlib.decompress(decoded(dig(record, "data", "undo") or "")))]
+        return [UndoEntry(*entry) for entry in json.loads(zlib.decompress(decoded(dig(record, "data", "undo") or "")))]
     except (ValueError, TypeError, zlib.error):
         return []
 
 
-def _has_landed(entry: Entry, live: Obj | None) -> bool:
+def _has_landed(entry: UndoEntry, live: Obj | None) -> bool:
     return applied_digest(live) == entry.target and (not live or not _runs_pods(live) or progress_of(live).complete)

@@ -14,14 +14,14 @@ from .._core.model.wording import listed
 from .client import Api
 from .installed import read_installed
 from .locked import locked
-from .options import Applied, Options, Progress
+from .options import Applied, Options, ProgressCallback
 from .recorder import Recorder
 from .run import Run
 from .sweep import Sweep
 from .undo import bundles_of, is_record
 
 
-def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progress: Progress) -> Applied:
+def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progress: ProgressCallback) -> Applied:
     run = Run(api, options, progress, plan.inventory_id)
     found = read_installed(api, plan, existing, removing=True, reads_planned=False)
     # A Secret that the inventory has handed to another keeper stays.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from .._core.ingress_controller.progress import controller_progress, controller_trouble
 from .._core.lifecycle import health
-from .._core.lifecycle.changes import Identity
 from .._core.lifecycle.deployment_configs import config_trouble
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
@@ -26,6 +25,7 @@ from .._core.model.objects import (
     new_object,
     pod_template,
 )
+from .._core.model.record import Identity
 from .client import Api, ApiError
 from .maintenance import Awaited
 from .run import Run, Task

@@ -11,7 +11,7 @@ from typing import Any
 from .._cluster.client import Api
 from .._cluster.install import install as install_plan
 from .._cluster.kubeconfig import cluster_refusal
-from .._cluster.options import Applied, NodesFirst, Options, Progress, Stale
+from .._cluster.options import Applied, NodesFirst, Options, ProgressCallback, Stale
 from .._cluster.uninstall import uninstall as remove
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.mark_format import check_mark_format
@@ -33,7 +33,7 @@ _ATTEMPTS = 8
 
 
 def install(
-    workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress, *, nodes_ready: bool = True
+    workspace: Workspace, probes: Probes | None, diff: bool, progress: ProgressCallback, *, nodes_ready: bool = True
 ) -> Result:
     """Plans against the cluster, and applies the plan.
 
@@ -81,7 +81,7 @@ def install(
         return without_cluster(workspace, refusal)
 
 
-def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: Progress) -> Result:
+def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: ProgressCallback) -> Result:
     """Removes what the inventory installed."""
 
     def attempt(api: Api, site: Site) -> Result:

@@ -22,7 +22,7 @@ from .._core.model.plan import Plan
 from .._core.model.workload import Workload
 from .._core.output.plan_json import claim_data
 from .._core.planning.planner import make_plan
-from .._core.ports.lock import Lock, lock_from
+from .._core.ports.lock import PortLock, lock_from
 from .._core.reading import values
 from .._core.reading.fields import Fields
 from .._core.reading.files import Files, parse_documents
@@ -89,7 +89,7 @@ def least_scc(pod: Any, name: Any, namespace_annotations: Any = None, pod_annota
 
 
 def _plan(options: Mapping[str, Any], *, renders: bool = False) -> Plan:
-    lock = lock_from(options["lock"], "lock") if options.get("lock") else Lock()
+    lock = lock_from(options["lock"], "lock") if options.get("lock") else PortLock()
     variables = as_variables({name: value for name, value in options.items() if name != "lock"})
     wanted: Wanted = read_inventory(Given(variables, files=Files()), WAIVABLE)
     plan = make_plan(wanted, Site(wanted), lock.ports).plan

@@ -29,7 +29,7 @@ from .workspace import Workspace
 _PLAIN = "the manifests"
 
 
-class Change(NamedTuple):
+class Proposal(NamedTuple):
     """What is to be deployed."""
 
     paths: Sequence[str]  # `-` stands for standard input
@@ -41,7 +41,7 @@ class Change(NamedTuple):
     keys: Mapping[str, Any] = {}  # `binds`, `must_cover` and `registered_as`, as in an entry of the inventory
 
 
-def check(workspace: Workspace, change: Change, read_site: Callable[[Workspace], Site] | None) -> Plan:
+def check(workspace: Workspace, change: Proposal, read_site: Callable[[Workspace], Site] | None) -> Plan:
     """Judges manifests against a cluster or a snapshot.
 
     Make the workspace with `workloads=False`. `read_site` is for a live cluster, and may raise Refusal.
@@ -62,7 +62,7 @@ def check(workspace: Workspace, change: Change, read_site: Callable[[Workspace],
     return replace(plan, findings=tuple(_for_the_command_line(finding, plan, change) for finding in kept))
 
 
-def _operators(change: Change, files: Files, findings: list[Finding]) -> Iterator[Operator]:
+def _operators(change: Proposal, files: Files, findings: list[Finding]) -> Iterator[Operator]:
     """Yields an entry for each thing to be deployed.
 
     Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own.
@@ -108,7 +108,7 @@ def _objects_only(documents: Sequence[Document]) -> list[Document]:
     return [document for document in documents if is_object(document.data)]
 
 
-def _standard_input(change: Change, findings: list[Finding]) -> list[Document]:
+def _standard_input(change: Proposal, findings: list[Finding]) -> list[Document]:
     content = change.read_input(limits.MANIFEST_BYTES + 1)
     try:
         if len(content) > limits.MANIFEST_BYTES:
@@ -118,7 +118,7 @@ def _standard_input(change: Change, findings: list[Finding]) -> list[Document]:
         raise bad_input("", f"standard input {problem}", "Pipe in YAML or JSON.") from None
 
 
-def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Chart]:
+def _charts(names: Sequence[str], change: Proposal, files: Files) -> Iterator[Chart]:
     if (change.values or change.sets or change.release) and len(names) != 1:
         found = f"{counted(len(names), 'chart')}{f': {listed(names)}' if names else ''}"
         cause = f"values and a release's name are for one chart, and the paths hold {found}"
@@ -131,7 +131,7 @@ def _charts(names: Sequence[str], change: Change, files: Files) -> Iterator[Char
         yield Chart(path, name, release, change.namespace or "default", values, change.sets)
 
 
-def _for_the_command_line(finding: Finding, plan: Plan, change: Change) -> Finding:
+def _for_the_command_line(finding: Finding, plan: Plan, change: Proposal) -> Finding:
     """Rewords a finding for the command line: its place is a file and line, since there is no inventory entry
     to name.
     """

@@ -32,7 +32,7 @@ from .._core.planning.frontends import are_own_ports, with_frontends
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import Planned, make_plan
 from .._core.ports.binding import is_same, require_own_cluster, with_binding
-from .._core.ports.lock import Binding, Entry, Lock, parse_lock
+from .._core.ports.lock import Binding, LockEntry, PortLock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
 from .._core.render.destination_ca import VARIABLE as DESTINATION_CA
@@ -64,13 +64,13 @@ class Workspace:
         self._sources = sources
         self._is_in_awx = given.name not in ("", _file_names(sources))
         self._cluster: Binding | None = None
-        self._lock = Lock()
+        self._lock = PortLock()
         self.previous: Obj | None = None
         self._may_report = False
         try:
             self.previous = read_plan_json(self.folder.read(outputs.PLAN), str(self.folder.path / outputs.PLAN))
             self._may_report = True
-            self._lock = self._read_lock(wanted) if workloads else Lock()
+            self._lock = self._read_lock(wanted) if workloads else PortLock()
         except Refusal as refusal:
             findings.append(refusal.finding)
         self.wanted = wanted._replace(findings=tuple(findings), shards=tuple(map(self._as_last_planned, wanted.shards)))
@@ -98,7 +98,7 @@ class Workspace:
         return self._origin._replace(locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others)
 
     @property
-    def locked(self) -> Entry:
+    def locked(self) -> LockEntry:
         """This inventory's part of the lock."""
         return self._lock.entry(self._inventory)
 
@@ -177,10 +177,10 @@ class Workspace:
         manifest = self.folder.read(manifest_path(f"router/{shard.namespace}/{shard.name}"))
         return shard._replace(planned_unverified=bool(manifest) and DESTINATION_CA not in manifest)
 
-    def _read_lock(self, wanted: Wanted) -> Lock:
+    def _read_lock(self, wanted: Wanted) -> PortLock:
         path = self._lock_path
         if not os.path.exists(path):
-            return Lock()
+            return PortLock()
         try:
             lock = parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
         except FileProblem as problem:

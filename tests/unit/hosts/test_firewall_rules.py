@@ -1,7 +1,11 @@
 """Reading openings and rule sets. tests/cluster/test_hosts_firewall.py has the real firewalls."""
 
 import pytest
-from ansible_collections.berth.openshift.plugins.module_utils._firewall_rules import Opening, Request, parse_rules
+from ansible_collections.berth.openshift.plugins.module_utils._firewall_rules import (
+    FirewallRequest,
+    Opening,
+    parse_rules,
+)
 from ansible_collections.berth.openshift.plugins.module_utils._iptables import chain_of, edit_saved
 from ansible_collections.berth.openshift.plugins.module_utils._iptables_table import Table
 from ansible_collections.berth.openshift.plugins.module_utils._machine import HostError, checked_owner
@@ -47,7 +51,7 @@ def test_whether_iptables_is_a_firewall(lines, filters):
 
 def test_saved_rules_are_opened_ahead_of_the_reject_and_restored_to_the_byte():
     def saved(text, *openings):
-        return edit_saved(text, "rules.v4", Request("a", openings, True, False), 4, True)[0]
+        return edit_saved(text, "rules.v4", FirewallRequest("a", openings, True, False), 4, True)[0]
 
     http = Opening(80, 80, "tcp", "")
     opened = saved(SAVED, http)

@@ -3,7 +3,11 @@
 import pytest
 from ansible_collections.berth.openshift.plugins.module_utils import _port_facts
 from ansible_collections.berth.openshift.plugins.module_utils._socket_owners import Owner, owner_of, pod_uid_of
-from ansible_collections.berth.openshift.plugins.module_utils._socket_table import Entry, parse_tables, role_finder
+from ansible_collections.berth.openshift.plugins.module_utils._socket_table import (
+    SocketEntry,
+    parse_tables,
+    role_finder,
+)
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.reports import parse_report
 
 UID = "0a1b2c3d-1111-2222-3333-444455556666"
@@ -16,7 +20,7 @@ def table(*rows):
 
 
 def tcp(port, state="ESTABLISHED", peer=0, address="10.0.0.1", peer_address="10.0.0.2", inode="7"):
-    return Entry("TCP", address, port, state, peer_address, peer, 0, inode)
+    return SocketEntry("TCP", address, port, state, peer_address, peer, 0, inode)
 
 
 def facts(entries, compact=False, files=(), is_root=True, denied=False):
@@ -39,7 +43,7 @@ def facts(entries, compact=False, files=(), is_root=True, denied=False):
 def test_addresses(name, order, written, address):
     row = (f"{written}:0050 {written}:C15C", "01")
     assert parse_tables({name: table(row, row)}, order) == [
-        Entry("TCP", address, 80, "ESTABLISHED", address, 49500, 1001, "77")
+        SocketEntry("TCP", address, 80, "ESTABLISHED", address, 49500, 1001, "77")
     ]
 
 

@@ -107,7 +107,7 @@ def test_with_anti_affinity_by_zone_only_a_warning_is_ever_inexact():
 
 
 @pytest.mark.parametrize("with_nodes", [True, False])
-def test_rivalry_agrees_with_can_meet(with_nodes):
+def test_contention_agrees_with_can_meet(with_nodes):
     for seed in range(150):
         zone_of, workloads = random_case(seed, zones=seed % 2)
         known = [node(name, {} if zone == "z" else {"zone": zone}) for name, zone in zone_of.items()]
@@ -122,18 +122,18 @@ def test_rivalry_agrees_with_can_meet(with_nodes):
 def test_matching_places_as_many_as_halls_theorem_allows():
     rng = random.Random(1)
     for _ in range(400):
-        wants = [PodGroup(rng.getrandbits(12) & rng.getrandbits(12), rng.randint(0, 3)) for _ in range(6)]
+        groups = [PodGroup(rng.getrandbits(12) & rng.getrandbits(12), rng.randint(0, 3)) for _ in range(6)]
 
-        def lack(group):
+        def lack(subset):
             together = 0
-            for want in group:
-                together |= want.nodes
-            return sum(want.pods for want in group) - together.bit_count()
+            for group in subset:
+                together |= group.nodes
+            return sum(group.pods for group in subset) - together.bit_count()
 
-        worst = max(lack(group) for size in range(7) for group in combinations(wants, size))
-        matching = Matching(wants)
-        assert matching.placed == sum(want.pods for want in wants) - worst
-        assert lack([want for at, want in enumerate(wants) if matching.overfull >> at & 1]) == worst
+        worst = max(lack(subset) for size in range(7) for subset in combinations(groups, size))
+        matching = Matching(groups)
+        assert matching.placed == sum(group.pods for group in groups) - worst
+        assert lack([group for at, group in enumerate(groups) if matching.overfull >> at & 1]) == worst
 
 
 def ring(replicas):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..site.site import HOW_TO_PROBE
 from .check_input import CheckInput
 
-Need = Callable[[CheckInput], str]
+Prerequisite = Callable[[CheckInput], str]
 
 
 def host_sockets(given: CheckInput) -> str:

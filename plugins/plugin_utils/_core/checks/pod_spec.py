@@ -17,7 +17,7 @@ from ..model.wording import listed
 from ..model.workload import Workload
 from ..reading.values import Unusable
 
-Fault = tuple[str, str, str]  # the field, what is wrong with it, the fix
+_FieldFault = tuple[str, str, str]  # the field, what is wrong with it, the fix
 _PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc")
 
@@ -30,7 +30,7 @@ def check_pod_spec(workloads: Sequence[Workload]) -> Iterator[Finding]:
             yield Finding(check, "error", workload.where, cause, fix, (workload.key,))
 
 
-def _values(holder: str, given: Obj, at: str, *more: str) -> Iterator[Fault]:
+def _values(holder: str, given: Obj, at: str, *more: str) -> Iterator[_FieldFault]:
     """Yields the fields whose values the API server does not take.
 
     An edit's values were checked as they came; those of someone else's manifests were not.
@@ -44,13 +44,13 @@ def _values(holder: str, given: Obj, at: str, *more: str) -> Iterator[Fault]:
             yield f"{at}{field}", fault.cause, fault.fix
 
 
-def _of_workload(manifest: Obj) -> Iterator[Fault]:
+def _of_workload(manifest: Obj) -> Iterator[_FieldFault]:
     for strategy in ("strategy", "updateStrategy"):
         rolling = mapping(manifest, "spec", strategy, "rollingUpdate")
         yield from _values("", rolling, f"spec.{strategy}.rollingUpdate.", "maxSurge", "maxUnavailable")
 
 
-def _of_pod(workload: Workload) -> Iterator[Fault]:
+def _of_pod(workload: Workload) -> Iterator[_FieldFault]:
     pod = workload.pod
     yield from _values("PodSpec", pod, "")
     if workload.kind in POD_TEMPLATE_KINDS - {"Job"} and pod.get("restartPolicy") in ("Never", "OnFailure"):
@@ -71,7 +71,7 @@ def _of_pod(workload: Workload) -> Iterator[Fault]:
             yield f"{field} of container {container.get('name')}", problem, fix
 
 
-def _of_toleration(toleration: Obj, at: str) -> Iterator[Fault]:
+def _of_toleration(toleration: Obj, at: str) -> Iterator[_FieldFault]:
     yield from _values("Toleration", toleration, f"{at}.")
     operator = toleration.get("operator") or "Equal"
     if operator == "Exists" and toleration.get("value"):
@@ -82,7 +82,7 @@ def _of_toleration(toleration: Obj, at: str) -> Iterator[Fault]:
         yield at, "tolerationSeconds needs the effect NoExecute", "Write effect: NoExecute, or remove the seconds."
 
 
-def _of_container(container: Obj, volumes: list[str]) -> Iterator[Fault]:
+def _of_container(container: Obj, volumes: list[str]) -> Iterator[_FieldFault]:
     yield from _values("Container", container, "")
     for position, mount in enumerate(entries(container, "volumeMounts")):
         if (name := str(mount.get("name") or "")) not in volumes:
@@ -101,7 +101,7 @@ def _of_container(container: Obj, volumes: list[str]) -> Iterator[Fault]:
             yield f"resources.requests.{resource}", f"{request} is above the limit of {limit}", fix
 
 
-def _of_probe(probe: Obj, name: str) -> Iterator[Fault]:
+def _of_probe(probe: Obj, name: str) -> Iterator[_FieldFault]:
     yield from _values("HTTPGetAction", mapping(probe, "httpGet"), f"{name}.httpGet.")
     handlers = [handler for handler in _HANDLERS if probe.get(handler) is not None]
     if len(handlers) > 1:

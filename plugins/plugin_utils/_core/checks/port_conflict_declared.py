@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from ..model.findings import Finding, Severity
 from ..model.labels import Selector
-from ..model.sockets import Socket
+from ..model.sockets import PortId, Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import how_to_part, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
-from ..placement.contention import Contention, PortId
+from ..placement.contention import Contention
 from ..placement.masks import components, members, union
 from ..placement.placer import Placer
 from ..placement.room import Room

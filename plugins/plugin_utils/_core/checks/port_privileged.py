@@ -25,7 +25,7 @@ _CAPABILITY = "NET_BIND_SERVICE"
 _ROUTER_USER = 1001
 
 
-class Obstacle(NamedTuple):
+class BindObstacle(NamedTuple):
     cause: str
     context: Obj  # the change to the container's securityContext that removes it
     certain: bool = True
@@ -54,7 +54,7 @@ def run(given: CheckInput) -> Results:
 
 def obstacle_of(
     container: pods.Container, has_file_capability: bool | None, image_user: int | None, *, is_child: bool = False
-) -> Obstacle | None:
+) -> BindObstacle | None:
     """Returns why the container cannot bind a low port, or None.
 
     `is_child`: the binary is started by one without the capability.
@@ -68,16 +68,16 @@ def obstacle_of(
         user = f"user {uid}" if uid else "a user other than root"
         reason = "its binary has no" if has_file_capability is False else "berth does not know that its binary has the"
         cause = f"runs as {user}; adding {_CAPABILITY} helps only root, and {reason} file capability that others need"
-        return Obstacle(
+        return BindObstacle(
             cause, {"runAsUser": 0, "runAsNonRoot": False, **capable}, bool(capable) or has_file_capability is False
         )
     is_locked = is_child and not is_root and container.context.get("allowPrivilegeEscalation") is False
     if capable:
         escalation = {"allowPrivilegeEscalation": True} if is_locked else {}
-        return Obstacle(f"drops the capability {_CAPABILITY}, which even root needs", capable | escalation)
+        return BindObstacle(f"drops the capability {_CAPABILITY}, which even root needs", capable | escalation)
     if is_locked:
         cause = "has allowPrivilegeEscalation: false, which makes the kernel ignore the file capability of its binary"
-        return Obstacle(cause, {"allowPrivilegeEscalation": True})
+        return BindObstacle(cause, {"allowPrivilegeEscalation": True})
     return None
 
 
@@ -130,7 +130,12 @@ def _findings(workload: Workload, pod: Obj, scc: str, low: list[Claim], given: C
 
 
 def _per_port(
-    workload: Workload, container: pods.Container, claims: list[Claim], obstacle: Obstacle, scc: str, given: CheckInput
+    workload: Workload,
+    container: pods.Container,
+    claims: list[Claim],
+    obstacle: BindObstacle,
+    scc: str,
+    given: CheckInput,
 ) -> Iterator[Finding]:
     # A port that is only declared may be one that nothing opens.
     certain = obstacle.certain and not all(claim.source.startswith("containerPort") for claim in claims)

@@ -42,7 +42,7 @@ class Check(NamedTuple):
     finds: str
     fix: str
     page: str = ""  # under docs/, for the details
-    needs: tuple[needs.Need, ...] = ()
+    needs: tuple[needs.Prerequisite, ...] = ()
     runs: tuple[RunKind, ...] = ("plan", "audit")
     waivable: bool = True
     can_pass: bool = True  # false: it also speaks while the cluster is changed, so silence before that proves nothing

@@ -23,7 +23,7 @@ from .credentials import without_credentials
 from .reservations import reservations_for
 from .workloads import WorkloadShard
 
-Source = WorkloadShard | ControllerShard
+_LiveRouter = WorkloadShard | ControllerShard
 
 _DEFAULT_KEYS = {"namespace": "default", "serviceaccount": "router", "host_network": True, "stats_user": "admin"}
 _DEFAULT_PORTS = {"ports": [80, 443]} | {key: DEFAULTS[name] for key, name in PORT_KEYS.items() if name != "metrics"}
@@ -91,7 +91,7 @@ class _Search:
         wanted = read_inventory(Given(variables), WAIVABLE)
         return make_plan(wanted, Site(wanted, self._existing), {}).plan
 
-    def _sources(self) -> Iterator[Source]:
+    def _sources(self) -> Iterator[_LiveRouter]:
         existing = self._existing
         domain = str(dig(cluster_config(existing, "Ingress"), "spec", "domain") or "")
         controllers = [one for one in existing.all(KIND) if identity_of(one)[1] in ("", OPERATOR_NAMESPACE)]
@@ -151,13 +151,13 @@ def _with_own_names(shards: list[Obj]) -> list[Obj]:
     return [shard | {"namespace": OPERATOR_NAMESPACE} if shard in clashing else shard for shard in shards]
 
 
-def _rest(source: Source, shard: Obj, plan: Plan) -> Obj | None:
+def _rest(source: _LiveRouter, shard: Obj, plan: Plan) -> Obj | None:
     """Returns what the planned shard still lacks, or None when it could not be rendered."""
     name = f"router/{shard['namespace']}/{shard['name']}"
     return next((source.rest(bundle) for bundle in plan.bundles if bundle.name == name), None)
 
 
-def _fault(source: Source, shard: Obj, plan: Plan) -> str:
+def _fault(source: _LiveRouter, shard: Obj, plan: Plan) -> str:
     rest = _rest(source, shard, plan)
     if rest is None:
         return "a shard cannot have its name, namespace or selector"

@@ -16,7 +16,7 @@ from ..model.libraries import missing
 from ..model.wording import nearest
 from ..reading.values import Unusable
 
-Node = dict[str, Any]  # of the syntax tree that jmespath makes
+_SyntaxNode = dict[str, Any]  # of the syntax tree that jmespath makes
 _STRINGS = re.compile(
     r"""'(?:[^'\\]|\\.)*'|`[^`]*`|(?P<lead>(?:[=!<>]=|[<>,])\s*)"(?P<text>[^"\\']*)"(?!\s*[.\[:])|"(?:[^"\\]|\\.)*\""""
 )
@@ -70,7 +70,7 @@ def fields_read(condition: str) -> Iterator[tuple[tuple[str, ...], Any]]:
     return _fields(_compiled(condition).parsed, None)
 
 
-def _fields(node: Node, stated: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _fields(node: _SyntaxNode, stated: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
     children = node["children"]
     if node["type"] == "comparator":
         sides = (inner for side in children for inner in (side, *side["children"]))

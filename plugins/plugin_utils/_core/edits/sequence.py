@@ -21,7 +21,7 @@ from .translate import for_deployment, without_idle_parameters
 from .words import in_context
 
 
-class Applied(NamedTuple):
+class AppliedEdit(NamedTuple):
     """One edit's effect on one object."""
 
     edit: Edit
@@ -32,7 +32,7 @@ class Applied(NamedTuple):
 
 class Edited(NamedTuple):
     objects: list[Any]
-    steps: list[Applied]
+    steps: list[AppliedEdit]
     outcomes: list[EditOutcome]
     findings: list[Finding]
 
@@ -85,7 +85,7 @@ def _apply(result: Edited, edit: Edit, forced: bool) -> str:
     for position in _targets(result.objects, edit):
         before = result.objects[position]
         meant, idle = for_deployment(edit) if dig(before, "kind") == "Deployment" else (edit, [])
-        steps.append(Applied(edit, position, before, apply_edit(before, meant, forced=forced) if meant else before))
+        steps.append(AppliedEdit(edit, position, before, apply_edit(before, meant, forced=forced) if meant else before))
         dropped = idle or dropped
     for step in steps:
         result.objects[step.position] = step.after
@@ -101,7 +101,7 @@ def _apply(result: Edited, edit: Edit, forced: bool) -> str:
     return cause if effect == UNCHANGED else f"{effect}; {cause}"
 
 
-def _sets_rolling(step: Applied) -> bool:
+def _sets_rolling(step: AppliedEdit) -> bool:
     before, after = (dig(obj, "spec", "strategy", "rollingUpdate") for obj in (step.before, step.after))
     return bool(after) and before != after
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..edits.identity import identity_field
 from ..edits.path import Filter, Path
-from ..edits.sequence import Applied
+from ..edits.sequence import AppliedEdit
 from ..model.derived import Derived
 from ..model.objects import dig
 
@@ -21,7 +21,7 @@ def port_entry(port: Any) -> Filter:
     return entry(f"{port.get('containerPort')}/{port.get('protocol') or 'TCP'}", "port")
 
 
-def lasting(steps: Sequence[Applied], position: int) -> dict[Path, tuple[int, Any]]:
+def lasting(steps: Sequence[AppliedEdit], position: int) -> dict[Path, tuple[int, Any]]:
     """Returns each value of one object that differs after all the steps: the last step to change it, and what it
     became.
     """

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..edits.path import Filter, Path, format_path
-from ..edits.sequence import Applied
+from ..edits.sequence import AppliedEdit
 from ..edits.translate import for_deployment
 from ..model.existing import Existing
 from ..model.findings import SEVERITIES, Finding, Severity
@@ -50,7 +50,7 @@ class _Loss(NamedTuple):
 
 def render_controller(
     deployment: Obj,
-    steps: Sequence[Applied],
+    steps: Sequence[AppliedEdit],
     domain: str,
     certificate_secret: str | None,
     release: str | None,
@@ -74,7 +74,7 @@ def render_controller(
 
 
 class _Translation:
-    def __init__(self, deployment: Obj, steps: Sequence[Applied], release: str | None) -> None:
+    def __init__(self, deployment: Obj, steps: Sequence[AppliedEdit], release: str | None) -> None:
         self._deployment = deployment
         self._pod = mapping(pod_template(deployment), "spec")
         self._container = router_container(entries(self._pod, "containers")) or {}
@@ -234,14 +234,14 @@ class _Translation:
         return next((path[: at + 1] for at in range(start, len(path)) if isinstance(path[at], Filter)), path)
 
 
-def _config_only(steps: Sequence[Applied]) -> Iterator[_Loss]:
+def _config_only(steps: Sequence[AppliedEdit]) -> Iterator[_Loss]:
     """Yields the edits of what only a DeploymentConfig has. They leave no trace on the Deployment."""
     for at, step in enumerate(steps):
         for path in for_deployment(step.edit)[1] if step.edit.action != "remove" else ():
             yield _Loss(at, path, severity="info" if path in _DEFAULT_EDITS else "error")
 
 
-def _other_objects(steps: Sequence[Applied]) -> Iterator[_Loss]:
+def _other_objects(steps: Sequence[AppliedEdit]) -> Iterator[_Loss]:
     """Yields the edits of a shard's objects other than its Deployment.
 
     The operator makes the Service, and takes no wishes for it.

@@ -11,7 +11,7 @@ from ..reading import values
 from ..reading.values import Unusable
 from ..sockets.pod_ports import PROBES
 
-Fields = dict[str, Callable[[Any], Any]]
+_Parsers = dict[str, Callable[[Any], Any]]
 
 
 def _port_or_name(value: Any) -> int | str:
@@ -27,21 +27,21 @@ def _port_or_unset(value: Any) -> int:
     return 0 if values.word(value) == "0" else values.port(value)
 
 
-_POD: Fields = dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "hostUsers"), values.flag)
-_SECURITY: Fields = {
+_POD: _Parsers = dict.fromkeys(("hostNetwork", "hostPID", "hostIPC", "hostUsers"), values.flag)
+_SECURITY: _Parsers = {
     **dict.fromkeys(("privileged", "allowPrivilegeEscalation", "runAsNonRoot", "readOnlyRootFilesystem"), values.flag),
     **dict.fromkeys(("runAsUser", "runAsGroup", "fsGroup"), _whole),
 }
-_CONTAINER_PORT: Fields = {"containerPort": values.port, "hostPort": _port_or_unset, "protocol": values.protocol}
-_SERVICE_PORT: Fields = {
+_CONTAINER_PORT: _Parsers = {"containerPort": values.port, "hostPort": _port_or_unset, "protocol": values.protocol}
+_SERVICE_PORT: _Parsers = {
     "port": values.port,
     "targetPort": _port_or_name,
     "nodePort": _port_or_unset,
     "protocol": values.protocol,
 }
-_POLICY_PORT: Fields = {"port": _port_or_name, "endPort": values.port, "protocol": values.protocol}
-_HANDLER: Fields = {"port": _port_or_name}
-_SERVICE: Fields = {"type": values.one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName")}
+_POLICY_PORT: _Parsers = {"port": _port_or_name, "endPort": values.port, "protocol": values.protocol}
+_HANDLER: _Parsers = {"port": _port_or_name}
+_SERVICE: _Parsers = {"type": values.one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName")}
 
 
 def retype(obj: Obj) -> list[Unusable]:
@@ -59,7 +59,7 @@ def retype(obj: Obj) -> list[Unusable]:
     return sorted(faults, key=str)
 
 
-def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, Fields]]:
+def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, _Parsers]]:
     kind, spec = obj.get("kind"), mapping(obj, "spec")
     if (obj.get("apiVersion"), kind) == ("v1", "Service"):
         _as_text(mapping(spec, "selector"), mapping(obj, "metadata", "annotations"))
@@ -79,7 +79,7 @@ def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, Fields]]:
             yield from _container_parts(container)
 
 
-def _container_parts(container: Obj) -> Iterator[tuple[Obj, Fields]]:
+def _container_parts(container: Obj) -> Iterator[tuple[Obj, _Parsers]]:
     _as_text(container.get("command"), container.get("args"), *entries(container, "env"))
     yield mapping(container, "securityContext"), _SECURITY
     yield from ((port, _CONTAINER_PORT) for port in entries(container, "ports"))

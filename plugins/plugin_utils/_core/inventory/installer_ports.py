@@ -8,7 +8,7 @@ from ..hosts.matching import match_hosts
 from ..model.nodes import Fleet
 from ..model.objects import entries
 from ..model.sockets import LOOPBACK, port_number
-from ..ports.registry import Entry
+from ..ports.registry import RegistryEntry
 from ..reading import values
 from ..reading.fields import Fields
 from .nodes import CONTROL_PLANE_GROUPS, KUBESPRAY_WORKER_GROUPS, LOAD_BALANCER_GROUP, Host
@@ -18,19 +18,19 @@ _HAPROXY_STATS = 9000
 _SAMPLE_HEALTH_PORT = 8081  # of kubespray's sample inventory
 
 
-def installer_entries(hosts: Sequence[Host], fleet: Fleet, api_port: int) -> list[Entry]:
+def installer_entries(hosts: Sequence[Host], fleet: Fleet, api_port: int) -> list[RegistryEntry]:
     """Returns registry entries for the API proxies on those hosts that are nodes."""
     held = {host.name: found for host in hosts if (found := [*_api_proxy(host), *_load_balancer(host, api_port)])}
     if not held:
         return []
-    nodes: dict[Entry, list[str]] = {}
+    nodes: dict[RegistryEntry, list[str]] = {}
     for node, host in match_hosts(fleet, {host.name: host.aliases for host in hosts}).items():
         for entry in held.get(host, ()):
             nodes.setdefault(entry, []).append(node)
     return [entry._replace(nodes=tuple(sorted(names))) for entry, names in nodes.items()]
 
 
-def _api_proxy(host: Host) -> Iterator[Entry]:
+def _api_proxy(host: Host) -> Iterator[RegistryEntry]:
     """Yields the ports of kubespray's API proxy on a host. kubespray gives each worker a proxy for the API, unless the
     inventory names an outside load balancer.
     """
@@ -42,7 +42,7 @@ def _api_proxy(host: Host) -> Iterator[Entry]:
     if is_local is False or (is_local is None and given.has(_PROXY)):
         return
     port, health = (given.get(f"{_PROXY}_{name}", values.port, None) for name in ("port", "healthcheck_port"))
-    proxy = Entry(0, 0, owner="nginx-proxy", reason="kubespray's proxy for the API")
+    proxy = RegistryEntry(0, 0, owner="nginx-proxy", reason="kubespray's proxy for the API")
     number = port or given.get("kube_apiserver_port", values.port, 6443)
     doubt = "" if is_local or port or health else f"it runs by default, and no {_PROXY}_* variable is set"
     yield proxy._replace(first=number, last=number, address=LOOPBACK, doubt=doubt)
@@ -51,7 +51,7 @@ def _api_proxy(host: Host) -> Iterator[Entry]:
     yield proxy._replace(first=number, last=number, doubt=doubt)
 
 
-def _load_balancer(host: Host, api_port: int) -> Iterator[Entry]:
+def _load_balancer(host: Host, api_port: int) -> Iterator[RegistryEntry]:
     if LOAD_BALANCER_GROUP not in host.groups:
         return
     frontends = Fields(host.variables, host.name, []).get(
@@ -60,4 +60,4 @@ def _load_balancer(host: Host, api_port: int) -> Iterator[Entry]:
     binds = [bind for one in entries(frontends) if isinstance(one.get("binds"), list) for bind in one["binds"]]
     more = (port_number(str(bind).strip().partition(" ")[0].rpartition(":")[2]) for bind in binds)
     for port in filter(None, (api_port, _HAPROXY_STATS, *more)):
-        yield Entry(port, port, owner="openshift-loadbalancer", reason="the HAProxy of a host in [lb]")
+        yield RegistryEntry(port, port, owner="openshift-loadbalancer", reason="the HAProxy of a host in [lb]")

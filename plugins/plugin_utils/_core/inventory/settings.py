@@ -17,7 +17,7 @@ from dataclasses import dataclass, fields
 
 from ..model.programs import Program
 from ..model.release import parse_release
-from ..ports.registry import Entry, read_site_entries
+from ..ports.registry import RegistryEntry, read_site_entries
 from ..reading.fields import Fields
 from . import setting as types
 from .programs import read_programs
@@ -63,7 +63,7 @@ class Settings:
         "The cluster's default node selector, where the cluster does not tell it.",
         variable="osm_default_node_selector",
     )
-    site_entries: tuple[Entry, ...] = setting(
+    site_entries: tuple[RegistryEntry, ...] = setting(
         list_of("reservation", read_site_entries),
         (),
         "plan",

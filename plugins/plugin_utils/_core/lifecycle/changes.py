@@ -11,7 +11,7 @@ from ..model import marks
 from ..model.existing import Existing
 from ..model.objects import Obj, identity_of, mapping, namespace_of
 from ..model.plan import Plan
-from ..model.record import Identity as Identity
+from ..model.record import Identity
 from .drift import has_drifted
 from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
 from .same_pods import with_running_template

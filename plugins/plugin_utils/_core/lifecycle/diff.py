@@ -14,7 +14,7 @@ from ..model.wording import MASK
 from .drift import same_quantity
 from .masking import SENSITIVE_NAME
 
-Path = tuple[str, ...]
+_Keys = tuple[str, ...]
 
 _BOOKKEEPING = (marks.APPLIED, marks.OWN_KEYS, marks.REVISION)
 _HIDDEN = {*_BOOKKEEPING, "kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision"}
@@ -28,7 +28,7 @@ _DEFAULTED = re.compile(
 _ABSENT = object()
 
 
-def changed_fields(before: Obj, after: Obj, defaulted: bool = True) -> dict[Path, tuple[Any, Any]]:
+def changed_fields(before: Obj, after: Obj, defaulted: bool = True) -> dict[_Keys, tuple[Any, Any]]:
     """Returns each field that differs, with its old and new value.
 
     `defaulted` says that `after` came from the server.
@@ -76,7 +76,7 @@ def _content(obj: Obj) -> Obj:
     return {**content, "metadata": {key: dig(obj, "metadata", key) for key in ("labels", "annotations")}}
 
 
-def _fields(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _fields(value: Any, path: _Keys) -> Iterator[tuple[_Keys, Any]]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _fields(item, (*path, key))
@@ -90,7 +90,7 @@ def _fields(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def _is_unfilled(path: Path, old: dict[Path, Any], new: dict[Path, Any]) -> bool:
+def _is_unfilled(path: _Keys, old: dict[_Keys, Any], new: dict[_Keys, Any]) -> bool:
     if path not in new:
         return bool(_DEFAULTED.fullmatch(path[-1])) or old[path] == ""
     if path not in old:
@@ -98,7 +98,7 @@ def _is_unfilled(path: Path, old: dict[Path, Any], new: dict[Path, Any]) -> bool
     return len(path) > 1 and same_quantity(path[-2], old[path], new[path])
 
 
-def _is_secret(kind: str, path: Path) -> bool:
+def _is_secret(kind: str, path: _Keys) -> bool:
     if kind == "Secret" and path[0] in ("data", "stringData"):
         return True
     if path[-1] == "value" and len(path) > 2:
@@ -121,5 +121,5 @@ def _shown(value: Any) -> str:
     return re.sub(r"(://[^/:@\s]*:)[^/@\s]+@", rf"\1{MASK}@", json.dumps(value, ensure_ascii=False))
 
 
-def _dotted(path: Path) -> str:
+def _dotted(path: _Keys) -> str:
     return "".join(part if part.startswith("[") else f".{part}" for part in path).lstrip(".")

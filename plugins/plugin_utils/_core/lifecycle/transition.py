@@ -27,7 +27,7 @@ class Handover:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class RolloutStep:
     """Workloads that are applied together. There are several only in a swap that rolls node by node."""
 
     workloads: tuple[Workload, ...]
@@ -38,7 +38,7 @@ class Step:
 
 def order_of(
     workloads: Sequence[Workload], running: Sequence[Workload], leaving: Sequence[Workload] = (), in_step: bool = True
-) -> list[list[Step]]:
+) -> list[list[RolloutStep]]:
     """Sorts the workloads' changes into waves of steps. A wave starts when the one before it has finished.
 
     `leaving` are running workloads that the run deletes. `in_step` says that the cluster honours pod deletion costs.
@@ -49,7 +49,7 @@ def order_of(
     takes = _handovers(workloads, [*current.values(), *retired], planned, retired)
     stopped = set(retired)
     remaining = dict(planned)
-    waves: list[list[Step]] = []
+    waves: list[list[RolloutStep]] = []
     while remaining:
         waits = {
             key: {handover.giver.key for handover in takes[key] if handover.giver not in stopped} & remaining.keys()
@@ -74,7 +74,7 @@ def check_transition(
     return pauses(order_of(workloads, running, leaving), fleet)
 
 
-def pauses(waves: Sequence[Sequence[Step]], fleet: Fleet) -> Iterator[Finding]:
+def pauses(waves: Sequence[Sequence[RolloutStep]], fleet: Fleet) -> Iterator[Finding]:
     """Yields a finding for each workload that has to stop so that another can take its port."""
     seen: set[Workload] = set()
     for step in (step for wave in waves for step in wave):
@@ -175,11 +175,11 @@ def are_parted(one: Workload, other: Workload) -> bool:
     return any(claim.declared.clashes(socket) for claim in one.claims if claim.declared for socket in theirs)
 
 
-def _step(members: list[Workload], takes: Mapping[str, list[Handover]], stopped: set[Workload]) -> Step:
+def _step(members: list[Workload], takes: Mapping[str, list[Handover]], stopped: set[Workload]) -> RolloutStep:
     handovers = tuple(handover for member in members for handover in takes[member.key])
     givers = sorted({handover.giver for handover in handovers}, key=lambda giver: identity_of(giver.manifest))
     after = frozenset(giver.key for giver in givers if giver not in stopped) - {member.key for member in members}
-    return Step(tuple(members), tuple(giver for giver in givers if giver in stopped), after, handovers)
+    return RolloutStep(tuple(members), tuple(giver for giver in givers if giver in stopped), after, handovers)
 
 
 def _pause(handover: Handover, fleet: Fleet) -> Finding:

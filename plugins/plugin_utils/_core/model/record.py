@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-Identity = tuple[str, str, str]
+Identity = tuple[str, str, str]  # kind with its API group, namespace, name
 
 
 class Origin(NamedTuple):

@@ -18,7 +18,8 @@ PROTOCOLS = ("TCP", "UDP", "SCTP")
 
 # written: a number from the inventory. default: 80 or 443. assigned: chosen by berth.
 # declared: read from a pod spec's ports. inferred: read from a flag, env, probe or annotation.
-Origin = Literal["written", "default", "assigned", "declared", "inferred"]
+PortOrigin = Literal["written", "default", "assigned", "declared", "inferred"]
+PortId = tuple[int, str]  # number and protocol
 
 
 class Socket(NamedTuple):
@@ -56,7 +57,7 @@ class Claim(NamedTuple):
 
     name: str
     socket: Socket
-    origin: Origin
+    origin: PortOrigin
     source: str  # where it was read, for people
     declared: Socket | None = None  # the same port as the scheduler sees it, if the pod spec lists it
     bound: bool = True  # false for a port that is only held, such as stats beside a separate metrics port

@@ -11,7 +11,7 @@ from ..model.findings import Finding
 from ..model.plan import Plan
 from ..model.wording import listed
 from .check_outcomes import CheckResult, check_outcomes
-from .markup import printable
+from .markup import without_controls
 
 
 class _Case(NamedTuple):
@@ -37,7 +37,7 @@ def findings_xml(plan: Plan) -> str:
         if element:
             SubElement(case, element, {"message": message} if message else {}).text = details
     indent(root)
-    return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
+    return without_controls(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
 def _cases(outcome: CheckResult) -> Iterator[_Case]:

@@ -8,6 +8,6 @@ import re
 _UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: str) -> str:
+def without_controls(text: str) -> str:
     """Replaces the characters that cannot stand in XML or a page."""
     return text if text.isprintable() else _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))

@@ -6,7 +6,7 @@ import re
 from functools import cache
 
 from ..model.plan import Plan
-from .markup import printable
+from .markup import without_controls
 from .port_map import port_map
 
 _HEADER = "node group,port,protocol,address,holder,purpose"
@@ -28,5 +28,5 @@ def ports_csv(plan: Plan) -> str:
 
 def cell(text: str) -> str:
     """Writes a text as one CSV cell that no spreadsheet takes for a formula."""
-    text = _FORMULA_START.sub(r"\1'", printable(" ".join(text.split())))
+    text = _FORMULA_START.sub(r"\1'", without_controls(" ".join(text.split())))
     return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text

@@ -9,16 +9,17 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from ....module_utils._port_ranges import format_range
 from ..model.findings import SEVERITIES
 from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.wording import counted, listed
 from .check_outcomes import check_outcomes
-from .markup import printable
+from .markup import without_controls
 from .port_map import port_map, reach, selector_text, shown_workloads
 from .report_changes import changes_since
 from .report_index import Index
-from .report_map import MapTables, port_span
+from .report_map import MapTables
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _LINES_TO_PASTE = re.compile(r"((?:^  .*\n?)+)", re.M)
@@ -43,7 +44,9 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(counted=counted, listed=listed, port_span=port_span, reach=reach, plan=plan, index=index)
+    environment.globals.update(
+        counted=counted, listed=listed, port_span=format_range, reach=reach, plan=plan, index=index
+    )
     environment.globals.update(split_code=_BACKTICKS.split, split_paste=_LINES_TO_PASTE.split)
     page = environment.get_template("report.html.j2").render(
         verdict=_verdict(plan),
@@ -60,7 +63,7 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
         script=script,
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}",
     )
-    return printable(page)
+    return without_controls(page)
 
 
 def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
+from ....module_utils._port_ranges import format_range
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.plan import Plan, Reservation
 from ..model.sockets import ANY_V4, Socket
@@ -54,10 +55,6 @@ class MapTable(NamedTuple):
 _EMPTY = Cell([], "", False)
 
 
-def port_span(first: int, last: int) -> str:
-    return str(first) if first == last else f"{first}-{last}"
-
-
 class MapTables:
     def __init__(self, plan: Plan, index: Index) -> None:
         self._plan = plan
@@ -89,7 +86,7 @@ class MapTables:
                 uses[use.claim.socket[:2]][position].append(use)
         groups = [column.group for column in columns]
         ranges = sorted([(*self._plan.node_ports, "NodePort"), (*self._plan.source_ports, "ephemeral")])
-        ahead = [(first, f"{port_span(first, last)}: {name} range") for first, last, name in ranges]
+        ahead = [(first, f"{format_range(first, last)}: {name} range") for first, last, name in ranges]
         rows = []
         for port, protocol in sorted(uses):
             before = [heading for first, heading in ahead if first <= port]
@@ -146,4 +143,4 @@ class MapTables:
 
     def _list_reserved(self, sets: tuple[NodeSet, ...]) -> str:
         spans = sorted({(held.first, held.last) for nodes in sets for held in self._reserved_on[nodes]})
-        return listed([port_span(*span) for span in spans], 6) if spans else ""
+        return listed([format_range(*span) for span in spans], 6) if spans else ""

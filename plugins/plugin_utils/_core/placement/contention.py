@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from ..model.sockets import Socket
+from ..model.sockets import PortId, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peers, Term
 from .masks import Overlaps, members, union
@@ -13,7 +13,6 @@ from .placer import Placer, scheduler_parts
 from .selection import Compatibles
 from .versions import versions_of
 
-PortId = tuple[int, str]  # number and protocol
 SocketUsers = dict[PortId, dict[Socket, int]]
 
 

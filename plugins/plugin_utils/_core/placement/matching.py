@@ -21,14 +21,14 @@ class PodGroup(NamedTuple):
 class Matching:
     """Places as many pods of the groups as it can, one on each node."""
 
-    def __init__(self, wants: Sequence[PodGroup]) -> None:
-        self._wants = wants
-        self._taken = [NO_NODES] * len(wants)
+    def __init__(self, groups: Sequence[PodGroup]) -> None:
+        self._groups = groups
+        self._taken = [NO_NODES] * len(groups)
         self._used = NO_NODES
-        # Positions of the wants that together need more nodes than they have between them.
+        # Positions of the groups that together need more nodes than they have between them.
         self.overfull = 0
-        for position in sorted(range(len(wants)), key=lambda position: wants[position].nodes.bit_count()):
-            missing = wants[position].pods
+        for position in sorted(range(len(groups)), key=lambda position: groups[position].nodes.bit_count()):
+            missing = groups[position].pods
             while missing and (chain := self._chain_to_a_free_node(position)):
                 missing -= self._shift(chain, missing)
         self.placed = self._used.bit_count()
@@ -40,7 +40,7 @@ class Matching:
         """
         chains, seen = [[start]], self.overfull | 1 << start
         for chain in chains:
-            nodes = self._wants[chain[-1]].nodes
+            nodes = self._groups[chain[-1]].nodes
             if nodes & ~self._used:
                 return chain
             for other in members(self._overlaps.of(nodes) & ~seen):
@@ -51,8 +51,8 @@ class Matching:
         return []
 
     def _shift(self, chain: list[int], most: int) -> int:
-        offers = [self._taken[giver] & self._wants[taker].nodes for taker, giver in pairwise(chain)]
-        offers.append(self._wants[chain[-1]].nodes & ~self._used)
+        offers = [self._taken[giver] & self._groups[taker].nodes for taker, giver in pairwise(chain)]
+        offers.append(self._groups[chain[-1]].nodes & ~self._used)
         count = min(most, *(offer.bit_count() for offer in offers))
         given = NO_NODES
         for position, offer in zip(chain, offers, strict=True):
@@ -64,4 +64,4 @@ class Matching:
 
     @cached_property
     def _overlaps(self) -> Overlaps:
-        return Overlaps([want.nodes for want in self._wants])
+        return Overlaps([group.nodes for group in self._groups])

@@ -12,13 +12,14 @@ from ..model.labels import Selector, equalities
 from ..model.namespaces import Namespaces
 from ..model.nodes import NO_NODES, Fleet, NodeSet, Taint
 from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
+from ..model.record import Identity
 from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peer, peer_of
 from .fleet import text_labels
 from .masks import union
 from .namespace_selector import NamespaceSelector, namespace_selector
-from .pods import Identity, Version, pods_by_owner
+from .pods import Revision, pods_by_owner
 from .selection import alternatives, compatible, nodes_matching, select
 from .tolerations import Toleration, default_tolerations, tolerations_of
 from .topology import NODE, Topology
@@ -142,7 +143,7 @@ class Placer:
         return self._peers[workload]
 
     @cached_property
-    def pods(self) -> dict[Identity, list[Version]]:
+    def pods(self) -> dict[Identity, list[Revision]]:
         return pods_by_owner(self.existing)
 
     @cached_property

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from ..model.existing import Existing
 from ..model.objects import POD_TEMPLATE_KINDS, Obj, dig, entries, identity_of, mapping, namespace_of
+from ..model.record import Identity
 
-Identity = tuple[str, str, str]  # kind, namespace, name
 _PARENTS = {"ReplicaSet": "Deployment", "ReplicationController": "DeploymentConfig", "Job": "CronJob"}
 _ROLLOUT = "Rollout"  # Argo's, which makes ReplicaSets as a Deployment does
 _PORT_SOURCES = ("ports", "command", "args", "env")
 _NOTHING: Obj = {}
 
 
-class Version(NamedTuple):
+class Revision(NamedTuple):
     """The pods that were made from one template."""
 
     sample: Obj
@@ -22,13 +22,13 @@ class Version(NamedTuple):
     uids: list[str]
 
 
-def pods_by_owner(existing: Existing) -> dict[Identity, list[Version]]:
+def pods_by_owner(existing: Existing) -> dict[Identity, list[Revision]]:
     """Groups pods by their workload, and then by their template.
 
     Finished pods are left out. A pod with no workload above it is its own owner, of kind Pod.
     """
-    owners: dict[Identity, list[Version]] = {}
-    latest: dict[tuple[Any, ...], tuple[Version, list[Version]]] = {}
+    owners: dict[Identity, list[Revision]] = {}
+    latest: dict[tuple[Any, ...], tuple[Revision, list[Revision]]] = {}
     for pod in existing.all("Pod"):
         metadata, spec, status = pod.get("metadata"), pod.get("spec"), pod.get("status")
         if not (isinstance(metadata, dict) and isinstance(spec, dict)):
@@ -46,7 +46,7 @@ def pods_by_owner(existing: Existing) -> dict[Identity, list[Version]]:
         else:
             versions, alike = owners.setdefault(top_owner(key[:3], existing, pod), []), False
         if not alike:
-            version = Version(pod, [], [])
+            version = Revision(pod, [], [])
             versions.append(version)
             latest[key] = version, versions
         if node:

@@ -9,8 +9,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..model.nodes import NO_NODES, NodeSet
-from ..model.sockets import ANY_V4
-from .contention import Contention, PortId
+from ..model.sockets import ANY_V4, PortId
+from .contention import Contention
 from .masks import components, first, members, union
 from .matching import Matching, PodGroup
 from .search import TooHard, overfull
@@ -180,7 +180,7 @@ class Room:
             left = min(left, len(sizes) - bisect_right(list(accumulate(sorted(sizes))), lost))
         return left >= (pods + extra if keys else 1)
 
-    def _want(self, position: int, key: str, extra: int = 0) -> PodGroup:
+    def _pod_group(self, position: int, key: str, extra: int = 0) -> PodGroup:
         """Returns a workload's pods as a PodGroup that needs the fewest domains that they fit in.
 
         One node stands for each domain.
@@ -204,8 +204,8 @@ class Room:
 
     def _overfull_clique(self, clique: int) -> int:
         positions = list(members(clique))
-        wants = [self._want(position, NODE) for position in positions]
-        return union(1 << positions[at] for at in members(Matching(wants).overfull))
+        pod_groups = [self._pod_group(position, NODE) for position in positions]
+        return union(1 << positions[at] for at in members(Matching(pod_groups).overfull))
 
     def _overfull(self, group: int, key: str, with_one_more: int | None = None) -> int:
         """Returns the workloads of a group that cannot all be placed.
@@ -215,10 +215,10 @@ class Room:
         teams: dict[tuple[NodeSet, int], int] = {}
         needs: dict[tuple[NodeSet, int], int] = {}
         for position in members(group):
-            want = self._want(position, key, position == with_one_more)
-            team = want.nodes, self._parted(key, position) & group | 1 << position
+            pod_group = self._pod_group(position, key, position == with_one_more)
+            team = pod_group.nodes, self._parted(key, position) & group | 1 << position
             teams[team] = teams.get(team, 0) | 1 << position
-            needs[team] = needs.get(team, 0) + want.pods
+            needs[team] = needs.get(team, 0) + pod_group.pods
         return self._team_verdict(tuple((PodGroup(team[0], needs[team]), team[1], teams[team]) for team in teams))
 
     @staticmethod

@@ -12,12 +12,13 @@ from ..model.marks import is_marked
 from ..model.nodes import NodeSet
 from ..model.objects import Obj, dig, entries, identity_of, is_daemon_set, makes_pods, mapping, name_of, pod_template
 from ..model.programs import Program, Surroundings
+from ..model.record import Identity
 from ..model.release import Release, parse_release
 from ..model.sockets import Claim
 from ..model.workload import Workload
 from ..sockets.claims import claims_of, is_router
 from .placer import Placer
-from .pods import Identity, Version, top_owner
+from .pods import Revision, top_owner
 from .versions import Running
 
 
@@ -76,7 +77,7 @@ def _uses_host(template: Obj) -> bool:
 def _workload(
     identity: Identity,
     manifest: Obj | None,
-    versions: list[Version],
+    versions: list[Revision],
     placer: Placer,
     release: Release | None,
     around: Surroundings,
@@ -113,7 +114,7 @@ def _workload(
 
 
 def _lingering(
-    workload: Workload, versions: list[Version], placer: Placer, release: Release | None
+    workload: Workload, versions: list[Revision], placer: Placer, release: Release | None
 ) -> dict[Claim, NodeSet]:
     """Returns the ports that pods hold although the template no longer has them, with their nodes."""
     current = {claim.socket[:2] for claim in workload.claims}
@@ -127,7 +128,7 @@ def _lingering(
     return {claim: placer.fleet.named(names) for claim, names in nodes.items()}
 
 
-def _manifest_from_pods(identity: Identity, versions: list[Version]) -> Obj:
+def _manifest_from_pods(identity: Identity, versions: list[Revision]) -> Obj:
     kind, namespace, name = identity
     pod = max(versions, key=lambda version: str(dig(version.sample, "metadata", "creationTimestamp") or "")).sample
     if kind == "Pod":

@@ -13,7 +13,7 @@ from ..model.nodes import NodeSet, split_alike
 from .masks import members, union
 from .matching import Matching, PodGroup
 
-_MOST_WANTS = 64
+_MOST_GROUPS = 64
 _MOST_CHOICES = 200  # also the depth of the recursion
 _MOST_STEPS = 20_000
 
@@ -24,18 +24,18 @@ class TooHard(Exception):
     pass
 
 
-def overfull(wants: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
+def overfull(groups: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
     """Returns the positions of groups that cannot all be placed, or 0. A group shares no node with its rivals."""
-    everyone = (1 << len(wants)) - 1
-    if len(wants) > _MOST_WANTS:
+    everyone = (1 << len(groups)) - 1
+    if len(groups) > _MOST_GROUPS:
         raise TooHard
-    rivals = [rivals_of(position) for position in range(len(wants))]
+    rivals = [rivals_of(position) for position in range(len(groups))]
     for clique in islice(_cliques(everyone, rivals), _MOST_CHOICES):
         positions = list(members(clique))
-        found = union(1 << positions[at] for at in members(Matching([wants[at] for at in positions]).overfull))
+        found = union(1 << positions[at] for at in members(Matching([groups[at] for at in positions]).overfull))
         if found or clique == everyone:
             return found
-    return 0 if _can_be_met(wants, rivals) else everyone
+    return 0 if _can_be_met(groups, rivals) else everyone
 
 
 def _cliques(candidates: int, edges: Sequence[int], chosen: int = 0, tried: int = 0) -> Iterator[int]:
@@ -50,17 +50,17 @@ def _cliques(candidates: int, edges: Sequence[int], chosen: int = 0, tried: int 
         tried |= 1 << one
 
 
-def _can_be_met(wants: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
+def _can_be_met(groups: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
     """Searches for a way to place every group.
 
     It decides how many nodes of each class go to each largest set of groups that can share a node.
     """
-    sets = [want.nodes for want in wants]
+    sets = [group.nodes for group in groups]
     classes = sorted(split_alike(union(sets), sets), key=NodeSet.bit_count)
     friends = [~(others | 1 << position) for position, others in enumerate(rivals)]
     choices: list[list[int]] = []
     for nodes in classes:
-        eligible = union(1 << position for position, want in enumerate(wants) if want.nodes & nodes)
+        eligible = union(1 << position for position, group in enumerate(groups) if group.nodes & nodes)
         choices.append(list(islice(_cliques(eligible, friends), _MOST_CHOICES + 1)))
         if sum(map(len, choices)) > _MOST_CHOICES:
             raise TooHard
@@ -84,4 +84,4 @@ def _can_be_met(wants: Sequence[PodGroup], rivals: Sequence[int]) -> bool:
                 return True
         return False
 
-    return from_class(0, tuple(want.pods for want in wants))
+    return from_class(0, tuple(group.pods for group in groups))

@@ -15,7 +15,7 @@ from .ledger import Ledger
 from .obstacles import Obstacles
 from .port_fixes import how_to_hand_over, why_it_stays
 from .renumber import is_movable, port_named
-from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, Pool, Slot, variable_of
+from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, PortPool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
 
 _FIRST_UNPRIVILEGED = 1024
@@ -79,8 +79,8 @@ class MoveAdvice:
         by = f", for which berth sets {found.setting}" if found.is_default else ""
         return f"In {workload.where} move it to the free port {new}{by}:\n  ports:\n    {key}: {new}"
 
-    def _offer(self, workload: Workload, socket: Socket, pool: Pool) -> int | None:
-        nodes = workload.nodes or -1
+    def _offer(self, workload: Workload, socket: Socket, pool: PortPool) -> int | None:
+        nodes = workload.nodes or ~NO_NODES
         for strictly, numbers in [(True, part) for part in (*pool, *LAST_RESORT_POOL)] + [(False, p) for p in pool]:
             cursor = nodes, numbers, socket.protocol, strictly
             for position in range(self._cursors.get(cursor, 0), len(numbers)):
@@ -98,7 +98,7 @@ class MoveAdvice:
         return None
 
 
-def _pool_for(workload: Workload, claim: Claim) -> Pool:
+def _pool_for(workload: Workload, claim: Claim) -> PortPool:
     if workload.is_router and claim.name in ROUTER_POOLS:
         return ROUTER_POOLS[claim.name]
     return LOOPBACK_POOL if claim.socket.is_loopback else OPERATOR_POOL

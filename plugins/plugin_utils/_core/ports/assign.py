@@ -13,7 +13,7 @@ from ..placement.placer import Placer
 from ..placement.versions import versions_of
 from .ledger import Ledger
 from .obstacles import Obstacle, Obstacles
-from .slots import LAST_RESORT_POOL, Berth, Pool, Slot
+from .slots import LAST_RESORT_POOL, Berth, PortPool, Slot
 
 Ports = Mapping[str, Mapping[str, int]]  # namespace/name -> port name -> number
 
@@ -139,7 +139,7 @@ class Assignment:
         fix = "Spread the workloads over more nodes with selectors, or reserve fewer ports."
         self._report("port-conflict", "error", workload, f"{_ran_out(workload, slot)}, nor anywhere else", fix, None)
 
-    def _first_free(self, workload: Workload, slot: Slot, pool: Pool, strictly: bool) -> int | None:
+    def _first_free(self, workload: Workload, slot: Slot, pool: PortPool, strictly: bool) -> int | None:
         for numbers in pool:
             # What was not free for one workload is not tried again for another of its class.
             owner = self.ledger.class_of(workload) if slot.on_host else workload

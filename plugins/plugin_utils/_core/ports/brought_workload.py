@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..model.sockets import PortId
 from ..model.workload import Workload
-
-PortId = tuple[int, str]  # number and protocol
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..model.objects import Obj, clone
 from ..model.programs import Surroundings
 from ..model.sockets import ANY_V4, NODE_ADDRESS, Claim
-from ..sockets.container_settings import FILE, Setting, Settings
+from ..sockets.container_settings import FILE, ContainerSetting, ContainerSettings
 from ..sockets.listeners import Listener
 from ..sockets.pod_ports import PodPorts, container_name
 from .port_places import PortPlaces
@@ -53,7 +53,7 @@ def handed_over(manifest: Obj, claims: Iterable[Claim], surroundings: Surroundin
         if found := setting_to_add(PortPlaces(pod, claim)):
             listener, name, value = found
             container = next(one for one in pod.containers if container_name(one) == listener.container)
-            _add(container, pod.settings[listener.container], Setting(name, value, None))
+            _add(container, pod.settings[listener.container], ContainerSetting(name, value, None))
     return changed
 
 
@@ -67,7 +67,7 @@ def _is_one_address(listener: Listener, places: PortPlaces) -> bool:
     return {one.socket.address for one in places.carriers} == {listener.socket.address} - {NODE_ADDRESS}
 
 
-def _add(container: Obj, settings: Settings, setting: Setting) -> None:
+def _add(container: Obj, settings: ContainerSettings, setting: ContainerSetting) -> None:
     flag = f"{setting.name}={setting.value}"
     if not setting.is_flag:
         entry, env = {"name": setting.name, "value": setting.value}, container.get("env") or []

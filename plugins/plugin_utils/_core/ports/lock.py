@@ -31,7 +31,7 @@ class Binding(NamedTuple):
     inventory_id: str
 
 
-class Entry(NamedTuple):
+class LockEntry(NamedTuple):
     """What the lock holds for one inventory."""
 
     ports: Mapping[str, Mapping[str, int]] = {}  # namespace/name -> port name -> number
@@ -48,42 +48,42 @@ class Entry(NamedTuple):
         return {**({"clusters": clusters} if clusters else {}), "ports": ports, **frontends}
 
 
-class Lock(NamedTuple):
+class PortLock(NamedTuple):
     # By the inventory's path from the lock's folder. The first is written at the top level, the rest under `others`.
-    entries: Mapping[str, Entry] = {}
+    entries: Mapping[str, LockEntry] = {}
 
     @property
     def ports(self) -> Mapping[str, Mapping[str, int]]:
         """The first inventory's."""
         return next((entry.ports for entry in self.entries.values() if entry.ports), {})
 
-    def entry(self, inventory: str) -> Entry:
+    def entry(self, inventory: str) -> LockEntry:
         """Returns an inventory's entry.
 
         An inventory with no ports yet starts from those in the lock, which may be its own under another path.
         """
-        own = self.entries.get(inventory, Entry())
+        own = self.entries.get(inventory, LockEntry())
         return own if own.ports else own._replace(ports=self.entries.get(_UNCLAIMED, self).ports)
 
-    def says(self, inventory: str, entry: Entry) -> bool:
+    def says(self, inventory: str, entry: LockEntry) -> bool:
         """Tells whether writing this entry would add nothing."""
         if inventory in self.entries:
             return entry == self.entries[inventory]
-        return entry == self.entries.get(_UNCLAIMED, Entry())
+        return entry == self.entries.get(_UNCLAIMED, LockEntry())
 
-    def with_entry(self, inventory: str, entry: Entry) -> Lock:
+    def with_entry(self, inventory: str, entry: LockEntry) -> PortLock:
         """Returns the lock with this entry for the inventory."""
         entries = {**self.entries, inventory: entry}
-        unclaimed = entries.pop(_UNCLAIMED, Entry())
+        unclaimed = entries.pop(_UNCLAIMED, LockEntry())
         if rest := {key: ports for key, ports in unclaimed.ports.items() if entry.ports.get(key) != ports}:
             entries[_UNCLAIMED] = unclaimed._replace(ports=rest)
-        return Lock(entries)
+        return PortLock(entries)
 
-    def renamed(self, old: str, new: str) -> Lock:
+    def renamed(self, old: str, new: str) -> PortLock:
         """Returns the lock with an inventory's entry under another path, unless that path has one."""
         if new in self.entries:
             return self
-        return Lock({new if key == old else key: entry for key, entry in self.entries.items()})
+        return PortLock({new if key == old else key: entry for key, entry in self.entries.items()})
 
     def as_data(self) -> dict[str, Any]:
         first, *rest = self.entries or [_UNCLAIMED]
@@ -93,24 +93,24 @@ class Lock(NamedTuple):
             "format": FORMAT,
             **({"inventory": first} if first else {}),
             **({"inventories": ids} if ids else {}),
-            **self.entries.get(first, Entry()).as_data(),
+            **self.entries.get(first, LockEntry()).as_data(),
             **({"others": others} if others else {}),
         }
 
 
-def parse_lock(text: str, name: str) -> Lock:
+def parse_lock(text: str, name: str) -> PortLock:
     """Parses the text of a lock file. Raises Refusal."""
     documents = parse_documents(text, name, _WHERE)
     if len(documents) > 1:
         raise bad_input(_WHERE, f"{name}, line {documents[1][0]}: a second YAML document begins", _RESTORE)
-    return lock_from(documents[0][1], name) if documents else Lock()
+    return lock_from(documents[0][1], name) if documents else PortLock()
 
 
-def lock_from(data: Any, name: str) -> Lock:
+def lock_from(data: Any, name: str) -> PortLock:
     """Reads the parsed data of a lock file. Raises Refusal."""
     place = "format"
 
-    def entry(given: Mapping[str, Any], under: str) -> Entry:
+    def entry(given: Mapping[str, Any], under: str) -> LockEntry:
         nonlocal place
         place = f"{under}clusters"
         clusters = tuple(map(_binding, values.items(given.get("clusters") or [])))
@@ -120,7 +120,7 @@ def lock_from(data: Any, name: str) -> Lock:
             place = f"{under}ports.{key}"
             ports[key] = {port: values.port(number) for port, number in values.dictionary(numbers or {}).items()}
         held = HeldFrontends(*(frontends(given.get(key) or {}, under + key) for key in _FRONTEND_KEYS))
-        return Entry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters, frontends=held)
+        return LockEntry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters, frontends=held)
 
     def frontends(given: Any, under: str) -> dict[str, dict[str, Frontend]]:
         nonlocal place
@@ -143,7 +143,7 @@ def lock_from(data: Any, name: str) -> Lock:
             entries[path] = entry(values.dictionary(given or {}), f"{place}.")
     except Unusable as fault:
         raise bad_input(_WHERE, f"{name}, {place}: {fault.cause}", f"{fault.fix} {_RESTORE}") from None
-    return Lock(entries | {path: entries.get(path, Entry())._replace(id=found) for path, found in ids.items()})
+    return PortLock(entries | {path: entries.get(path, LockEntry())._replace(id=found) for path, found in ids.items()})
 
 
 def _binding(given: Any) -> Binding:

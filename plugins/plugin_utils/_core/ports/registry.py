@@ -16,10 +16,10 @@ from ..model.release import Release, parse_release
 from ..model.services import core_services, service_ports
 from ..model.sockets import Socket
 from ..model.workload import Workload
-from .registry_entries import AGENT, ALL, CONTROL_PLANE, ROUTER, WORKER, Entry, read_site_entries
+from .registry_entries import AGENT, ALL, CONTROL_PLANE, ROUTER, WORKER, RegistryEntry, read_site_entries
 from .registry_shipped import platform_entries
 
-__all__ = ["Entry", "Hold", "Registry", "is_platform_workload", "read_site_entries"]
+__all__ = ["Hold", "Registry", "RegistryEntry", "is_platform_workload", "read_site_entries"]
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
 _ROLE_LABELS = {CONTROL_PLANE: ("control-plane", "master"), WORKER: ("worker", "compute"), ROUTER: ("infra",)}
@@ -29,7 +29,7 @@ _BLOCK = 16  # ports in one bucket of the index, so that a wide range stays smal
 class Hold(NamedTuple):
     """An entry that stands in a workload's way."""
 
-    entry: Entry
+    entry: RegistryEntry
     nodes: NodeSet
     doubt: str
 
@@ -45,7 +45,7 @@ class Registry:
         fleet: Fleet,
         platform: str,
         release: Release | str | None,
-        site_entries: Iterable[Entry],
+        site_entries: Iterable[RegistryEntry],
         api_port: int = 8443,
         dns_port: int = 8053,
         existing: Existing | None = None,
@@ -61,7 +61,7 @@ class Registry:
         for taken in service_ports(core_services(existing.all("Service")), fleet):
             self._service_nodes[taken.socket[:2]] = self._service_nodes.get(taken.socket[:2], NO_NODES) | taken.nodes
         self._node_sets: dict[object, NodeSet] = {}
-        self._index: dict[int, list[Entry]] = {}
+        self._index: dict[int, list[RegistryEntry]] = {}
         for entry in self._entries:
             for block in range(entry.first // _BLOCK, entry.last // _BLOCK + 1):
                 self._index.setdefault(block, []).append(entry)
@@ -99,11 +99,11 @@ class Registry:
         """Tells whether the registry lists this port as the workload's own."""
         return any(_owns(workload, entry) for entry in self._entries_at(socket.port, socket.protocol))
 
-    def _find(self, port: int, protocol: str) -> list[Entry]:
+    def _find(self, port: int, protocol: str) -> list[RegistryEntry]:
         block = self._index.get(port // _BLOCK, ())
         return [entry for entry in block if entry.first <= port <= entry.last and entry.protocol == protocol]
 
-    def _hold(self, workload: Workload, entry: Entry) -> Hold | None:
+    def _hold(self, workload: Workload, entry: RegistryEntry) -> Hold | None:
         if entry.nodes == (ALL,) and not entry.selector:
             return Hold(entry, workload.nodes, entry.doubt)
         if self.fleet:
@@ -113,7 +113,7 @@ class Registry:
         doubt = entry.doubt or ("" if certain else "with no node list, they may never meet")
         return None if certain is False else Hold(entry, NO_NODES, doubt)
 
-    def _gives_way(self, hold: Hold, own: list[Entry]) -> bool:
+    def _gives_way(self, hold: Hold, own: list[RegistryEntry]) -> bool:
         """Tells whether an entry yields to one of the workload's own.
 
         A port may have several owners, such as two network plugins. Each yields to the others' own entries.
@@ -128,7 +128,7 @@ class Registry:
                 covered |= self._nodes_of(entry) if self.fleet else ~NO_NODES
         return bool(covered) and not hold.nodes & ~covered
 
-    def _nodes_of(self, entry: Entry) -> NodeSet:
+    def _nodes_of(self, entry: RegistryEntry) -> NodeSet:
         key = entry.nodes, entry.selector
         if key not in self._node_sets:
             nodes = self.fleet.named(entry.nodes)
@@ -159,12 +159,12 @@ class Registry:
             return self._labelled(role) or fleet.all & ~self._with_role(CONTROL_PLANE)
         return self._labelled(role)
 
-    def _doubt_of(self, entry: Entry) -> str:
+    def _doubt_of(self, entry: RegistryEntry) -> str:
         guessed = entry.nodes == (ROUTER,) and self.fleet and not self._labelled(ROUTER)
         return entry.doubt or ("no node has the infra role, so routers may run on any worker" if guessed else "")
 
 
-def _selects(workload: Workload, entry: Entry) -> bool | None:
+def _selects(workload: Workload, entry: RegistryEntry) -> bool | None:
     """Tells whether the workload's selector picks the entry's nodes, when there is no node list. None: it may."""
     if not satisfiable(entry.selector + equalities(workload.selector)):
         return False
@@ -175,18 +175,18 @@ def _selects(workload: Workload, entry: Entry) -> bool | None:
     return False if roles and entry.nodes in ((CONTROL_PLANE,), (ROUTER,)) else None
 
 
-def _is_routers(entry: Entry) -> bool:
+def _is_routers(entry: RegistryEntry) -> bool:
     return entry.nodes == (ROUTER,) and not entry.where
 
 
-def _owns(workload: Workload, entry: Entry) -> bool:
+def _owns(workload: Workload, entry: RegistryEntry) -> bool:
     if workload.is_router and _is_routers(entry):
         return True
     names = workload.name, workload.key, workload.listed_as, *workload.registered_as
     return _answers_to(names, entry.owner, entry.aliases)
 
 
-def _is_proven_owner(workload: Workload, entry: Entry) -> bool:
+def _is_proven_owner(workload: Workload, entry: RegistryEntry) -> bool:
     """Tells whether more than its name shows that the workload owns the entry.
 
     A chart may have the name of a part of the platform, and still be a second copy of it.

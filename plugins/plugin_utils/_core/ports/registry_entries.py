@@ -33,7 +33,7 @@ _OTHER_KEYS = ("first", "last", "protocol", "protocols", "address", "loopback", 
 _KEYS = (*_PORT_KEYS, *_OWNER_KEYS, *_NODE_KEYS, *_SELECTOR_KEYS, *_REASON_KEYS, *_OTHER_KEYS)
 
 
-class Entry(NamedTuple):
+class RegistryEntry(NamedTuple):
     """A range of ports in the registry, with who holds it and on which nodes."""
 
     first: int
@@ -55,8 +55,8 @@ def only_with(feature: str | None) -> str:
     return f"only some installations use it ({feature})" if feature else ""
 
 
-def read_site_entries(fields: Fields, key: str) -> tuple[Entry, ...]:
-    found: list[Entry] = []
+def read_site_entries(fields: Fields, key: str) -> tuple[RegistryEntry, ...]:
+    found: list[RegistryEntry] = []
     for position, item in enumerate(fields.get(key, values.comma_items, [])):
         place = f"{key}[{position}]"
         given: Any = fields.parse(place, item, values.structure, {})
@@ -65,7 +65,7 @@ def read_site_entries(fields: Fields, key: str) -> tuple[Entry, ...]:
     return tuple(found)
 
 
-def _site_entries(fields: Fields) -> list[Entry]:
+def _site_entries(fields: Fields) -> list[RegistryEntry]:
     fields.reject_unknown(_KEYS)
     protocols = fields.each(fields.first("protocol", "protocols"), values.protocol, _protocol_names) or ["TCP"]
     address = fields.get("address", values.address, LOOPBACK if fields.get("loopback", values.flag, False) else ANY_V4)
@@ -91,7 +91,7 @@ def _site_entries(fields: Fields) -> list[Entry]:
         fields.where,
     )
     return [
-        Entry(first, last, protocol, host or address, *shared)
+        RegistryEntry(first, last, protocol, host or address, *shared)
         for first, last, host, stated in ([] if fields.faulty else ranges)
         for protocol in ([stated] if stated else protocols)
     ]

@@ -13,7 +13,7 @@ from ..model.existing import Existing
 from ..model.objects import Obj, dig
 from ..model.release import Release, parse_release
 from ..model.sockets import ANY_V4
-from .registry_entries import ALL, Entry, only_with
+from .registry_entries import ALL, RegistryEntry, only_with
 
 _GENERATIONS = {"openshift-3": "in 3.x", "openshift-4": "from 4.1"}
 _CLOUDS = ("AWS", "Azure", "GCP", "IBMCloud", "AlibabaCloud", "PowerVS")
@@ -23,7 +23,7 @@ _HOMES = {"kubernetes": ("kube-system",), "openshift-3": ("openshift-*", "kube-s
 
 def platform_entries(
     platform: str, release: Release | None, named_ports: dict[str, int], existing: Existing
-) -> Iterator[Entry]:
+) -> Iterator[RegistryEntry]:
     """Yields the entries of the shipped registry that apply to this platform, release and cluster."""
     data, distribution = _shipped(), distribution_of(existing.all("Node"))
     sections = _sections(platform, release, existing, distribution)
@@ -41,7 +41,7 @@ def platform_entries(
                 first, last = ports if isinstance(ports, list) else [named_ports.get(ports, ports)] * 2
                 is_common = len(generations) == 1 or (first, protocol) in in_every_generation
                 when = _when(row, release, "" if is_common else _GENERATIONS.get(section, ""))
-                yield Entry(
+                yield RegistryEntry(
                     first,
                     last,
                     protocol,

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model.sockets import ANY_V4, Claim, Origin, Socket
+from ..model.sockets import ANY_V4, Claim, PortOrigin, Socket
 from ..model.workload import Workload
 
 # Where assignment looks, in order of preference.
-Pool = tuple[range, ...]
-OPERATOR_POOL: Pool = (range(9000, 10000),)
-LOOPBACK_POOL: Pool = (range(29000, 30000),)
-SPARE_POOL: Pool = (range(20000, 29000),)
-LAST_RESORT_POOL: Pool = (*SPARE_POOL, range(2000, 8000))
-ROUTER_POOLS: dict[str, Pool] = {
+PortPool = tuple[range, ...]
+OPERATOR_POOL: PortPool = (range(9000, 10000),)
+LOOPBACK_POOL: PortPool = (range(29000, 30000),)
+SPARE_POOL: PortPool = (range(20000, 29000),)
+LAST_RESORT_POOL: PortPool = (*SPARE_POOL, range(2000, 8000))
+ROUTER_POOLS: dict[str, PortPool] = {
     "http": (range(80, 81), range(8080, 8443), range(14000, 17000)),
     "https": (range(443, 444), range(8443, 9000), range(17000, 20000)),
     "stats": (range(1936, 8000),),
@@ -29,10 +29,10 @@ class Slot(NamedTuple):
 
     name: str
     number: int | None  # None: to be assigned
-    origin: Origin
+    origin: PortOrigin
     source: str  # the key or edit that set it
     setting: str  # the inventory line that sets it, with {} for the number; empty when an edit does
-    pool: Pool
+    pool: PortPool
     protocol: str = "TCP"
     address: str = ANY_V4
     on_host: bool = True

@@ -18,7 +18,7 @@ from ..model.objects import Obj, name_of
 from ..model.sockets import as_port, with_port
 from ..model.source import ChartValue, FieldPath, Location, Source, fields_in, merged, nested, value_at
 from .chart_files import ChartFiles, chart_files, subcharts
-from .helm import Chart, Target, Values, render
+from .helm import Capabilities, Chart, Values, render
 from .yaml_lines import YamlLines, find
 
 _MOST_TRIES = 12  # each runs helm once
@@ -28,7 +28,7 @@ _Keys = tuple[str, ...]
 class RenderedChart:
     """A chart with its values, which can be rendered again with one value changed."""
 
-    def __init__(self, chart: Chart, target: Target) -> None:
+    def __init__(self, chart: Chart, target: Capabilities) -> None:
         self.chart, self._target = chart, target
         self._trials: dict[str, list[Any]] = {}
 

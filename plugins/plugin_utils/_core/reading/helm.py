@@ -42,14 +42,14 @@ class Chart(NamedTuple):
     sets: Sequence[str] = ()  # arguments of helm's --set
 
 
-class Target(NamedTuple):
+class Capabilities(NamedTuple):
     """Yields the cluster that a chart is rendered for."""
 
     kubernetes_version: str | None
     is_openshift: bool
 
 
-def render(chart: Chart, target: Target, where: str, options: Sequence[str] = ()) -> list[tuple[str, Any]]:
+def render(chart: Chart, target: Capabilities, where: str, options: Sequence[str] = ()) -> list[tuple[str, Any]]:
     """Returns each document, with the path of its template in the chart. Raises Refusal."""
     if not (helm := shutil.which("helm")):
         cause = f"{chart.name} is a Helm chart, and helm is not on the PATH"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..edits.sequence import Applied
+from ..edits.sequence import AppliedEdit
 from ..model.objects import Obj, clone, pod_template
 from ..model.programs import Surroundings
 from ..model.sockets import Claim, as_port, port_number
@@ -17,7 +17,7 @@ from ..sockets.listeners import Listener, purpose_of
 from ..sockets.pod_ports import DeclaredPort, PodPorts
 
 
-class Writing(NamedTuple):
+class EditedNumber(NamedTuple):
     """A number that an edit put in one of a port's places."""
 
     number: int
@@ -31,7 +31,7 @@ class EditedPorts:
     def __init__(self, as_written: Obj, edited: Obj, surroundings: Surroundings) -> None:
         self._undone: Obj = clone(edited)
         self._before, self._after = (PodPorts(one, surroundings=surroundings) for one in (as_written, self._undone))
-        self.changes: dict[Claim, list[Writing]] = {}
+        self.changes: dict[Claim, list[EditedNumber]] = {}
         seen: list[Claim] = []
         for claim in sockets_in(self._before):
             if claim not in seen:
@@ -60,7 +60,7 @@ class EditedPorts:
             rewrite([text], as_port(number), old)
         return self._undone
 
-    def _in_declarations(self, places: PortPlaces) -> Iterator[Writing]:
+    def _in_declarations(self, places: PortPlaces) -> Iterator[EditedNumber]:
         for port in places.declared:
             was, now = ([p for p in pod.declared if _key(p) == _key(port)] for pod in (self._before, self._after))
             gone = [one.number for one in was if all(one.number != other.number for other in now)]
@@ -70,9 +70,9 @@ class EditedPorts:
                 for field in ("containerPort", "hostPort") if self._after.host_network else ("containerPort",):
                     number = port_number(edited.entry.get(field))
                     if number and number not in (port.number, port_number(port.entry.get(field))):
-                        yield Writing(number, f"the {field} of {port}", (edited.entry, field))
+                        yield EditedNumber(number, f"the {field} of {port}", (edited.entry, field))
 
-    def _in_settings(self, places: PortPlaces) -> Iterator[Writing]:
+    def _in_settings(self, places: PortPlaces) -> Iterator[EditedNumber]:
         gone, come = _only_in(self._before, self._after), _only_in(self._after, self._before)
         found = []
         for carrier in (carrier for carrier in places.carriers if carrier in gone):
@@ -89,7 +89,7 @@ class EditedPorts:
                 if one.exact and one.evidence != "possible" and one.protocol in (None, *places.protocols)
             ][:1]
         yield from (
-            Writing(one.port, one.source, one) for one in found if one.port not in (None, places.claim.socket.port)
+            EditedNumber(one.port, one.source, one) for one in found if one.port not in (None, places.claim.socket.port)
         )
 
 
@@ -107,7 +107,7 @@ def _only_in(pod: PodPorts, other: PodPorts) -> list[Listener]:
     return [one for one in in_force if (*_setting(one), one.port) not in known]
 
 
-def edits_that_wrote(number: int, steps: Sequence[Applied]) -> str:
+def edits_that_wrote(number: int, steps: Sequence[AppliedEdit]) -> str:
     """Names the edits that put this number into the pod."""
 
     def count(obj: Obj) -> int:

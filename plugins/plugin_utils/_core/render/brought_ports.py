@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ..edits.sequence import Applied
+from ..edits.sequence import AppliedEdit
 from ..inventory.operators import Port
 from ..model.findings import Finding, Severity
 from ..model.objects import Obj, describe, key_of
 from ..model.programs import Surroundings
-from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, Socket
+from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, PortId, Socket
 from ..model.wording import listed
-from ..ports.brought_workload import PortId
 from ..ports.hand_over import handed_over
 from ..ports.leftovers import leftovers
 from ..ports.port_fixes import how_to_hand_over
@@ -46,7 +45,7 @@ class BroughtPorts:
     def _pod(self, manifest: Obj) -> PodPorts:
         return PodPorts(manifest, surroundings=self._around)
 
-    def follow_edits(self, as_written: Sequence[Obj], steps: Sequence[Applied]) -> None:
+    def follow_edits(self, as_written: Sequence[Obj], steps: Sequence[AppliedEdit]) -> None:
         """Moves each port that the edits changed in one place in all its other places too."""
         if not (steps := [step for step in steps if step.position == self._position]):
             return

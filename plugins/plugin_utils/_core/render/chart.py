@@ -13,7 +13,7 @@ from ..model.release import parse_release
 from ..model.wording import listed
 from ..reading.brought_files import Document
 from ..reading.chart_sources import RenderedChart, TemplateSource
-from ..reading.helm import Chart, Target, render
+from ..reading.helm import Capabilities, Chart, render
 from .draft import Context
 
 _VERSION = re.compile(r"v?1\.(\d+)\.(\d+)")
@@ -21,7 +21,7 @@ _VERSION = re.compile(r"v?1\.(\d+)\.(\d+)")
 
 def chart_objects(operator: Operator, chart: Chart, context: Context) -> list[BroughtObject]:
     """Renders an operator's chart, and returns its objects."""
-    target, where = Target(kubernetes_version(context), context.platform == "openshift"), operator.where
+    target, where = Capabilities(version_to_render_for(context), context.platform == "openshift"), operator.where
     try:
         documents = render(chart, target, where)
         if operator.managed:
@@ -44,7 +44,7 @@ def chart_objects(operator: Operator, chart: Chart, context: Context) -> list[Br
     return [one for one in objects if one not in hooks]
 
 
-def kubernetes_version(context: Context) -> str | None:
+def version_to_render_for(context: Context) -> str | None:
     """Returns the Kubernetes version to render for: the API server's, the newest kubelet's, or the release's."""
     kubelets = (dig(node, "status", "nodeInfo", "kubeletVersion") for node in context.existing.all("Node"))
     for texts in ([context.existing.kubernetes_version], kubelets):

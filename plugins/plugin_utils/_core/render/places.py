@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..edits.sequence import Applied
+from ..edits.sequence import AppliedEdit
 from ..model.derived import Derived, find_derived
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, entries, pod_template
@@ -68,7 +68,7 @@ class Writing(NamedTuple):
 
 
 class PlaceReader:
-    def __init__(self, objects: Sequence[Obj], container: str, steps: Sequence[Applied], key: str) -> None:
+    def __init__(self, objects: Sequence[Obj], container: str, steps: Sequence[AppliedEdit], key: str) -> None:
         """Finds the container to read. `objects` are the workload and, if it has one, its Service."""
         self.container = main_container(objects[0], container)
         self._service = objects[1] if len(objects) > 1 else {}
@@ -78,7 +78,7 @@ class PlaceReader:
         self._steps = [step for step in steps if step.position == 0]
         self._key = key
 
-    def last_step(self, place: Place) -> Applied | None:
+    def last_step(self, place: Place) -> AppliedEdit | None:
         """Returns the last edit that changed this place, or None."""
         for step in self._steps[::-1]:
             before, after = (place.read(main_container(obj, self._name)) for obj in (step.before, step.after))

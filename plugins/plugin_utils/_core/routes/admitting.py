@@ -11,7 +11,7 @@ from ..model.existing import Existing
 from ..model.labels import Selector, label_text, parse_selector
 from ..model.objects import Obj, dig, entries, mapping, namespace_of
 from ..model.workload import Workload
-from ..sockets.container_settings import Settings
+from ..sockets.container_settings import ContainerSettings
 from ..sockets.router_sockets import router_container, router_setting
 
 ROUTE_LABELS, NAMESPACE_LABELS, WILDCARDS = "ROUTE_LABELS", "NAMESPACE_LABELS", "ROUTER_ALLOW_WILDCARD_ROUTES"
@@ -35,7 +35,7 @@ class Filters:
 
     def __init__(self, router: Workload) -> None:
         container = router_container(entries(router.pod, "containers")) or {}
-        settings = Settings(container)
+        settings = ContainerSettings(container)
         self.doubts = ["it has envFrom"] if entries(container, "envFrom") else []
         self.given: dict[str, str] = {}
         self.wildcards = bool(self.doubts) and WILDCARDS not in settings.env

@@ -33,17 +33,17 @@ _DAMAGE = (
 )
 
 
-class Member(NamedTuple):
+class SnapshotFile(NamedTuple):
     path: str  # inside the folder or archive, with forward slashes
     read: Callable[[], bytes]  # raises FileProblem; in an archive it works only until the next member is listed
     is_inside: bool = True  # false for a link or a name that leads out of the folder or archive
 
 
-def folder_members(folder: Path, files: Files) -> list[Member]:
+def folder_members(folder: Path, files: Files) -> list[SnapshotFile]:
     root = os.path.realpath(folder)
     paths = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return [
-        Member(
+        SnapshotFile(
             path.relative_to(folder).as_posix(),
             partial(files.content, path, limits.SNAPSHOT_BYTES),
             not path.is_symlink() or Path(os.path.realpath(path)).is_relative_to(root),
@@ -61,7 +61,7 @@ def is_archive(path: Path) -> bool:
     return head.startswith((_ZIP, *_COMPRESSIONS)) or head.startswith(_TAR, _TAR_OFFSET)
 
 
-def archive_members(path: Path) -> Iterator[Member]:
+def archive_members(path: Path) -> Iterator[SnapshotFile]:
     """Yields the files of an archive. Raises FileProblem for an archive that is damaged or beyond the limits."""
     budget = _Budget()
     try:
@@ -102,7 +102,7 @@ class _TarEntry(tarfile.TarInfo):
         return entry
 
 
-def _zipped(path: Path, budget: _Budget) -> Iterator[Member]:
+def _zipped(path: Path, budget: _Budget) -> Iterator[SnapshotFile]:
     with zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
             if not entry.is_dir():
@@ -110,14 +110,14 @@ def _zipped(path: Path, budget: _Budget) -> Iterator[Member]:
                 yield _member(entry.filename, read, not stat.S_ISLNK(entry.external_attr >> 16))
 
 
-def _tarred(path: Path, budget: _Budget) -> Iterator[Member]:
+def _tarred(path: Path, budget: _Budget) -> Iterator[SnapshotFile]:
     head = _head(path)
     opener = next((opener for mark, opener in _COMPRESSIONS.items() if head.startswith(mark)), open)
     with opener(path, "rb") as stream:
         is_tar = stream.read(tarfile.BLOCKSIZE).startswith(_TAR, _TAR_OFFSET)
         stream.seek(0)
         if not is_tar:
-            yield Member("", partial(_whole, stream))
+            yield SnapshotFile("", partial(_whole, stream))
             return
         with tarfile.open(fileobj=stream, mode="r:", tarinfo=_TarEntry) as archive:
             for entry in archive:
@@ -143,10 +143,10 @@ def _whole(stream: IO[bytes]) -> bytes:
         raise _damaged(error) from None
 
 
-def _member(name: str, read: Callable[[], bytes], is_regular: bool) -> Member:
+def _member(name: str, read: Callable[[], bytes], is_regular: bool) -> SnapshotFile:
     path = PurePosixPath(name.replace("\\", "/"))
     escapes = path.is_absolute() or ".." in path.parts or bool(PureWindowsPath(name).drive)
-    return Member(path.as_posix(), read, is_regular and not escapes)
+    return SnapshotFile(path.as_posix(), read, is_regular and not escapes)
 
 
 def _head(path: Path) -> bytes:

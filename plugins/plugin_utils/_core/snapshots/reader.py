@@ -16,7 +16,7 @@ from ..reading.files import FileProblem, Files, decode, parse_documents
 from ..reading.manifests import HOW_TO_NAME, is_manifest_name, no_objects, objects_in
 from ..reading.ss_output import is_ss_output, ss_documents
 from . import layouts, streaming
-from .members import Member, archive_members, folder_members, is_archive
+from .members import SnapshotFile, archive_members, folder_members, is_archive
 
 
 class SnapshotReader:
@@ -46,7 +46,7 @@ class SnapshotReader:
             elif is_archive(root):
                 self._read_collected(archive_members(root), written, "/")
             elif not self._stream(root, written):
-                self._read_own(Member("", lambda: self._files.content(root, limits.SNAPSHOT_BYTES)), written)
+                self._read_own(SnapshotFile("", lambda: self._files.content(root, limits.SNAPSHOT_BYTES)), written)
         except FileProblem as problem:
             self.findings.append(bad_input(self._where, f"{written} {problem}", "Fetch or pack it again.").finding)
         except Refusal as refusal:
@@ -65,7 +65,7 @@ class SnapshotReader:
             if _is_readable(member.path):
                 self._read_own(member, os.path.join(written, member.path))
 
-    def _read_own(self, member: Member, name: str) -> None:
+    def _read_own(self, member: SnapshotFile, name: str) -> None:
         """Reads a file that the user made. Whatever is wrong with it is an error."""
         try:
             self._strictly(self._parsed(member.read(), name, self.findings))
@@ -81,7 +81,7 @@ class SnapshotReader:
             except Refusal as refusal:
                 self.findings.append(refusal.finding)
 
-    def _read_collected(self, members: Iterable[Member], written: str, above: str) -> None:
+    def _read_collected(self, members: Iterable[SnapshotFile], written: str, above: str) -> None:
         """Reads the files that a support tool collected. Most are logs and other things that are no objects."""
         skipped, lost = 0, []
         for member in members:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from ..model.programs import Condition
-from .container_settings import Settings
+from .container_settings import ContainerSettings
 
 OTHER_TERMS = ("word:", "mount:")  # those that name no setting
 _FALSE = frozenset({"", "false", "0", "no", "off", "f", "n"})
 
 
-def holds(condition: Condition, settings: Settings) -> bool:
+def holds(condition: Condition, settings: ContainerSettings) -> bool:
     """Tells whether a container's settings meet a condition."""
     return any(all(_is_so(term.lstrip("!"), settings) != term.startswith("!") for term in terms) for terms in condition)
 
@@ -22,7 +22,7 @@ def settings_in(condition: Condition) -> list[str]:
     return [name for name in names if not name.startswith(OTHER_TERMS)]
 
 
-def _is_so(term: str, settings: Settings) -> bool:
+def _is_so(term: str, settings: ContainerSettings) -> bool:
     name, equals, patterns = term.partition("=")
     if name.startswith("word:"):
         return not settings.words.isdisjoint(name.removeprefix("word:").split("|"))

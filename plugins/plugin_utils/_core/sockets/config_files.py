@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import yaml
 
-Pair = tuple[str, str]  # a dotted key, and its value
+KeyValue = tuple[str, str]  # a dotted key, and its value
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST_FILE = 256 * 1024
@@ -26,7 +26,7 @@ _COREDNS_SCHEMES = {"tls": 853, "grpc": 443, "https": 443, "quic": 853}
 
 
 @lru_cache(maxsize=256)
-def pairs_in(name: str, text: str) -> tuple[Pair, ...]:
+def pairs_in(name: str, text: str) -> tuple[KeyValue, ...]:
     """Reads one key of a ConfigMap. What cannot be read gives nothing."""
     if len(text) > _LONGEST_FILE or _NO_SETTINGS.search(name) or text.startswith(("#!", "-----BEGIN")):
         return ()
@@ -38,9 +38,9 @@ def pairs_in(name: str, text: str) -> tuple[Pair, ...]:
     return structured or tuple(_lines(text))
 
 
-def _structured(text: str) -> tuple[Pair, ...]:
+def _structured(text: str) -> tuple[KeyValue, ...]:
     """Reads YAML and JSON from the parser's events, so that aliases and deep nesting cost nothing."""
-    pairs: list[Pair] = []
+    pairs: list[KeyValue] = []
     open_keys: list[str | None] = []  # for each open collection: the key being read, "" in a list, None between keys
     try:
         for event in yaml.parse(text.replace("\t", " "), _LOADER):
@@ -63,7 +63,7 @@ def _structured(text: str) -> tuple[Pair, ...]:
     return tuple(pairs)
 
 
-def _lines(text: str) -> Iterator[Pair]:
+def _lines(text: str) -> Iterator[KeyValue]:
     section = ""
     for written in text.lstrip("\ufeff").splitlines():
         line = _COMMENT.sub("", written).strip()
@@ -78,7 +78,7 @@ def _lines(text: str) -> Iterator[Pair]:
                 yield section + pair[1], item.partition(" ")[0] if is_address else item
 
 
-def _corefile(text: str) -> Iterator[Pair]:
+def _corefile(text: str) -> Iterator[KeyValue]:
     depth = 0
     zones: list[str] = []
     addresses: list[str] = []
@@ -96,7 +96,7 @@ def _corefile(text: str) -> Iterator[Pair]:
             yield from _dns_sockets(zones, addresses or [""])
 
 
-def _dns_sockets(zones: list[str], addresses: list[str]) -> Iterator[Pair]:
+def _dns_sockets(zones: list[str], addresses: list[str]) -> Iterator[KeyValue]:
     for zone in zones:
         scheme, _, rest = zone.rstrip(",").rpartition("://")
         port = rest.rpartition(":")[2] if ":" in rest else _COREDNS_SCHEMES.get(scheme, 53)

@@ -42,7 +42,7 @@ class Text(NamedTuple):
         return str(self.holder[self.key])[self.start : self.end]
 
 
-class Setting(NamedTuple):
+class ContainerSetting(NamedTuple):
     """A flag, a variable or a key of a configuration file, with its value."""
 
     name: str  # a flag's has its dashes
@@ -71,7 +71,7 @@ def plain_key(key: str) -> str:
     return key.removeprefix(FILE).lower().replace("_", "").replace("-", "")
 
 
-class Settings:
+class ContainerSettings:
     """All the settings of one container."""
 
     def __init__(
@@ -85,13 +85,13 @@ class Settings:
         self.has_command = bool(container.get("command"))
         self.executables: list[str] = []  # without their folders
         self.words: set[str] = set()  # those that are no flags, without folders
-        self.switches: dict[str, Setting] = {}  # flags with no value, by their names without dashes
+        self.switches: dict[str, ContainerSetting] = {}  # flags with no value, by their names without dashes
         self.has_unseen_env = False
         self.first_script_flag: Text | None = None  # of the command that a script ends in by `exec`
         self._has_script = False
-        self.env: dict[str, Setting] = {}
-        self.flags: list[Setting] = []
-        self._variables: dict[str, Setting] = {}  # env, and what a script assigns
+        self.env: dict[str, ContainerSetting] = {}
+        self.flags: list[ContainerSetting] = []
+        self._variables: dict[str, ContainerSetting] = {}  # env, and what a script assigns
         for source in entries(container, "envFrom"):
             self._read_env_from(source)
         for entry in entries(container, "env"):
@@ -124,7 +124,7 @@ class Settings:
             for stale in ("config", "_by_key"):
                 vars(self).pop(stale, None)
 
-    def named(self, name: str) -> list[Setting]:
+    def named(self, name: str) -> list[ContainerSetting]:
         """Returns what sets a --flag, a VARIABLE or a file:key. A key may leave out its first parts, and hold a `*`."""
         if name.startswith("-"):
             bare = name.lstrip("-")
@@ -136,11 +136,11 @@ class Settings:
         return [setting for key, setting in self._by_key if fnmatchcase(key, pattern)]
 
     @cached_property
-    def _by_key(self) -> list[tuple[str, Setting]]:
+    def _by_key(self) -> list[tuple[str, ContainerSetting]]:
         return [(f".{plain_key(setting.name)}", setting) for setting in self.config]
 
     @cached_property
-    def config(self) -> list[Setting]:
+    def config(self) -> list[ContainerSetting]:
         """The keys of the files that the container mounts from ConfigMaps."""
         found = []
         for source, only in self._mounted:
@@ -150,7 +150,9 @@ class Settings:
                 path = paths.get(key) if paths else key
                 if path and only in (None, path) and isinstance(text, str):
                     found += [
-                        Setting(FILE + dotted, self._resolved(value.replace("${env:", "${")), None, config_map=name)
+                        ContainerSetting(
+                            FILE + dotted, self._resolved(value.replace("${env:", "${")), None, config_map=name
+                        )
                         for dotted, value in pairs_in(str(key), text)
                     ]
         return found
@@ -181,7 +183,7 @@ class Settings:
             if dig(holder, "configMap", "name") not in (None, "kube-root-ca.crt", "openshift-service-ca.crt")
         ]
 
-    def flag(self, name: str) -> Setting | None:
+    def flag(self, name: str) -> ContainerSetting | None:
         """Returns the last flag of this name, or None."""
         return next((flag for flag in reversed(self.flags) if flag.name.lstrip("-") == name), None)
 
@@ -211,21 +213,23 @@ class Settings:
         self.has_unseen_env |= found is None and not (reference or mapping(source, "secretRef")).get("optional")
         for key, value in mapping(found, "data").items():
             name = f"{source.get('prefix') or ''}{key}"
-            self.env[name] = self._variables[name] = Setting(name, str(value), None, config_map=str(reference["name"]))
+            self.env[name] = self._variables[name] = ContainerSetting(
+                name, str(value), None, config_map=str(reference["name"])
+            )
 
     def _read_env(self, entry: Obj) -> None:
         name = str(entry.get("name"))
         reference = mapping(entry, "valueFrom", "configMapKeyRef")
         found = self._config_map(str(reference.get("name"))) if reference else None
         if isinstance(entry.get("value"), str | int):
-            setting = Setting(name, self._resolved(str(entry["value"])), Text(entry, "value"))
+            setting = ContainerSetting(name, self._resolved(str(entry["value"])), Text(entry, "value"))
         elif dig(entry, "valueFrom", "fieldRef", "fieldPath") in _NODE_FIELDS:
-            setting = Setting(name, NODE_ADDRESS, None)
+            setting = ContainerSetting(name, NODE_ADDRESS, None)
         elif found is not None:
             value = mapping(found, "data").get(str(reference.get("key")), "")
-            setting = Setting(name, str(value), None, config_map=str(reference["name"]))
+            setting = ContainerSetting(name, str(value), None, config_map=str(reference["name"]))
         else:
-            setting = Setting(name, f"$({name})" if entry.get("valueFrom") else "", None)
+            setting = ContainerSetting(name, f"$({name})" if entry.get("valueFrom") else "", None)
         self.env[name] = self._variables[name] = setting
 
     def _resolved(self, written: str) -> str:
@@ -273,7 +277,7 @@ class Settings:
             for position, word in enumerate(command):
                 if assigned := _ASSIGNMENT.match(word.written):
                     text = word._replace(start=word.start + assigned.end())
-                    self._variables[assigned[1]] = Setting(assigned[1], self._unquoted(text), text)
+                    self._variables[assigned[1]] = ContainerSetting(assigned[1], self._unquoted(text), text)
                 elif not _SHELL_WORDS.fullmatch(word.written):
                     program = word.written.rpartition("/")[2]
                     self._note_executable(command[position:])
@@ -295,9 +299,9 @@ class Settings:
             elif following and not _FLAG.match(following.written):
                 text = following
             else:
-                self.switches[flag[1].lstrip("-")] = Setting(flag[1], "true", None, in_script)
+                self.switches[flag[1].lstrip("-")] = ContainerSetting(flag[1], "true", None, in_script)
                 continue
-            self.flags.append(Setting(flag[1], self._unquoted(text), text, in_script))
+            self.flags.append(ContainerSetting(flag[1], self._unquoted(text), text, in_script))
 
     def _spliced(self, word: Text) -> list[Text]:
         """Expands a word such as $EXTRA_ARGS into the flags in that variable."""

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ..model.programs import ProgramPort
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Socket, port_number
 from ..reading import values
-from .container_settings import FILE, Setting, Settings, Text
+from .container_settings import FILE, ContainerSetting, ContainerSettings, Text
 
 
 def _words(text: str) -> frozenset[str]:
@@ -175,7 +175,7 @@ def usual_meaning(setting: str) -> tuple[str, bool]:
 
 
 def inferred_listeners(
-    name: str, settings: Settings, explained: Collection[str] = (), with_config: bool = True
+    name: str, settings: ContainerSettings, explained: Collection[str] = (), with_config: bool = True
 ) -> list[Listener]:
     """Reads a container's settings by their names, all but those that the catalogue has explained."""
     # The last of a repeated flag wins. In a script each may belong to another process or branch.
@@ -200,12 +200,12 @@ def inferred_listeners(
     return found
 
 
-def _in_config(container: str, keys: list[Setting]) -> Iterator[Listener]:
+def _in_config(container: str, keys: list[ContainerSetting]) -> Iterator[Listener]:
     """Yields the listeners that a configuration file sets.
 
     A file names many other machines, so only a key that plainly means a socket of the program's own counts.
     """
-    sections: dict[str, list[tuple[Setting, Setting]]] = {}
+    sections: dict[str, list[tuple[ContainerSetting, ContainerSetting]]] = {}
     for key in keys:
         if len(key.value) <= _LONGEST_ENDPOINT:
             *parents, last = key.name.removeprefix(FILE).split(".")
@@ -231,14 +231,14 @@ def _overrides_env(flag: Listener) -> bool:
     return flag.exact and flag.port is not None and flag.purpose != "main" and not (flag.main and from_variable)
 
 
-def _is_dialled(variable: str, settings: list[Setting]) -> bool:
+def _is_dialled(variable: str, settings: list[ContainerSetting]) -> bool:
     """Tells whether the variable is the port in another machine's address, as in db.example.com:$(PORT)."""
     pattern = rf"([\w.-]+):\$[({{]?{re.escape(variable)}\b"
     used = (re.search(pattern, setting.text.written) for setting in settings if setting.text)
     return any(use and local_address(use[1]) is None for use in used)
 
 
-def _read(container: str, setting: Setting, siblings: list[Setting]) -> Iterator[Listener]:
+def _read(container: str, setting: ContainerSetting, siblings: list[ContainerSetting]) -> Iterator[Listener]:
     name = _meaning(setting.name)
     if name.connects:
         return
@@ -294,7 +294,7 @@ def _judge_address(host: str, name: _Name, is_flag: bool, is_url: bool) -> _Verd
     return address, says_address or (is_flag and "url" not in name.words)
 
 
-def _judge_number(name: _Name, siblings: list[Setting]) -> _Verdict:
+def _judge_number(name: _Name, siblings: list[ContainerSetting]) -> _Verdict:
     sure = name.binds or name.served
     host = _sibling_host(name, siblings)
     if host is None:
@@ -317,7 +317,7 @@ def bound_address(host: str) -> str | None:
     return local_address(host)
 
 
-def _sibling_host(name: _Name, siblings: list[Setting]) -> Setting | None:
+def _sibling_host(name: _Name, siblings: list[ContainerSetting]) -> ContainerSetting | None:
     """Returns the host that goes with a port: --bind-address for --secure-port, X_HOST for X_PORT."""
     for stem in [name.stem, ()] if name.stem == ("secure",) else [name.stem]:
         for sibling in siblings[::-1]:
@@ -332,6 +332,6 @@ def _sibling_host(name: _Name, siblings: list[Setting]) -> Setting | None:
     return None
 
 
-def _is_switched_off(name: _Name, siblings: list[Setting]) -> bool:
+def _is_switched_off(name: _Name, siblings: list[ContainerSetting]) -> bool:
     switches = (_meaning(sibling.name) for sibling in siblings if sibling.value.lower() == "false")
     return bool(name.stem) and any(other.stem == name.stem and other.words & _SWITCH for other in switches)

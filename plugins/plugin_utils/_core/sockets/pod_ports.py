@@ -11,7 +11,7 @@ from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
 from ..model.programs import Program, Surroundings
 from ..model.release import Release
 from ..model.sockets import ANY_V4, BY_DEFAULT, LOOPBACK, Socket, port_number
-from .container_settings import Settings
+from .container_settings import ContainerSettings
 from .listeners import Listener, inferred_listeners, is_link_local, is_own_address, local_address, purpose_of
 from .program_sockets import program_listeners
 from .recognition import program_of, version_of
@@ -83,8 +83,8 @@ class PodPorts:
         return None if self.router is None else container_name(self.router)
 
     @cached_property
-    def settings(self) -> dict[str, Settings]:
-        return {container_name(one): Settings(one, self._spec, self._config_map) for one in self.containers}
+    def settings(self) -> dict[str, ContainerSettings]:
+        return {container_name(one): ContainerSettings(one, self._spec, self._config_map) for one in self.containers}
 
     def _config_map(self, name: str) -> Obj | None:
         found = self._surroundings.config_map(self._namespace, name)

@@ -8,11 +8,13 @@ from fnmatch import fnmatchcase
 from ..model.programs import Program, ProgramPort, Version
 from ..model.sockets import ANY_V4, BY_DEFAULT, port_number
 from .conditions import holds, settings_in
-from .container_settings import FILE, Setting, Settings, label_for
+from .container_settings import FILE, ContainerSetting, ContainerSettings, label_for
 from .listeners import ENDPOINT, REPEATABLE, Listener, bound_address, inferred_listeners, local_address, usual_meaning
 
 
-def program_listeners(container: str, settings: Settings, program: Program, version: Version) -> list[Listener]:
+def program_listeners(
+    container: str, settings: ContainerSettings, program: Program, version: Version
+) -> list[Listener]:
     """Returns the listeners that the program's entry lists, and those of the settings that it does not explain."""
     found: list[Listener] = []
     explained = {one.name for name in program.ignores for one in settings.named(name)}
@@ -36,7 +38,7 @@ def _is_in(port: ProgramPort, version: Version) -> bool:
 
 
 def _listeners(
-    container: str, settings: Settings, program: Program, port: ProgramPort, version: Version
+    container: str, settings: ContainerSettings, program: Program, port: ProgramPort, version: Version
 ) -> Iterator[Listener]:
     given = _strongest(port.settings, settings)
     host_settings = _strongest(port.hosts, settings)
@@ -67,7 +69,7 @@ def _listeners(
                     yield listener._replace(address=address, protocol=protocol, known=port, doubt=doubt, alias=alias)
 
 
-def _strongest(names: Sequence[str], settings: Settings) -> list[Setting]:
+def _strongest(names: Sequence[str], settings: ContainerSettings) -> list[ContainerSetting]:
     """Returns what the first of these settings that the container has is set to. Only a flag can be set to nothing."""
     for name in names:
         if found := [one for one in settings.named(name) if one.is_flag or one.value.strip()]:
@@ -90,7 +92,7 @@ def _endpoint(value: str) -> tuple[str | None, int | None, str | None]:
     return host, number, (found["protocol"] or "").upper() or None
 
 
-def _doubt(port: ProgramPort, settings: Settings, version: Version, is_set: bool) -> str:
+def _doubt(port: ProgramPort, settings: ContainerSettings, version: Version, is_set: bool) -> str:
     """Returns what must be so for the port to be open, where the manifest does not show it."""
     if port.doubt:
         return port.doubt

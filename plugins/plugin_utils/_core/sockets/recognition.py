@@ -10,7 +10,7 @@ from ..model.objects import Obj
 from ..model.programs import Program, Version
 from .catalogue import catalogue, version_in
 from .conditions import holds
-from .container_settings import Settings
+from .container_settings import ContainerSettings
 
 # What distributions and mirrors add to the name of an image that they rebuild or copy.
 _REBUILT = re.compile(r"^(?:hardened|ose|origin)-|(?:-(?:amd64|arm64|arm|ppc64le|s390x|linux|fips|ubi\d*|rhel\d+))+$")
@@ -34,7 +34,7 @@ class _Index:
             for sign in program.signs:
                 self.by_sign.setdefault(sign[0].partition("=")[0].lstrip("-"), []).append(program)
 
-    def candidates(self, image: str, settings: Settings) -> Iterator[Program]:
+    def candidates(self, image: str, settings: ContainerSettings) -> Iterator[Program]:
         for name in _names_of(image):
             yield from (program for program in self.by_image.get(name, ()) if _starts(program, name, settings))
         for executable in settings.executables:
@@ -43,9 +43,11 @@ class _Index:
             yield from (program for program in self.by_sign.get(name, ()) if holds(program.signs, settings))
 
 
-def program_of(container: Obj, own: tuple[Program, ...] = (), settings: Settings | None = None) -> Program | None:
+def program_of(
+    container: Obj, own: tuple[Program, ...] = (), settings: ContainerSettings | None = None
+) -> Program | None:
     """Returns the entry for a container, or None. `own` are the site's entries, which come first."""
-    settings = settings or Settings(container)
+    settings = settings or ContainerSettings(container)
     if settings.has_command and settings.executables and _IDLE.issuperset(settings.executables):
         return IDLE
     image = str(container.get("image") or "")
@@ -94,7 +96,7 @@ def _names_of(image: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _starts(program: Program, image_name: str, settings: Settings) -> bool:
+def _starts(program: Program, image_name: str, settings: ContainerSettings) -> bool:
     """Tells whether a container of the program's image runs the program, and not another tool that the image holds."""
     known = {*program.commands, *program.entrypoints}
     if not (settings.has_command and known):

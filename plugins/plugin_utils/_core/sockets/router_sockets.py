@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..model.objects import Obj, entries
 from ..model.release import Release, release_of_image
 from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, port_number
-from .container_settings import Setting, Settings
+from .container_settings import ContainerSetting, ContainerSettings
 from .listeners import Listener, local_address
 
 _PUBLIC = {"http": ("ROUTER_SERVICE_HTTP_PORT", 80), "https": ("ROUTER_SERVICE_HTTPS_PORT", 443)}
@@ -27,7 +27,7 @@ def router_container(containers: list[Obj]) -> Obj | None:
     return next((container for container in containers if "haproxy-router" in str(container.get("image"))), None)
 
 
-def router_setting(settings: Settings, variable: str, flag: str = "") -> Setting | None:
+def router_setting(settings: ContainerSettings, variable: str, flag: str = "") -> ContainerSetting | None:
     """Returns the flag or variable that decides one of the router's settings.
 
     Flags beat variables, and empty counts as unset.
@@ -36,13 +36,15 @@ def router_setting(settings: Settings, variable: str, flag: str = "") -> Setting
     return next((setting for setting in candidates if setting and setting.value.strip()), None)
 
 
-def router_listeners(container: Obj, settings: Settings, release: Release | None) -> list[Listener]:
+def router_listeners(container: Obj, settings: ContainerSettings, release: Release | None) -> list[Listener]:
     """Returns the sockets that a router's container opens."""
     name = str(container.get("name") or "")
     mode = router_setting(settings, "ROUTER_IP_V4_V6_MODE")
     wildcard = ANY_V6 if mode and mode.value in ("v6", "v4v6") else ANY_V4
 
-    def listener(purpose: str, setting: Setting | None, address: str, variable: str = "", default: int = 0) -> Listener:
+    def listener(
+        purpose: str, setting: ContainerSetting | None, address: str, variable: str = "", default: int = 0
+    ) -> Listener:
         if setting is None:
             return Listener(name, purpose, default, address, f"the default of {variable}")
         number = port_number(setting.value.rpartition(":")[2])
@@ -76,6 +78,6 @@ def router_listeners(container: Obj, settings: Settings, release: Release | None
     return found
 
 
-def serves_metrics(settings: Settings) -> bool:
+def serves_metrics(settings: ContainerSettings) -> bool:
     metrics_type = router_setting(settings, "ROUTER_METRICS_TYPE", "metrics-type")
     return metrics_type is not None and metrics_type.value == "haproxy"
