@@ -14,7 +14,7 @@ FAILURES = {
     "shards": ("port-conflict", ["1935", "router_stats_port: 1937"]),
     "two-operators": ("port-conflict", ["9440", "baremetal-operator", "cloud-controller-manager-operator"]),
     "stolen-port": ("port-ephemeral", ["49500", "ip_local_reserved_ports"]),
-    "stale-scc": ("scc", ["service account hostpath-provisioner/", "allowPrivilegedContainer: true"]),
+    "stale-scc": ("scc", ["service account hostpath-provisioner/", "key: allowPrivilegedContainer"]),
     "canary": ("placement", ["infra1 and infra2", "default node selector", "infra:NoSchedule"]),
 }
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from .._core.inventory.charts import read_values
 from .._core.inventory.operators import Operator, objects_of, unmanaged_operator
 from .._core.model.findings import Finding, Refusal, bad_input
+from .._core.model.fix_lines import VARIABLES
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
@@ -26,6 +27,7 @@ from .._core.reading.manifests import no_objects
 from .._core.site.site import Site
 from .workspace import Workspace
 
+_REGISTERED_AS = re.compile(r'in .* set:\n  registered_as:(?: |(?:\n    - .*)*\n    - )"?(.*?)"?$', re.M)
 _PLAIN = "the manifests"
 
 
@@ -137,7 +139,9 @@ def _for_the_command_line(finding: Finding, plan: Plan, change: Proposal) -> Fin
     """
     is_placed = finding.file and not finding.cause.startswith(finding.file)
     where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
-    fix = re.sub(r"add `registered_as: (.*?)` to it", r"run with --registered-as \1", finding.fix)
+    # The last name is the new one; those before it are options already.
+    fix = _REGISTERED_AS.sub(r'run with --registered-as "\1".', finding.fix)
+    fix = fix.replace(VARIABLES, "the file of --vars")
     if finding.check in ("port-conflict", "port-in-use"):
         ours = [workload for workload in plan.unmanaged_workloads if workload.key in finding.workloads]
         running = (workload for workload in plan.holders if workload.key in finding.workloads)

@@ -1,8 +1,9 @@
 """The scc and pod-security checks, on the public failures first."""
 
-import json
+from dataclasses import replace
 
 import pytest
+import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission import scc as rules
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.pod_security import (
     ENFORCE,
@@ -35,16 +36,16 @@ def test_an_scc_left_behind_by_its_daemon_set():
         "inventory.agent: DaemonSet team/agent would get no pods: no SCC that service account team/agent may use admits"
         " them; the nearest, own, refuses containers[0].privileged: needs allowPrivilegedContainer"
     )
-    assert found.fix == "set `allowPrivilegedContainer: true` in SCC own, in its manifest or with an edit"
+    assert found.fix == "In the manifest of SCC own, set:\n  allowPrivilegedContainer: true"
     assert sccs(provisioner, [own | {"allowPrivilegedContainer": True}]) == []
 
 
 def test_an_agent_with_host_ports_is_offered_those_alone_for_its_own_account():
     agent = workload(pod(ports=[{"containerPort": port, "hostPort": port} for port in (5775, 5778, 6831, 6832, 14271)]))
-    [found] = sccs(agent)
+    [found] = sccs(replace(agent, listed_as="agent", from_chart=True))
     assert found.severity == "error"
     assert found.cause.endswith("containers[0].hostPort: 5775, 5778, 6831, 6832, 14271 needs allowHostPorts")
-    offered = json.loads(found.fix.split("`")[1])
+    offered = yaml.safe_load("\n".join(line for line in found.fix.splitlines() if line.startswith("  ")))
     assert [field for field, value in offered.items() if value is True] == ["allowHostPorts"]
     assert offered["users"] == [AGENT]
     assert sccs(agent, [offered]) == []
@@ -55,7 +56,7 @@ def test_a_privileged_scc_without_host_ports_is_blamed_for_that_one_field():
     own = scc(users=[AGENT], allowPrivilegedContainer=True, allowHostDirVolumePlugin=True, allowHostPorts=False)
     [found] = sccs(storage, there=[own])
     assert found.cause.endswith("the nearest, own, refuses containers[0].hostPort: 9001 needs allowHostPorts")
-    assert found.fix == """run `oc patch scc own --type=merge -p '{"allowHostPorts": true}'`"""
+    assert found.fix == """Run:\n  oc patch scc own --type=merge -p '{"allowHostPorts": true}'"""
 
 
 @pytest.mark.parametrize("platform", ["openshift", "kubernetes"])
@@ -66,7 +67,7 @@ def test_a_restricted_namespace_refuses_whatever_the_scc_says(platform):
     [found] = levels(probe, grant("privileged"), there, platform)
     assert (found.check, found.severity) == ("pod-security", "error")
     assert all(field in found.cause for field in ("hostNetwork", "hostPID", "privileged", "hostPath"))
-    assert found.fix.startswith(f"run `kubectl label namespace team {ENFORCE}=privileged --overwrite`")
+    assert found.fix.endswith(f"run:\n  kubectl label namespace team {ENFORCE}=privileged --overwrite")
     assert levels(probe, there=[namespace(labels={ENFORCE: "privileged"})], platform=platform) == []
 
 

@@ -1,16 +1,12 @@
 import pytest
-import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
 from tests.unit.cluster_knowledge.support import audited, machine, main_container, of, planned, service, severities
+from tests.unit.fixes.pasting import edits_in
 from tests.unit.placement.support import app, runs
 from tests.unit.planning.support import operator, plan
 
 BIND = ["NET_BIND_SERVICE"]
-
-
-def edits_in(finding):
-    return [yaml.safe_load(line)[0] for line in finding.fix.splitlines() if line.startswith("  - {action")]
 
 
 def binding(context, image="app", port=80, **pod):

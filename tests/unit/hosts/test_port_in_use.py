@@ -34,7 +34,7 @@ def test_a_web_server():
     (finding,) = check(workload(where="routers[0]"), how_to_move=lambda _, claim: f"set {claim.name}: 81")
     assert (finding.check, finding.severity, finding.nodes, finding.port) == ("port-in-use", "error", ("n1",), 80)
     assert finding.message == "routers[0]: ns/a needs 80/TCP (http), but on n1 httpd (pid 7) listens on 0.0.0.0:80"
-    assert finding.fix == "set http: 81\nor stop or move httpd, or keep the workload off these nodes with its selector"
+    assert finding.fix == "set http: 81\nOr stop or move httpd, or keep the workload off these nodes with its selector."
 
 
 def test_a_stolen_port_and_a_fix_that_keeps_other_reservations():

@@ -1,6 +1,5 @@
 """Small clusters and workloads, as the objects that a user or an API server would give."""
 
-import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.placement import check_placement
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_conflict import check_port_conflicts
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.rollout import check_rollout
@@ -9,11 +8,14 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.sequen
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.advice import Parting
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fleet import fleet_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of, is_router
+
+from tests.unit.fixes.pasting import edits_in
 
 ROLE = "node-role.kubernetes.io/"
 HOSTNAME = "kubernetes.io/hostname"
@@ -145,7 +147,7 @@ class Cluster:
         return self.fleet.names(self.place(manifest)[0].nodes)
 
     def conflicts(self, *manifests):
-        return list(check_port_conflicts(self.place(*manifests), self.running, self.placer, how_to_move))
+        return list(check_port_conflicts(self.place(*manifests), self.running, self.placer, Parting(how_to_move)))
 
     def placement(self, *manifests, **fields):
         return list(check_placement(self.place(*manifests, **fields), self.running, self.placer))
@@ -169,7 +171,7 @@ def brief(findings):
 
 def with_fix(manifest, finding):
     """The manifest after the edits that a finding's fix gives."""
-    edits = [yaml.safe_load(line)[0] for line in finding.fix.splitlines() if line.startswith("  - {action")]
+    edits = edits_in(finding)
     faults = []
     edited = apply_edits([manifest], read_edits(Fields({"edits": edits}, "", faults), "edits"))
     assert edits

@@ -49,8 +49,8 @@ def test_a_selector_that_matches_nothing_lists_the_labels_that_exist():
     (found,) = Cluster(*nodes(30, {"region": "primary", "disk": "ssd"})).placement(app("a", on={"region": "infra"}))
     assert found.severity == "error"
     assert found.cause == (
-        "ns/a has no node to run on: its selector region=infra matches none of the snapshot nodes."
-        " The labels that exist are region=primary and disk=ssd"
+        "ns/a has no node to run on: its selector region=infra matches none of the snapshot nodes,"
+        " whose labels are region=primary and disk=ssd"
     )
 
 
@@ -79,7 +79,7 @@ def test_too_few_nodes_for_the_replicas():
     manifest = app("a", 3, [80])
     (found,) = MIXED.placement(manifest)
     assert brief([found]) == [("error", 80, "a", "big small")]
-    assert found.fix.startswith("Set `replicas: 2`")
+    assert found.fix.startswith("Give it more nodes, or in berth_operators[0] set:\n  replicas: 2\n")
     assert MIXED.placement(with_fix(manifest, found)) == []
 
 
@@ -150,7 +150,7 @@ def test_the_canary_as_it_was_and_as_it_was_fixed():
     [
         ({"replicas": None, "on": {HOSTNAME: "n1"}}, "role", "error", "on n2, its own selector"),
         ({"replicas": None, "on": {HOSTNAME: "n1"}}, "n2", "error", "misses 1 node of must_cover"),
-        ({"replicas": None}, "rule", "warning", "matches no node"),
+        ({"replicas": None}, "rule", "warning", "matches none of the nodes"),
         ({"replicas": 1}, "role", "error", "must cover 2 nodes, but has 1 replica"),
     ],
 )

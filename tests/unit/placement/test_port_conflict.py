@@ -1,5 +1,6 @@
 import pytest
 
+from tests.unit.fixes.pasting import edits_in
 from tests.unit.placement.support import (
     HOSTNAME,
     Cluster,
@@ -46,8 +47,7 @@ def test_an_unlucky_order_is_a_warning_that_names_who_is_stranded():
     assert brief([found]) == [("warning", 80, "a b", "n1")]
     assert found.message == (
         "berth_operators[1]: ns/a (1 replica, 2 nodes to choose from) and ns/b (1 replica, 1 node to choose from)"
-        " each declare 80/TCP, so the scheduler keeps their pods apart."
-        " They compete for n1: an unlucky order of scheduling leaves a pod of ns/b Pending"
+        " each declare 80/TCP on n1, and an unlucky order of scheduling leaves a pod of ns/b Pending"
     )
     assert found.fix == "Move 80 of b.\nOr give them selectors that share no node."
 
@@ -102,7 +102,7 @@ def test_an_old_pod_holds_its_port_only_where_it_is():
 def test_two_operators_default_to_one_health_port(count):
     (found,) = Cluster(*nodes(count)).conflicts(app("a", binds=[9440]), app("b", binds=[9440]))
     assert (found.severity, found.port, len(found.nodes)) == ("error", 9440, count)
-    assert "not declared, going by" in found.cause
+    assert "not declared, by" in found.cause
     assert found.fix.startswith("Move 9440 of b.")
 
 
@@ -156,7 +156,9 @@ def test_replicas_of_one_workload_meet_unless_something_parts_them():
     cluster = Cluster(*nodes(3))
     (found,) = cluster.conflicts(app("a", 2, binds=[9440]))
     assert found.severity == "error"
-    assert found.fix.endswith("value: {name: health, containerPort: 9440, hostPort: 9440, protocol: TCP}")
+    assert [edit["value"] for edit in edits_in(found)] == [
+        {"name": "health", "containerPort": 9440, "hostPort": 9440, "protocol": "TCP"}
+    ]
     for parted in (
         app("a", 2, [80], [9440]),
         app("a", 2, binds=[9440], affinity=apart_from("a")),

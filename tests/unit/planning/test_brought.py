@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 
+from tests.unit.fixes.pasting import edits_in
 from tests.unit.planning.support import operator, plan
 from tests.unit.ports.claims_support import NODE_IP, container, manifest
 
@@ -309,7 +310,7 @@ SIDECAR = container("--health-addr=:9440", name="side", restartPolicy="Always")
 def test_the_fix_for_an_undeclared_port_can_be_pasted(entry):
     before = plan([], berth_platform="kubernetes", berth_operators=[{"name": "app", **entry}])
     (finding,) = (one for one in before.findings("port-undeclared") if one.port)
-    edits = [*entry.get("edits", ()), *pasted(finding)]
+    edits = [*entry.get("edits", ()), *edits_in(finding)]
     after = plan([], berth_platform="kubernetes", berth_operators=[{"name": "app", **entry, "edits": edits}])
     assert not [one for one in after.clean().findings("port-undeclared") if one.port]
     assert sockets(after) == sockets(before)

@@ -19,7 +19,7 @@ def test_the_installers_own_check_names_may_stand_beside_berths():
 
 def test_an_unknown_check_lists_the_valid_ones():
     (finding,) = plan(berth_waive=[{"check": "port-conflcit", "reason": "x"}]).findings("input", "error")
-    assert "placement" in finding.cause
+    assert "placement" in finding.fix
 
 
 def test_strict_makes_a_warning_an_error():

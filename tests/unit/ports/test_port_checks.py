@@ -90,7 +90,7 @@ def test_mismatch_wording():
         'in ns/app, container router, port "http" is declared as 8080,'
         " but the process binds 80 by the default of ROUTER_SERVICE_HTTP_PORT"
     )
-    assert finding.fix == "Set ROUTER_SERVICE_HTTP_PORT to 8080, or declare 80 in its place."
+    assert finding.fix == "Declare 80 in its place, or set ROUTER_SERVICE_HTTP_PORT to 8080."
 
 
 @pytest.mark.parametrize(

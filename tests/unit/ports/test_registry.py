@@ -154,7 +154,7 @@ def test_reserved_wording():
     assert finding.cause == (
         "ns/app needs 7000/TCP (main) on worker, but reserved[0] reserves it for backup on worker nodes (nightly)"
     )
-    assert finding.fix == 'Move 7000.\nIf this workload is that owner, add `registered_as: "backup"` to it.'
+    assert finding.fix == "Move 7000.\nIf it is that owner, in berth_operators[0] set:\n  registered_as: backup"
 
 
 def test_unregistered():
@@ -196,7 +196,7 @@ def test_every_port_that_a_real_cluster_has_open_is_held():
 def test_the_owners_name_alone_is_a_warning(fields):
     (finding,) = check_port_reserved([listening(":9100", **fields)], registry(), how_to_move)
     assert finding.severity == "warning"
-    assert 'registered_as: "node-exporter"' in finding.fix
+    assert "registered_as: node-exporter" in finding.fix
 
 
 def test_a_shard_meets_an_api_server_on_443():

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import shlex
 from typing import Any
 
+from ..model.fix_lines import add_edits, block, edit_of
 from ..model.objects import Obj, entries, name_of
+from ..model.workload import Workload
 from . import pods
 from . import scc as rules
 from .access import Access, user_name
@@ -18,29 +21,28 @@ from .stock import STOCK_NAMES
 _REACH = ("allowPrivilegedContainer", "allowHostNetwork", "allowHostDirVolumePlugin")
 
 
-def remedy(outcome: SccDecision, access: Access, workload_name: str) -> str:
+def remedy(outcome: SccDecision, access: Access, workload: Workload) -> str:
     """Returns the steps that get a refused pod admitted."""
     request, name = outcome.request, outcome.scc
     if outcome.violations and outcome.violations[0].path == "namespace":
-        return f"correct the annotation {outcome.violations[0].field} of namespace {request.namespace}"
+        return f"Correct the annotation {outcome.violations[0].field} of namespace {request.namespace}."
     # A stock SCC is shared with the platform, and so is one that everyone may use: neither should be widened.
     editable = name in access.planned or (name not in STOCK_NAMES and name not in outcome.grants.public)
     if not name or (outcome.violations and not editable):
-        fix = _other_scc(request, access, workload_name)
-        return f"{fix}; then name it in the pod's {REQUIRED_SCC} annotation" if outcome.required else fix
-    steps = []
-    if outcome.violations:
-        changes = widening(request, access.sccs[name])
-        if name in access.planned:
-            fields = ", ".join(f"`{field}: {json.dumps(value)}`" for field, value in changes.items())
-            steps.append(f"set {fields} in SCC {name}, in its manifest or with an edit")
-        else:
-            steps.append(f"run `oc patch scc {name} --type=merge -p '{json.dumps(changes)}'`")
-    if not outcome.usable and name in access.planned:
-        steps.append(f"add {user_name(request.namespace, request.account)} to the users of SCC {name}")
-    elif not outcome.usable:
-        steps.append(f"run {_grant(request, name)}")
-    return ", and ".join(steps)
+        fix = _other_scc(request, access, workload)
+        return f"{fix}\nThen name it in the pod's {REQUIRED_SCC} annotation." if outcome.required else fix
+    scc = access.sccs[name]
+    changes = widening(request, scc) if outcome.violations else {}
+    if name not in access.planned:
+        commands = [f"oc patch scc {name} --type=merge -p {shlex.quote(json.dumps(changes))}"] if changes else []
+        commands += [] if outcome.usable else [_grant(request, name)]
+        return "\n  ".join(["Run:", *commands])
+    if not outcome.usable:
+        changes["users"] = [*texts(scc, "users"), user_name(request.namespace, request.account)]
+    if workload.brings(scc):
+        edits = (edit_of(scc, "put", field, value) for field, value in changes.items())
+        return f"To change SCC {name}, {add_edits(workload.where, *edits)}"
+    return f"In the manifest of SCC {name}, set:\n{block(changes)}"
 
 
 def widening(request: Request, scc: Obj) -> Obj:
@@ -80,24 +82,33 @@ def _least(request: Request, name: str) -> Obj:
 
 
 def _grant(request: Request, name: str) -> str:
-    return f"`oc adm policy add-scc-to-user {name} -z {request.account} -n {request.namespace}`"
+    return f"oc adm policy add-scc-to-user {name} -z {request.account} -n {request.namespace}"
 
 
-def _other_scc(request: Request, access: Access, workload_name: str) -> str:
-    least = _least(request, f"{request.namespace}-{workload_name}")
+def _other_scc(request: Request, access: Access, workload: Workload) -> str:
+    least = _least(request, f"{request.namespace}-{workload.name}")
     # The server fills in what is left out. Only escalation defaults to true.
     brief = {field: value for field, value in least.items() if value or field == "allowPrivilegeEscalation"}
     brief["users"] = [user_name(request.namespace, request.account)]
-    fix = "add this SCC, which allows only what the pod needs, to its manifests (a generated operator gets it "
-    fix += f"once its scc key is removed): `{json.dumps(brief)}`"
+    fix = f"an SCC that allows only what the pod needs, {_how_to_add(brief, workload)}"
+    grant = ""
     for scc in sorted(
         (access.sccs[name] for name in STOCK_NAMES if name in access.sccs), key=lambda one: rank(one)[1:]
     ):
         reaches_further = any(scc.get(flag) is True and not least[flag] for flag in _REACH)
         if not request.refusals(scc) and not rules.trapped(request.pod, scc):
             is_fair = not reaches_further or least["allowPrivilegedContainer"]
-            fix = f"run {_grant(request, name_of(scc))}, or {fix}" if is_fair else fix
+            grant = _grant(request, name_of(scc)) if is_fair else ""
             break
+    fix = f"Run:\n  {grant}\nOr, for {fix}" if grant else f"For {fix}"
     if request.account == "default":
-        fix += "; other pods share the account default, so better give this one its own"
+        fix += "\nOther pods share the account default, so better give this one its own."
     return fix
+
+
+def _how_to_add(scc: Obj, workload: Workload) -> str:
+    if workload.where and not (workload.listed_as or workload.is_router):
+        return f"remove {workload.where}.scc, and berth writes one."
+    if workload.listed_as and workload.managed and not workload.from_chart:
+        return f"add to {workload.where}.manifests:\n{block([scc])}"
+    return f"give this to `oc apply -f -`:\n{block(scc)}"

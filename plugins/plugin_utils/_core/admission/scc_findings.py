@@ -36,7 +36,7 @@ def broken_sccs(
             continue
         where = concerned[0].where if planned and concerned else ""
         for cause, fix in problems:
-            fix = fix if planned else f"{fix}, with `oc edit scc {name}`"
+            fix = f"In its manifest, {fix}." if planned else f"With `oc edit scc {name}`, {fix}."
             yield Finding("scc", "error", where, cause, fix, tuple(one.key for one in concerned))
 
 
@@ -53,8 +53,8 @@ def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existi
         named = f"{subject} ({who}) relies on SCC {', '.join(missing)}"
         if existing.knows(SCC_KIND) or STOCK_NAMES.issuperset(missing):
             others = ", ".join(sorted(access.sccs.keys() - access.planned))
-            return finding("error", f"{named}, which does not exist", f"create it, or use one of {others}")
-        fix = "add the output of `oc get scc -o yaml` to berth_snapshot, or run preflight"
+            return finding("error", f"{named}, which does not exist", f"Create it, or use one of {others}.")
+        fix = "Add the output of `oc get scc -o yaml` to berth_snapshot, or run `preflight`."
         return finding("warning", f"{named}, which berth has not seen, so its pods were not checked", fix, True)
     if outcome.admitted or any(violation.path == "scc" for violation in outcome.violations):
         return None  # a broken SCC has a finding of its own
@@ -70,11 +70,10 @@ def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existi
         why = f"the pod requires SCC {outcome.scc}, which {who} may use but which refuses {fields}"
     else:
         why = f"no SCC that {who} may use admits them; the nearest, {outcome.scc}, refuses {fields}"
-    fix = remedy(outcome, access, workload.name)
+    fix = remedy(outcome, access, workload)
     knows_grants = all(map(existing.knows, (SCC_KIND, "RoleBinding", "ClusterRoleBinding")))
     if not knows_grants and outcome.scc not in access.planned and outcome.scc not in grants.own:
-        fix += ". If the account has a grant already, add the cluster's SCCs and RBAC to berth_snapshot, or waive `scc`"
-        fix += " for this workload in berth_waive"
+        fix += "\nIf the account has a grant already, add the cluster's SCCs and RBAC to berth_snapshot."
     if workload.kind == "Pod" and not outcome.trapped:
         # No controller creates a bare pod, so the SCCs of whoever applies it count too.
         return finding("warning", f"{subject} depends on the SCCs of whoever creates it: {why}", fix)

@@ -61,9 +61,9 @@ def shared_frontends(routers: Sequence[Router], frontends: Frontends, written: F
         if (other, its_purpose) != (key, purpose):
             cause = f"{key} wants {frontend} of the load balancer for {purpose}, and {other} has it for {its_purpose}"
             free = _spare_port(f"{key} {purpose}", {each.port for each in holders})
-            fix = (
-                f"Give one of them another, by its `frontend` or in the lock file:\n  frontend:\n    {purpose}: {free}"
-            )
+            fix = f"In the lock file, give the {purpose} frontend of {key} the free port {free}."
+            if purpose in written.get(key, {}):
+                fix = f"In {places[key]}.frontend.{purpose} change {frontend.port} to the free port {free}."
             keys = tuple(dict.fromkeys((key, other)))
             yield Finding("port-conflict", "error", places.get(key, ""), cause, fix, keys, port=frontend.port)
 

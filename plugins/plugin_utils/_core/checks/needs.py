@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..site.site import HOW_TO_PROBE
 from .check_input import CheckInput
 
 Prerequisite = Callable[[CheckInput], str]
@@ -15,8 +14,9 @@ def host_sockets(given: CheckInput) -> str:
     if given.site.probed or given.site.reports or given.site.unusable_sockets:
         return ""
     if not given.wanted.settings.check_hosts:
-        return f"berth_check_hosts is false, so no node's sockets were read; without SSH, {HOW_TO_PROBE}"
-    return f"no node's sockets were read; `preflight` and `audit` read them over SSH, or {HOW_TO_PROBE}"
+        return "berth_check_hosts is false; `berth_probe: pod` reads the nodes' sockets without SSH"
+    playbook = "audit" if given.run == "audit" else "preflight"
+    return f"no node's sockets were read; run `{playbook}` over SSH or with `berth_probe: pod`"
 
 
 def routes(given: CheckInput) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model.findings import Finding, Severity, Skipped
+from ..model.fix_lines import UNLISTED_SHARD, VARIABLES, block
 from ..model.labels import parse_selector, satisfiable
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import entries
 from ..model.sockets import Socket
 from ..model.wording import counted, listed
 from ..model.workload import Workload
-from ..placement.advice import keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..placement.advice import how_to_set, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention, has_anti_affinity
 from ..placement.fleet import CONTROL_PLANE_ROLES
 from ..placement.masks import members, union
@@ -70,7 +71,7 @@ def _hopeless_selector(workload: Workload, fit: Fit, placer: Placer) -> Finding 
     if fit.added.readable and (workload.nodes or any(map(satisfiable, fit.terms))):
         return None
     namespace = pods_namespace(workload)
-    added, clear = added_selector(fit.added, namespace), how_to_clear(fit.added, namespace, placer)
+    added, clear = added_selector(fit.added, namespace), how_to_clear(workload, fit.added, placer)
     if not fit.added.readable:
         return _finding(workload, "error", f"gets no pod: {added} is not a list of key=value", clear)
     cause = f"gets no pod: its selector {own_selector(fit)} contradicts"
@@ -87,7 +88,7 @@ def _no_node(workload: Workload, fit: Fit, placer: Placer) -> Finding:
     keys = list(dict.fromkeys(one.key for term in fit.terms for one in term if one.key != NODE_NAME))
     cause = (
         f"has no node to run on: its selector {own_selector(fit)} matches none of the {placer.fleet.source or 'known'}"
-        f" nodes. The labels that exist are {labels_there(placer, keys)}"
+        f" nodes, whose labels are {labels_there(placer, keys)}"
     )
     fix = "Choose a selector from those labels, or label the nodes that it should run on."
     # Vendors ship a Windows DaemonSet beside the Linux one, for clusters that have such nodes.
@@ -107,14 +108,23 @@ def _too_few_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Fin
         reason = f"each takes {listed(ports)} on its node" if ports else "its anti-affinity allows one on each node"
     names = placer.fleet.names(workload.nodes)
     cause = f"wants {workload.wanted_pods} pods, but {reason}, so only {room} can run on {listed(names)}"
-    fix = (
-        "Narrow its anti-affinity." if workload.replicas is None else f"Set `replicas: {room}`, or give it more nodes."
-    )
+    fix = "Narrow its anti-affinity."
+    if workload.replicas is not None:
+        fix = f"Give it more nodes, or {_how_to_scale(workload, room)}"
     if missed := fit.wanted & ~workload.nodes:
         causes, fixes = explain(workload, missed, placer)
-        cause, fix = f"{cause}. Its selector matches more nodes, but {causes}", f"{fix}\n{fixes}"
+        cause, fix = f"{cause} (its selector matches more nodes, but {causes})", f"{fix}\nFor more nodes:\n{fixes}"
     ported = ports[0].port if ports and not wider else None
     yield replace(_finding(workload, "error", cause, fix, names), port=ported)
+
+
+def _how_to_scale(workload: Workload, replicas: int) -> str:
+    is_edited = any(edit.key in ("spec", "spec.replicas") for edit in workload.edits)
+    if workload.listed_as or is_edited or not workload.where:
+        return how_to_set(workload, "spec.replicas", replicas)
+    if workload.where == UNLISTED_SHARD:
+        return f"in {VARIABLES} set:\n{block({'openshift_hosted_router_replicas': replicas})}"
+    return f"in {workload.where} set:\n{block({'replicas': replicas})}"
 
 
 def _missed_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Finding]:
@@ -123,7 +133,7 @@ def _missed_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Find
         nodes = select(parse_selector(text), fleet) or fleet.named([text])
         required |= nodes
         if not nodes:
-            cause = f"must cover {text}, which matches no node. The labels that exist are {labels_there(placer, [])}"
+            cause = f"must cover {text}, which matches none of the nodes, whose labels are {labels_there(placer, [])}"
             yield _finding(workload, "warning", cause, "Correct must_cover.")
     if workload.replicas is not None and workload.replicas < required.bit_count():
         cause = f"must cover {counted(required.bit_count(), 'node')}, but has {counted(workload.replicas, 'replica')}"

@@ -9,8 +9,9 @@ from ..admission.decision import Admission
 from ..model.distribution import Distribution, distribution_of
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity, Skipped
+from ..model.fix_lines import add_edits, block, edit_of
 from ..model.namespaces import Namespace, Namespaces, since
-from ..model.objects import Obj, dig, entries, in_host_network, mapping, namespace_of, pod_template
+from ..model.objects import Obj, dig, entries, in_host_network, mapping, namespace_of, new_object, pod_template
 from ..model.release import parse_release
 from ..model.wording import listed
 from ..model.workload import Workload
@@ -46,6 +47,9 @@ def check_pod_security(
     admission, distribution = None, distribution_of(existing.all("Node"))
     # A default is only a guess, and pods that run show it to be wrong.
     inhabited = {namespace_of(pod) for pod in existing.all("Pod") if distribution.name and in_host_network(pod)}
+    refused: list[tuple[Workload, Severity, str]] = []
+    # One level for each namespace, so that no fix takes back what another has allowed.
+    needed: dict[str, str] = {}
     for workload in workloads:
         namespace = namespaces[workload.namespace]
         label = namespace.label(ENFORCE)
@@ -63,7 +67,8 @@ def check_pod_security(
         if not (found := pod_security.violations(template, level, policy)):
             continue
 
-        needed = pod_security.least_level(template, policy)
+        if needed.get(namespace.name) != "privileged":
+            needed[namespace.name] = pod_security.least_level(template, policy)
         severity: Severity = "error"
         cause = f"namespace {namespace.name} enforces Pod Security level {level}"
         if not label:
@@ -71,13 +76,20 @@ def check_pod_security(
         elif openshift and _follows_grants(namespace, existing, strict):
             severity, cause = "warning", f"{cause} until OpenShift's label syncer catches up with its SCC grants"
         cause += f", which refuses the pods of {workload.kind} {workload.key}: {pods.summary(found)}"
-        if namespace.planned:
-            fix = f"set the label {ENFORCE}={needed} in the manifest of Namespace {namespace.name}"
-        else:
-            fix = f"run `kubectl label namespace {namespace.name} {ENFORCE}={needed} --overwrite`"
+        refused.append((workload, severity, cause))
+    for workload, severity, cause in refused:
+        allow = _how_to_allow(workload, namespaces[workload.namespace], needed[workload.namespace])
         yield Finding(
-            "pod-security", severity, workload.where, cause, f"{fix}, or change those fields", (workload.key,)
+            "pod-security", severity, workload.where, cause, f"Change those fields, or {allow}", (workload.key,)
         )
+
+
+def _how_to_allow(workload: Workload, namespace: Namespace, level: str) -> str:
+    if not namespace.planned:
+        return f"run:\n  kubectl label namespace {namespace.name} {ENFORCE}={level} --overwrite"
+    if workload.brings(manifest := new_object("v1", "Namespace", namespace.name)):
+        return add_edits(workload.where, edit_of(manifest, "update", "metadata.labels", {ENFORCE: level}))
+    return f"add to the labels in the manifest of Namespace {namespace.name}:\n{block({ENFORCE: level})}"
 
 
 def _default_level(distribution: Distribution, namespace: str) -> str:

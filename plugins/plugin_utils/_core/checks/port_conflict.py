@@ -4,29 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..model.findings import Finding
 from ..model.nodes import NO_NODES
-from ..model.workload import HowToMove, Workload
+from ..model.workload import Workload
+from ..placement.advice import Parting
 from ..placement.contention import Contention
 from ..placement.placer import Placer
 from .check_input import CheckInput, Results
 from .port_conflict_declared import declared_conflicts
 from .port_conflict_undeclared import conflicts_within, undeclared_conflicts
+from .port_unregistered import how_to_register
 from .unjudged_resources import unjudged_resources
 
 
 def run(given: CheckInput) -> Results:
-    conflicts = list(check_port_conflicts(given.scheduled, given.scheduled_neighbours, given.placer, given.how_to_move))
+    parting = Parting(given.how_to_move, given.site.registry.registers, partial(how_to_register, given))
+    conflicts = list(check_port_conflicts(given.scheduled, given.scheduled_neighbours, given.placer, parting))
     if given.run == "audit" and given.site.existing.knows("Pod"):
         known = {(finding.port, key) for finding in conflicts for key in finding.workloads}
-        conflicts += (one for one in _if_scheduled_again(given) if (one.port, one.workloads[0]) not in known)
+        conflicts += (one for one in _if_scheduled_again(given, parting) if (one.port, one.workloads[0]) not in known)
     yield from _root_causes(conflicts, given.plan.workloads)
     yield from unjudged_resources(given.plan.bundles, {entry.owner for entry in given.wanted.settings.site_entries})
 
 
 def check_port_conflicts(
-    workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, how_to_move: HowToMove
+    workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, parting: Parting
 ) -> Iterator[Finding]:
     """Reports every port that two pods, or two sockets of one, need on one node.
 
@@ -34,15 +38,15 @@ def check_port_conflicts(
     """
     contention = Contention(workloads, holders, placer)
     for workload in contention.named(contention.subjects):
-        yield from conflicts_within(workload, placer, how_to_move)
-    yield from undeclared_conflicts(contention, how_to_move)
-    yield from declared_conflicts(contention, how_to_move)
+        yield from conflicts_within(workload, placer, parting.how_to_move)
+    yield from undeclared_conflicts(contention, parting)
+    yield from declared_conflicts(contention, parting)
 
 
-def _if_scheduled_again(given: CheckInput) -> Iterator[Finding]:
+def _if_scheduled_again(given: CheckInput, parting: Parting) -> Iterator[Finding]:
     """Reports, for an audit, the pods that all have a node only because of the order in which they came."""
     unplaced = [replace(workload, running_on=NO_NODES, pods_placed=0) for workload in given.scheduled]
-    return declared_conflicts(Contention(unplaced, (), given.placer), given.how_to_move)
+    return declared_conflicts(Contention(unplaced, (), given.placer), parting)
 
 
 def _root_causes(conflicts: Sequence[Finding], planned: Sequence[Workload]) -> Iterator[Finding]:

@@ -9,8 +9,8 @@ from ..model.findings import Finding, Severity
 from ..model.labels import Selector
 from ..model.sockets import PortId, Socket
 from ..model.wording import listed
-from ..model.workload import HowToMove, Workload
-from ..placement.advice import how_to_part, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..model.workload import Workload
+from ..placement.advice import Parting, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention
 from ..placement.masks import components, members, union
 from ..placement.placer import Placer
@@ -20,10 +20,10 @@ from ..placement.tolerations import tolerations_of
 from ..placement.topology import HOSTNAME
 
 
-def declared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:
     """Reports the declared ports for which workloads may run out of nodes."""
     if not contention.placer.fleet:
-        yield from _without_nodes(contention, how_to_move)
+        yield from _without_nodes(contention, parting)
         return
     room = Room(contention)
     for shortage in room.shortages():
@@ -33,16 +33,14 @@ def declared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterat
         for port, group in groups.items():
             names = contention.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
             others = keys_of(contention.named(shortage.involved & ~group))
-            besides = f", and other ports or anti-affinity bring in {listed(others)}" if others else ""
-            outcome = f"They compete for {listed(names)}{besides}: {outcome_of(shortage, contention)}"
-            finding = _finding(
-                contention, port, group, "error" if shortage.certain else "warning", outcome, how_to_move
-            )
+            besides = f" (other ports or anti-affinity bring in {listed(others)})" if others else ""
+            outcome = f" on {listed(names)}{besides}, and {outcome_of(shortage, contention)}"
+            finding = _finding(contention, port, group, "error" if shortage.certain else "warning", outcome, parting)
             keys = keys_of(contention.named(group | unnamed))
             yield replace(finding, workloads=keys, nodes=names, unchecked=not shortage.settled)
 
 
-def _without_nodes(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+def _without_nodes(contention: Contention, parting: Parting) -> Iterator[Finding]:
     for port, users in sorted(contention.declarers.items()):
         edges = {}
         for position in members(union(users.values())):
@@ -52,11 +50,11 @@ def _without_nodes(contention: Contention, how_to_move: HowToMove) -> Iterator[F
             greedy = (at for at in members(group) if _fills_its_nodes(contention.workloads[at], contention.placer))
             pairs = ((contention.workloads[at], other) for at in greedy for other in contention.named(edges[at]))
             if any(_leaves_no_node(one, other, contention.placer) for one, other in pairs):
-                outcome = "Their selectors put them on the same nodes, so a pod will stay Pending"
-                yield _finding(contention, port, group, "error", outcome, how_to_move)
+                outcome = " and select the same nodes, so a pod will stay Pending"
+                yield _finding(contention, port, group, "error", outcome, parting)
             else:
-                outcome = "Their selectors do not part them, and with no node list it is unknown whether all will fit"
-                finding = _finding(contention, port, group, "warning", outcome, how_to_move)
+                outcome = ", and with no node list it is unknown whether their pods all find a node"
+                finding = _finding(contention, port, group, "warning", outcome, parting)
                 fix = f"{finding.fix}\nTo have it checked, give the nodes in the inventory or in berth_snapshot."
                 yield replace(finding, fix=fix, unchecked=True)
 
@@ -82,7 +80,7 @@ def _leaves_no_node(greedy: Workload, other: Workload, placer: Placer) -> bool:
 
 
 def _finding(
-    contention: Contention, port: PortId, group: int, severity: Severity, outcome: str, how_to_move: HowToMove
+    contention: Contention, port: PortId, group: int, severity: Severity, outcome: str, parting: Parting
 ) -> Finding:
     workloads = contention.named(group)
     movable = [
@@ -90,9 +88,9 @@ def _finding(
         for workload in contention.named(group & contention.subjects)
     ]
     who = with_their_needs(workloads, contention.placer.fleet)
-    cause = f"{who} each declare {Socket(*port)}, so the scheduler keeps their pods apart. {outcome}"
+    cause = f"{who} each declare {Socket(*port)}{outcome}"
     fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
-    fix = f"{how_to_part(movable, len(workloads), how_to_move)}\nOr give them selectors that share no node{fewer}."
+    fix = f"{parting.fix(movable, len(workloads))}\nOr give them selectors that share no node{fewer}."
     if movable[1:] and all(claim.shares_with(movable[0][1]) for _, claim in movable):
         fix = (
             f"These programs can share {port[0]}, once the scheduler does not know of it:"

@@ -9,7 +9,7 @@ from ..model.findings import Finding
 from ..model.sockets import Claim, PortId, Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
-from ..placement.advice import how_to_part, keys_of, last_place, shared_nodes
+from ..placement.advice import Parting, keys_of, last_place, shared_nodes
 from ..placement.as_scheduled import UNSEEN_SIDECAR
 from ..placement.contention import Contention, SocketUsers, socket_users, users_of
 from ..placement.masks import components, members, union
@@ -44,13 +44,13 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
             yield _own_finding(workload, claim, cause, fix, placer)
 
 
-def undeclared_conflicts(contention: Contention, how_to_move: HowToMove) -> Iterator[Finding]:
+def undeclared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:
     """Reports the ports that workloads share where the scheduler will not keep them apart."""
     users = socket_users([[claim.reach for claim in _real_claims(workload)] for workload in contention.workloads])
     for port in sorted(users):
         edges = _meetings(contention, users, port)
         for group in components(union(edges.values()), edges.__getitem__):
-            yield _finding(contention, port, {position: edges[position] for position in members(group)}, how_to_move)
+            yield _finding(contention, port, {position: edges[position] for position in members(group)}, parting)
 
 
 def _real_claims(workload: Workload) -> list[Claim]:
@@ -76,7 +76,7 @@ def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[
     return edges
 
 
-def _finding(contention: Contention, port: PortId, edges: dict[int, int], how_to_move: HowToMove) -> Finding:
+def _finding(contention: Contention, port: PortId, edges: dict[int, int], parting: Parting) -> Finding:
     fleet = contention.placer.fleet
     claims = {position: _claim_on(contention.workloads[position], port) for position in edges}
     users = [(contention.workloads[position], claim) for position, claim in claims.items()]
@@ -92,12 +92,10 @@ def _finding(contention: Contention, port: PortId, edges: dict[int, int], how_to
     cause = f"{listed([*shown, *users[_SHOWN:]], _SHOWN)} each need {Socket(*port)}"
     cause += f", and {_encounter(workloads, names, fleet.names(together))}"
     if sum(workload.is_router for workload in workloads) > 1:
-        cause += ". Two routers can both bind a port and report Ready, and then serve each other's traffic"
+        cause += ", where both routers report Ready and serve each other's traffic"
     movable = [pair for at, pair in zip(claims, users, strict=True) if contention.subjects >> at & 1]
-    fix = how_to_part(movable, len(users), how_to_move)
+    fix = parting.fix(movable, len(users))
     fix += "\nOr give them selectors that share no node."
-    if not any(workload.is_router for workload in workloads) and not any(claim.cannot_move for _, claim in users):
-        fix += " Declare the port in each pod spec too, so that the scheduler sees it."
     return Finding("port-conflict", "error", last_place(workloads), cause, fix, keys_of(workloads), names, port[0])
 
 
@@ -109,7 +107,7 @@ def _claim_on(workload: Workload, port: PortId) -> Claim:
 def _evidence(workload: Workload, claim: Claim) -> str:
     name = f"{claim.name}, " if claim.name else ""
     address = "" if str(claim.socket) == str(Socket(*claim.socket[:2])) else f"on {claim.socket.address}, "
-    how = "declared" if claim.declared else f"not declared, going by {claim.source}"
+    how = "declared" if claim.declared else f"not declared, by {claim.source}"
     return f"{'' if workload.where else f'{workload.kind} that exists; '}{name}{address}{how}"
 
 
@@ -117,10 +115,10 @@ def _encounter(workloads: Sequence[Workload], names: Sequence[str], together: Se
     if together:
         return f"they share it now on {listed(together)}"
     if not names:
-        return "their selectors do not rule out a common node, where the scheduler would not see the clash"
+        return "their selectors do not rule out a common node"
     if all(workload.running_on for workload in workloads):
         return f"they are apart today only by luck: the scheduler may put them together on {listed(names)}"
-    return f"the scheduler does not see the clash, so they can land together on {listed(names)}"
+    return f"the scheduler can put them together on {listed(names)}"
 
 
 def _own_finding(workload: Workload, claim: Claim, cause: str, fix: str, placer: Placer) -> Finding:

@@ -141,13 +141,13 @@ def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: 
     named = f" ({first.claim.name})" if first.claim.name else ""
     cause = f"{workload.key} needs {first.claim.socket}{named}, but {'; '.join(places)}"
     if workload.is_router and first.held.process == "haproxy" and not first.held.is_connection:
-        cause += ". Two HAProxy processes can both bind a port, and then serve each other's traffic"
-    move = f"give {workload.key} another port in place of {first.claim.socket.port}"
-    fix = f"{how_to_move(workload, first.claim) if how_to_move else move}\nor {_how_to_free(first)}"
+        cause += " (two HAProxy processes on one port serve each other's traffic)"
+    move = f"Give {workload.key} another port in place of {first.claim.socket.port}."
+    fix = f"{how_to_move(workload, first.claim) if how_to_move else move}\nOr {_how_to_free(first)}."
     if any(sighting.held.pid is None and not sighting.report.owners_known for sighting in by_node.values()):
         rights = _POD_RIGHTS if first.report.source == "pod" else "run with `become: true`"
         rights = "read the node as root" if first.report.source == "snapshot" else rights
-        fix += f"; {rights} to see which process it is"
+        fix += f" To see which process it is, {rights}."
     return Finding(
         "port-in-use",
         "error",

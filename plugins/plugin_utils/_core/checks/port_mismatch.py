@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..model.findings import Finding, Severity
+from ..model.fix_lines import add_edits, edit_of
 from ..model.sockets import ANY_V4, ANY_V6, BY_DEFAULT, IN_CONFIG_MAP, NODE_ADDRESS, Socket
 from ..model.wording import listed, show
 from ..model.workload import Workload
+from ..ports.port_fixes import container_path
 from ..sockets.claims import is_vouched_for
 from ..sockets.container_settings import FILE
 from ..sockets.listeners import SERVED, Listener, purpose_of
-from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
+from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe, container_name
 from ..sockets.router_sockets import serves_metrics
 from .check_input import CheckInput, Results
 
@@ -23,6 +25,7 @@ class _Mismatch(NamedTuple):
     cause: str
     fix: str
     port: int | None = None
+    changes: tuple[tuple[str, str, int | str], ...] = ()  # a key below the container, a field of it, and its value
 
 
 def run(given: CheckInput) -> Results:
@@ -37,12 +40,30 @@ def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
         known = {claim.socket.port for claim in workload.claims if is_vouched_for(claim)}
         rules = (_host_ports(pod), _declared_ports(pod), _binds(pod, workload), _probes(pod, known))
         for rule in (*rules, _settings(pod), _references(pod)):
-            for fails, container, cause, fix, port in rule:
+            for fails, container, cause, advice, port, changes in rule:
+                fix = _with_edits(advice, workload, container, changes)
                 subject = f"{workload.key}, container {container}" if container else workload.key
                 severity: Severity = "error" if fails else "warning"
                 yield Finding(
                     "port-mismatch", severity, workload.where, f"in {subject}, {cause}", fix, (workload.key,), port=port
                 )
+
+
+def _with_edits(advice: str, workload: Workload, container: str, changes: Sequence[tuple[str, str, int | str]]) -> str:
+    """Adds the edits for the first way out. In berth's own manifests, the fault is in an edit that has to go."""
+    if not (changes and workload.brings(workload.manifest)):
+        return advice
+    path = container_path(workload.manifest, container)
+    edits = (edit_of(workload.manifest, "update", f"{path}.{key}", {field: value}) for key, field, value in changes)
+    return f"{advice}\nFor the first, {add_edits(workload.where, *edits)}"
+
+
+def _renumbering(pod: PodPorts, port: DeclaredPort, number: int) -> tuple[tuple[str, str, int], ...]:
+    position = [one for one in pod.declared if one.container == port.container].index(port)
+    key = f"ports[?name=='{port.name}']" if port.name else f"ports[{position}]"
+    fields = ["containerPort"] if number != port.number else []
+    fields += ["hostPort"] if port.host_port and pod.host_network else []
+    return tuple((key, field, number) for field in fields)
 
 
 def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
@@ -52,8 +73,8 @@ def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
                 f"{port} has containerPort {port.number} and hostPort {port.host_port},"
                 " which the API server refuses under hostNetwork"
             )
-            fix = "Give both the number that the process listens on, or turn hostNetwork off."
-            yield _Mismatch(True, port.container, cause, fix, port.host_port)
+            fix = f"Make hostPort {port.number} too, or turn hostNetwork off."
+            yield _Mismatch(True, port.container, cause, fix, port.host_port, _renumbering(pod, port, port.number))
 
 
 def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
@@ -82,8 +103,9 @@ def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
                 sure and (is_router or pod.host_network or bool(port.host_port) or probed),
                 listener.container,
                 f"{port} is declared as {port.number}, but the process binds {listener.port} by {listener.source}",
-                f"Set {_setting_of(listener)} to {port.number}, or declare {listener.port} in its place.",
+                f"Declare {listener.port} in its place, or set {_setting_of(listener)} to {port.number}.",
                 listener.port,
+                _renumbering(pod, port, listener.socket.port),
             )
 
 
@@ -149,12 +171,21 @@ def _stand_ins(
 
 
 def _probes(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
-    faults: dict[_Mismatch, list[str]] = {}
+    faults: dict[_Mismatch, list[Probe]] = {}
     for probe in pod.probes:
         if fault := _probe_fault(probe, pod, known):
-            faults.setdefault(fault, []).append(probe.kind)
-    for fault, kinds in faults.items():
-        yield fault._replace(cause=f"{listed(kinds)} {'aim' if kinds[1:] else 'aims'} at {fault.cause}")
+            faults.setdefault(fault, []).append(probe)
+    for fault, probes in faults.items():
+        kinds = [probe.kind for probe in probes]
+        changes = tuple((_handler_key(pod, probe), *change[1:]) for probe in probes for change in fault.changes)
+        yield fault._replace(
+            cause=f"{listed(kinds)} {'aim' if kinds[1:] else 'aims'} at {fault.cause}", changes=changes
+        )
+
+
+def _handler_key(pod: PodPorts, probe: Probe) -> str:
+    container = next(one for one in pod.containers if container_name(one) == probe.container)
+    return next(f"{probe.kind}.{way}" for way, handler in container[probe.kind].items() if handler is probe.handler)
 
 
 def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | None:
@@ -199,6 +230,7 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
         f"{probe.number}, but the process listens on {listener.port} by {listener.source}",
         f"Aim the probes at {listener.port}, or move the listener to {probe.number}{by}.",
         probe.number,
+        (("", "port", listener.socket.port),),
     )
 
 
@@ -209,8 +241,9 @@ def _unreachable(probe: Probe, serving: list[Listener]) -> _Mismatch | None:
     socket = serving[0].socket
     host = "the pod's address" if target.address == NODE_ADDRESS else target.address
     fix = f"Give the probes `host: {socket.address}`" if socket.is_loopback else "Remove `host` from the probes"
+    changes = (("", "host", socket.address if socket.is_loopback else ""),)
     cause = f"{host}, but by {serving[0].source} the process listens only on {socket}"
-    return _Mismatch(True, probe.container, cause, f"{fix}, or listen on every address.", probe.number)
+    return _Mismatch(True, probe.container, cause, f"{fix}, or listen on every address.", probe.number, changes)
 
 
 def _reaches(target: Socket, listener: Listener) -> bool:

@@ -67,7 +67,7 @@ def obstacle_of(
     if not is_root and not has_file_capability:
         user = f"user {uid}" if uid else "a user other than root"
         reason = "its binary has no" if has_file_capability is False else "berth does not know that its binary has the"
-        cause = f"runs as {user}; adding {_CAPABILITY} helps only root, and {reason} file capability that others need"
+        cause = f"runs as {user}, and {reason} file capability that {_CAPABILITY} needs for any user but root"
         return BindObstacle(
             cause, {"runAsUser": 0, "runAsNonRoot": False, **capable}, bool(capable) or has_file_capability is False
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..inventory.nodes import LOAD_BALANCER_GROUP, Host
 from ..model.findings import Finding, Severity
+from ..model.fix_lines import block
 from ..model.labels import as_text
 from ..model.nodes import NO_NODES
 from ..model.sockets import Claim
@@ -14,6 +15,8 @@ from ..model.workload import HowToMove, Workload
 from ..ports.registry import Hold, Registry, is_platform_workload
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
+
+_UNUSED = "its owner does not run on this cluster"
 
 
 def run(given: CheckInput) -> Results:
@@ -47,12 +50,14 @@ def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Regi
     first = holds[0]
     fixes = [move]
     if first.entry.owner and workload.where and not workload.is_router:
-        fixes.append(f'If this workload is that owner, add `registered_as: "{first.entry.owner}"` to it.')
+        owners = [*workload.registered_as, first.entry.owner]
+        names_it = owners if owners[1:] else owners[0]
+        fixes.append(f"If it is that owner, in {workload.where} set:\n{block({'registered_as': names_it})}")
     if any("release is unknown" in hold.doubt for hold in holds):
         fixes.append("Set openshift_release to settle whether it applies.")
     if first.doubt:
-        waiver = f"{{check: port-reserved, workload: {workload.key}, port: {claim.socket.port}, reason: ...}}"
-        fixes.append(f"If this cluster does not use it, add to berth_waive: {waiver}")
+        waiver = {"check": "port-reserved", "workload": workload.key, "port": claim.socket.port, "reason": _UNUSED}
+        fixes.append(f"If this cluster does not use it, add to berth_waive:\n{block([waiver])}")
     severity: Severity = "warning" if first.doubt else "error"
     return Finding(
         "port-reserved", severity, workload.where, cause, "\n".join(fixes), (workload.key,), names, claim.socket.port

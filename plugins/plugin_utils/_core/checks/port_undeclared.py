@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..model.findings import Finding, PerPort, port_finding
+from ..model.fix_lines import block, edits_of
 from ..model.sockets import Claim
 from ..model.wording import listed
 from ..model.workload import Workload
@@ -63,12 +64,12 @@ def _declaring(workload: Workload, claim: Claim) -> tuple[str, str]:
         return "", how_to_declare_in_source(workload, claim)
     if not workload.where:
         container = f"container {claim.container}" if claim.container else "its container"
-        entry = f"  - {{containerPort: {port}, hostPort: {port}, protocol: {protocol}}}"
+        entry = block([{"containerPort": port, "hostPort": port, "protocol": protocol}])
         return "Declare what it opens.", f"Add to the ports of {container}:\n{entry}"
     moved = workload.moved_from if isinstance(workload, BroughtWorkload) else {}
-    note = ", with the numbers that `ports` then moves" if moved else ""
+    note = " these, with the numbers that `ports` then moves" if moved else ""
     edit = declaring_edit(workload.manifest, claim, moved.get((port, protocol), port))
-    return f"Add to the edits of {workload.where}{note}:", edit
+    return f"Add to {edits_of(workload.where)}{note}:", edit
 
 
 def _undeclared(workload: Workload, claim: Claim, rival: Workload | None) -> Finding:

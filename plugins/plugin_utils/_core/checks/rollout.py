@@ -137,7 +137,7 @@ def _deadlock(workload: Workload, rolling: _Rolling, placer: Placer, room: Room 
         return finding("error", "can never finish an update", "")
     if not room:
         needs = counted(workload.replicas + 1, "node")
-        doubt = f". That needs {needs}, and there is no node list" if keys else ", which it does not declare"
+        doubt = f", so it needs {needs}, and there is no node list" if keys else ", which it does not declare"
         return replace(finding("warning", "may never finish an update", doubt), unchecked=bool(keys))
     if not keys:
         if workload.nodes.bit_count() <= workload.replicas:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from ..model.findings import Finding
+from ..model.fix_lines import block
 from ..model.objects import KNOWN_KINDS, Obj, describe, key_of, kind_of, makes_pods, name_of
 from ..model.plan import Bundle
 from ..model.sockets import port_number
@@ -36,8 +37,8 @@ def unjudged_resources(bundles: Sequence[Bundle], registered: Collection[str]) -
                     " and berth cannot judge the pods that are made for it"
                 )
                 fix = (
-                    "Name the ports that they take, to keep others off them:\n"
-                    f"  berth_reserved_ports:\n    - ports: [PORT]\n      owner: {name_of(obj)}\n"
+                    "To keep others off their ports, add to berth_reserved_ports each port in place of PORT:\n"
+                    f"{block([{'ports': ['PORT'], 'owner': name_of(obj)}])}\n"
                     "Once they run, `audit` judges them."
                 )
                 yield Finding("port-conflict", "warning", bundle.where, cause, fix, (key_of(obj),), unchecked=True)

@@ -144,7 +144,7 @@ def _without(entries: list[Any], positions: list[int]) -> list[Any]:
 def _not_found(name: str, entries: list[Any], stated: Any) -> NoSuchEntry:
     twin = next((entry for entry in entries if same_entry(name, stated, entry)), None)
     there = f"it has {show(twin)}" if twin else f"it holds {contents(name, entries)}"
-    fix = f"Leave curr_value out, or write:\n  curr_value: {show(twin)}" if twin else ""
+    fix = f"Leave curr_value out, or write:\n  curr_value: {show(twin, 2000)}" if twin else ""
     return NoSuchEntry(
         f"no entry of {name} matches {show(stated)}; {there}",
         fix or "State an entry that is there, or leave curr_value out to add a new one.",

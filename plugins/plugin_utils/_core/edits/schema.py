@@ -13,6 +13,7 @@ from pathlib import Path as FilePath
 from typing import Any
 
 from ..model.derived import Derived
+from ..model.fix_lines import block
 from ..model.objects import Obj
 from ..model.wording import nearest, show
 from ..reading import values
@@ -46,15 +47,35 @@ _DEPLOYMENT_CONFIG = {
 class NoSuchField(Unusable):
     """A path names a field that its type lacks. `meant` leads to the field that was surely meant, if there is one."""
 
-    def __init__(self, holder: str, name: str, before: Path, after: Path) -> None:
+    def __init__(self, holder: str, name: str, before: Path, after: Path | None) -> None:
+        """`after` is the rest of the key, or None for a field of the value."""
         self.holder, self.name, self.before = holder, name, before
         near = nearest(name, fields_of(holder), cutoff=0.75)
         self.meant: Path = (near,) if near else _below(holder, name)
         if holder == "ResourceRequirements" and not near:
             self.meant = ("requests", name)
-        path = format_path((*before, *(self.meant or (nearest(name, fields_of(holder), cutoff=0) or "",)), *after))
+        rest = _corrected(holder, (*self.meant, *(after or ()))) if self.meant else ()
+        self.nearest_path: Path = (*before, *rest) if rest else ()
         cause = f"{holder} has no field {name!r}" + (f" at {format_path(before)}" if before else "")
-        super().__init__(f"{cause}; the nearest path is {path}", f"Write:\n  key: {path}")
+        path = format_path(self.nearest_path)
+        if not rest:
+            fix = f"Use one of its fields: {', '.join(sorted(fields_of(holder)))}."
+        elif after is None:
+            fix = f"In the value, {'rename' if near else 'move'} {name} to {format_path(self.meant)}."
+        else:
+            fix = f"Write:\n{block({'key': path})}"
+        super().__init__(f"{cause}; the nearest path is {path}" if rest else cause, fix)
+
+
+def _corrected(holder: str, path: Path) -> Path:
+    """The path with its later slips mended too, or nothing where it leads nowhere."""
+    try:
+        resolve(holder, path)
+    except NoSuchField as fault:
+        return fault.nearest_path
+    except Unusable:
+        return ()
+    return path
 
 
 @cache
@@ -117,7 +138,7 @@ def _check_filter(step: Filter, entry: str) -> None:
             raise Unusable(cause, f"Write one of: {', '.join(choices)}.")
 
 
-def _field(holder: str, name: str, before: Path, after: Path = ()) -> str:
+def _field(holder: str, name: str, before: Path, after: Path | None = None) -> str:
     if name not in fields_of(holder):
         raise NoSuchField(holder, name, before, after)
     return fields_of(holder)[name]

@@ -12,7 +12,7 @@ from ..model.release import parse_release
 from ..reading import values
 from ..reading.values import Unusable
 from .pods import KIND, OPERATOR_NAMESPACE, cluster_config
-from .refusals import edit_lines, missing_config_maps, refusals
+from .refusals import how_to_put, missing_config_maps, refusals
 
 _LONGEST_NAME = 63 - len("router-internal-")  # the operator names a Service so
 _LONGEST_DOMAIN = 244
@@ -48,7 +48,7 @@ def check_controllers(
     for controller, where in controllers_with_where:
         name, domain = name_of(controller), _domain(controller) or default
         faults = [*_limits(name, domain), *_fixed_domain(name, domain, taken.get(name))]
-        faults += [*_fixed_publishing(controller, current.get(name)), *refusals(mapping(controller, "spec"))]
+        faults += [*_fixed_publishing(controller, where, current.get(name)), *refusals(controller, where)]
         keys = (key_of(controller),)
         if name in names:
             cause = f"two shards are named {name}, and all IngressControllers share one namespace"
@@ -92,7 +92,7 @@ def _fixed_domain(name: str, domain: str, old_domain: str | None) -> Iterator[tu
         yield cause, f"Write `domain: {old_domain}` in the shard, or {_ANEW}."
 
 
-def _fixed_publishing(controller: Obj, current: Obj | None) -> Iterator[tuple[str, str]]:
+def _fixed_publishing(controller: Obj, where: str, current: Obj | None) -> Iterator[tuple[str, str]]:
     """Reports a change in the kind of publishing, since the operator keeps the one that a controller was
     created with.
     """
@@ -101,7 +101,7 @@ def _fixed_publishing(controller: Obj, current: Obj | None) -> Iterator[tuple[st
     kind = publishing_of(controller).get("type")
     if not kind and not old:
         cause = f"IngressController {name} has no spec.{field}.type, so berth cannot tell whether it takes host ports"
-        yield cause, "State it:" + edit_lines(f"spec.{field}", {"type": "LoadBalancerService"})
+        yield cause, "To state it, " + how_to_put(controller, where, f"spec.{field}", {"type": "LoadBalancerService"})
     elif kind and old.get("type") not in (None, kind):
         cause = f"IngressController {name} is published as {old['type']}, which cannot change to {kind}"
-        yield cause, f"Either {_ANEW}, or keep it so:" + edit_lines(f"spec.{field}", publishing_of(current))
+        yield cause, f"Either {_ANEW}, or {how_to_put(controller, where, f'spec.{field}', publishing_of(current))}"

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import chain
 
 from ..model.controller_spec import duration_fields
 from ..model.durations import nanoseconds
 from ..model.existing import Existing
 from ..model.findings import Severity
+from ..model.fix_lines import add_edits, edit_of
 from ..model.objects import Obj, dig, entries, mapping
 from ..model.wording import listed, nearest, show
 from .go_patterns import fault_in
@@ -28,28 +31,29 @@ _CONFIG_MAPS = (
 )
 
 
-def edit_lines(key: str, value: object) -> str:
-    """Returns the lines of a shard that set one field of its controller."""
-    fields = ("action: put", "target: \"kind=='IngressController'\"", f"key: {key}", f"value: {show(value, 2000)}")
-    return "\n  edits:\n    - " + "\n      ".join(fields)
+def how_to_put(controller: Obj, where: str, key: str, value: object) -> str:
+    """Ends a sentence with the edit that sets one field of a controller."""
+    return add_edits(where, edit_of(controller, "put", key, value))
 
 
-def refusals(spec: Obj) -> Iterator[Fault]:
+def refusals(controller: Obj, where: str) -> Iterator[Fault]:
     """Yields each reason for which the operator would refuse a spec.
 
     Mirrors `validate` and `desiredRouterDeployment` of openshift/cluster-ingress-operator.
     """
-    for rule in (_buffers, _patterns, _ciphers, _durations, _node_selector):
-        for cause, fix in rule(spec):
-            yield f"the operator would refuse it: {cause}", fix
+    spec, put = mapping(controller, "spec"), partial(how_to_put, controller, where)
+    for cause, fix in chain(
+        _buffers(spec, put), _patterns(spec), _ciphers(spec, put), _durations(spec), _node_selector(spec)
+    ):
+        yield f"the operator would refuse it: {cause}", fix
 
 
-def _buffers(spec: Obj) -> Iterator[Fault]:
+def _buffers(spec: Obj, put: Callable[[str, object], str]) -> Iterator[Fault]:
     size = dig(spec, "tuningOptions", "headerBufferBytes") or _BUFFER
     rewrite = dig(spec, "tuningOptions", "headerBufferMaxRewriteBytes") or _REWRITE
     if isinstance(size, int) and isinstance(rewrite, int) and size <= rewrite:
         cause = f"spec.tuningOptions.headerBufferBytes ({size}) is not above headerBufferMaxRewriteBytes ({rewrite})"
-        yield cause, "Enlarge the buffer:" + edit_lines("spec.tuningOptions.headerBufferBytes", rewrite * 2)
+        yield cause, "To enlarge the buffer, " + put("spec.tuningOptions.headerBufferBytes", rewrite * 2)
 
 
 def _patterns(spec: Obj) -> Iterator[Fault]:
@@ -59,7 +63,7 @@ def _patterns(spec: Obj) -> Iterator[Fault]:
             yield cause, "List the subjects that may enter, without lookarounds or backreferences."
 
 
-def _ciphers(spec: Obj) -> Iterator[Fault]:
+def _ciphers(spec: Obj, put: Callable[[str, object], str]) -> Iterator[Fault]:
     if dig(spec, "tlsSecurityProfile", "type") != "Custom":
         return
     field, custom = "spec.tlsSecurityProfile.custom", mapping(spec, "tlsSecurityProfile", "custom")
@@ -73,7 +77,7 @@ def _ciphers(spec: Obj) -> Iterator[Fault]:
         cause = f"{field} is for TLS 1.3 only, and none of {listed(ciphers)} is a TLS 1.3 cipher"
         yield cause, f"Write {nearest(ciphers[0], _TLS_1_3, cutoff=0)}, or another of {listed(_TLS_1_3[:3])}."
     elif oldest != "VersionTLS13" and modern == ciphers:
-        fix = "Ask for TLS 1.3:" + edit_lines(f"{field}.minTLSVersion", "VersionTLS13")
+        fix = "To ask for TLS 1.3, " + put(f"{field}.minTLSVersion", "VersionTLS13")
         yield f"{field} allows {oldest}, and has only TLS 1.3 ciphers", fix
 
 

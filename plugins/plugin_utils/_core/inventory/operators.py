@@ -213,7 +213,7 @@ def _generated(entry: Fields, name: str) -> Generated:
         entry.report("replicas", "a DaemonSet has one pod on each node, so this has no effect", "Remove it.", "warning")
     return Generated(
         kind=kind,
-        image=entry.require("image", values.image, "unusable", "registry.example.com/name:1   # or manifests: [FILE]"),
+        image=entry.require("image", values.image, "unusable", "registry.example.com/name:1"),
         replicas=entry.get("replicas", values.count, 1),
         selector=entry.get("selector", values.selector, ()),
         host_network=entry.get("host_network", values.flag, False),
@@ -265,7 +265,7 @@ def _ports(entry: Fields, generated: Generated | None) -> list[Port]:
             socket.port or None,
             "written" if socket.port else "assigned",
             port.where,
-            f"ports: {{{key}: {{}}}}" if short and socket[1:] == unset[1:] else "",
+            f"{key}: {{}}" if short and socket[1:] == unset[1:] else "",
             LOOPBACK_POOL if socket.is_loopback else OPERATOR_POOL,
             socket.protocol,
             socket.address,

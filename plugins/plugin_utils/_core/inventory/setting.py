@@ -59,7 +59,7 @@ def _read_release(variables: Fields, name: str, default: None) -> str | None:
     given = variables.given.get(name)
     if isinstance(given, float) and given in (3.1, 4.1, 4.2):
         cause = f"it arrived as the number {given}, which is also how an unquoted {given}0 arrives"
-        variables.report(name, cause, f'Quote it:\n  {name}: "{given}0"   # or "{given}"', "warning")
+        variables.report(name, cause, f'Quote it, as "{given}" or as:\n  {name}: "{given}0"', "warning")
     return variables.get(name, _release, default)
 
 

@@ -13,6 +13,7 @@ from ..reading.values import Unusable
 
 DEFAULTS = {"http": 80, "https": 443, "stats": 1936, "metrics": 1935, "sni": 10444, "no-sni": 10443}
 PORT_KEYS = {f"{name.replace('-', '_')}_port": name for name in DEFAULTS}
+_SERVICES_BELOW_60 = (21, 22, 23, 25, 53)  # only these make a pair that YAML can take for a number
 
 
 class Pair(NamedTuple):
@@ -80,7 +81,7 @@ def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
     for position, item in enumerate(items):
         key = f"ports[{position}]"
         pair = shard.parse(key, item, _pair, auto)
-        if isinstance(item, int) and 61 <= item < 3600 and item % 61 == 0:
+        if isinstance(item, int) and item in (port * 61 for port in _SERVICES_BELOW_60):
             meant = f"{item // 61}:{item // 61}"
             shard.report(
                 key, f"YAML reads an unquoted {meant} as {item}", f'Quote it: "{meant}" or "{item}".', "warning"
@@ -93,12 +94,17 @@ def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
 def _pair(value: Any) -> Pair:
     if isinstance(value, dict) and len(value) == 1:  # YAML's reading of `- 80: 80`
         value = ":".join(map(values.word, *value.items()))
-    if isinstance(value, int) and 65535 < value < 65536 * 60:
+    if isinstance(value, int) and 65535 < value < 65536 * 60 and _is_likely_pair(*divmod(value, 60)):
         meant = f"{value // 60}:{value % 60}"
-        raise Unusable(f"{value} is not a port: YAML reads an unquoted {meant} in base 60", f'Quote it:\n  - "{meant}"')
+        raise Unusable(f"{value} is not a port: YAML reads an unquoted {meant} in base 60", f'Quote it: "{meant}".')
     text, slash, protocol = values.word(value).partition("/")
     parts = text.split(":")
     if len(parts) > 2:
         raise Unusable(f"{show(value)} is not a port or a pair of ports", 'Write "8080:8080", 8080 or auto.')
     container, host = values.port_or_auto(parts[0]), values.port_or_auto(parts[-1])
     return Pair(container, host, values.protocol(protocol) if slash else "TCP")
+
+
+def _is_likely_pair(first: int, second: int) -> bool:
+    """Any number can be read as a pair. People write 2222:22 or 8053:53, and never 1666:39."""
+    return second in _SERVICES_BELOW_60 and (first % 100 == second or first * 60 > 99999)

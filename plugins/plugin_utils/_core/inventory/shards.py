@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..edits.edit import Edit, read_edits
 from ..model import labels
+from ..model.fix_lines import UNLISTED_SHARD
 from ..model.frontends import Frontend
 from ..model.labels import Selector
 from ..model.wording import listed
@@ -110,6 +111,7 @@ def _report_overridden(variables: Fields, entries: list[Fields]) -> None:
         if entries and all(entry.has(key) and entry.given[key] != {} for entry in entries)
         for name in names
         if name in ROUTER_VARIABLES and variables.has(name)
+        if all(entry.given[key] != variables.given[name] for entry in entries)
     ]
     if overridden:
         cause = f"the list wins over {listed(overridden, 10)}, as each of its shards has its own value"
@@ -144,7 +146,7 @@ class _Reader:
             if (text := entry.get(key, _filter, ""))
         ]
         return Shard(
-            where=entry.where or f"{ROUTER}_*",
+            where=entry.where or UNLISTED_SHARD,
             kind=kind,
             name=entry.require("name", values.service_name, "unnamed", "side"),
             namespace=get("namespace", values.dns_label, "default"),

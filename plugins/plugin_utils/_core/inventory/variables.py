@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..model.wording import nearest, show
+from ..model.fix_lines import UNLISTED_SHARD, add_edits, edit_of
+from ..model.wording import nearest
 from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
@@ -112,14 +113,13 @@ def report_unused(variables: Fields) -> None:
         if is_unknown(name):
             near = nearest(_in_full(name), VARIABLES, cutoff=0)
             cause = f"berth does not know this variable; the nearest is {near}"
-            variables.report(name, cause, f"Rename it to {near}, or ignore this if it is your own.", "warning")
+            fix = f"Rename it to {near}" if is_near_miss(name) else "Remove it"
+            variables.report(name, cause, f"{fix}, or ignore this if it is your own.", "warning")
     forced = f"{ROUTER}_force_subdomain"
     if variables.has(forced):
-        edit = '  - {{action: update, key: "spec.template.spec.containers[0].env", value: {{name: {}, value: {}}}}}'
-        lines = (
-            f"Remove it. To really force host names:\n{ROUTER}_edits:",
-            edit.format("ROUTER_SUBDOMAIN", show(str(variables.given[forced]))),
-            edit.format("ROUTER_OVERRIDE_HOSTNAME", '"true"'),
-        )
+        env = {"ROUTER_SUBDOMAIN": str(variables.given[forced]), "ROUTER_OVERRIDE_HOSTNAME": "true"}
+        key = "spec.template.spec.containers[0].env"
+        edits = (edit_of(None, "update", key, {"name": name, "value": value}) for name, value in env.items())
+        fix = f"Remove it. To really force host names, {add_edits(UNLISTED_SHARD, *edits)}"
         cause = "it never had an effect in openshift-ansible, and honouring it now would rename live routes"
-        variables.report(forced, cause, "\n".join(lines), "warning")
+        variables.report(forced, cause, fix, "warning")

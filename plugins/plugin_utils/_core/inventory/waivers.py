@@ -62,4 +62,4 @@ def _check(checks: Mapping[str, bool], value: Any) -> str:
         return name
     near = nearest(name, waivable)
     cause = "cannot be waived" if name in checks else "is not a check" + (f" (the nearest is {near})" if near else "")
-    raise Unusable(f"{show(value)} {cause}; the valid ones are {', '.join(waivable)}", "Write one of those names.")
+    raise Unusable(f"{show(value)} {cause}", f"Write one of: {', '.join(waivable)}.")

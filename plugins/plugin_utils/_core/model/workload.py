@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .nodes import NO_NODES, NodeSet
-from .objects import Obj, mapping, pod_template
+from .objects import Obj, identity_of, mapping, pod_template
 from .programs import Surroundings
 from .sockets import Claim
 from .source import Written
@@ -45,6 +45,7 @@ class Workload:
     listed_as: str = ""  # of a brought one: the name of its entry in the inventory
     edits: tuple[EditOutcome, ...] = ()
     managed: bool = True  # false: someone else deploys it, so a fix has to change its source
+    from_chart: bool = False
     written: Written | None = field(default=None, repr=False)  # of one that is brought
     surroundings: Surroundings = field(default_factory=Surroundings)
 
@@ -63,6 +64,11 @@ class Workload:
     @cached_property
     def pod_labels(self) -> Obj:
         return mapping(pod_template(self.manifest), "metadata", "labels")
+
+    def brings(self, obj: Obj) -> bool:
+        """Whether the object is among the manifests of its entry, where the entry's edits can change it."""
+        objects = self.written.objects if self.managed and self.written else ()
+        return identity_of(obj) in map(identity_of, objects)
 
     @property
     def host_network(self) -> bool:

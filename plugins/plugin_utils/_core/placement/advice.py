@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
+from ..model.fix_lines import add_edits, edit_of
 from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import identity_of
-from ..model.sockets import Claim
+from ..model.sockets import Claim, Socket
 from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
 from .contention import Contention
@@ -24,18 +25,17 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
     """Returns the edit that merges a value into a planned workload, or the command for one that only runs."""
     kind, namespace, name = identity_of(workload.manifest)
     if workload.kind == "IngressController" and (workload.listed_as or not workload.where):
-        if not (path.endswith(".tolerations") and workload.managed):
+        if not (path.endswith((".tolerations", ".replicas")) and workload.managed):
             return f"change IngressController {workload.name} so that its pods get {path}: {json.dumps(value)}"
         kind, namespace, name = workload.identity
-        path = "spec.nodePlacement.tolerations"
+        path = path.replace("template.spec", "nodePlacement")
     if not workload.managed:
         steps = re.findall(r"\w+", path)
         return how_to_set_in_source(workload, tuple(int(step) if step.isdecimal() else step for step in steps), value)
     if workload.where:
         is_shard = workload.is_router and not workload.listed_as
-        target = "" if is_shard else f''', target: "kind=='{workload.kind}' && metadata.name=='{name}'"'''
-        key = json.dumps(path) if "[" in path else path
-        return f"add to its edits:\n  - {{action: update, key: {key}, value: {json.dumps(value)}{target}}}"
+        target = None if is_shard else {"kind": workload.kind, "metadata": {"name": name}}
+        return add_edits(workload.where, edit_of(target, "update", path, value))
     for key in reversed(path.split(".")):
         value = {key: value}
     return f"run:\n  kubectl -n {namespace} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"
@@ -82,24 +82,36 @@ def _need(workload: Workload, fleet: Fleet) -> str:
     return need if workload.where else f"{workload.kind} that exists, {need}"
 
 
-def how_to_part(movable: Sequence[tuple[Workload, Claim]], users: int, how_to_move: HowToMove) -> str:
-    """Returns the fix that moves all users of a port but one: the first, unless there is one that cannot be moved."""
-    # A default that no setting moves is as fixed as a protocol's number.
-    movable = sorted(
-        movable, key=lambda pair: not (pair[1].cannot_move or (pair[1].is_default and not pair[1].setting))
-    )
-    moving = movable[1:] if len(movable) == users else movable
-    lines = list(dict.fromkeys(how_to_move(workload, claim) for workload, claim in moving[:_MOVES_SHOWN]))
-    if rest := [workload.key for workload, _ in moving[_MOVES_SHOWN:]]:
-        lines.append(f"Do the same, with a port for each, for {listed(rest)}.")
-    return "\n".join(lines)
+class Parting(NamedTuple):
+    """Chooses which users of a contested port move."""
+
+    how_to_move: HowToMove
+    # Other checks tell a workload to leave a port that is reserved for another, so the owner has to stay.
+    owns: Callable[[Workload, Socket], bool] = lambda workload, socket: False
+    # What the user that stays has yet to do, now that the port is its own.
+    how_to_keep: HowToMove = lambda workload, claim: ""
+
+    def fix(self, movable: Sequence[tuple[Workload, Claim]], users: int) -> str:
+        """Moves all users but one: the one with the best reason to stay, else the first."""
+        ranked = sorted(movable, key=lambda pair: self._reasons_to_stay(*pair), reverse=True)
+        moving = ranked[1:] if len(ranked) == users else ranked
+        lines = list(dict.fromkeys(self.how_to_move(workload, claim) for workload, claim in moving[:_MOVES_SHOWN]))
+        if rest := [workload.key for workload, _ in moving[_MOVES_SHOWN:]]:
+            lines.append(f"Do the same, with a port for each, for {listed(rest)}.")
+        keep = self.how_to_keep(*ranked[0]) if len(ranked) == users else ""
+        return "\n".join(filter(None, [*lines, keep]))
+
+    def _reasons_to_stay(self, workload: Workload, claim: Claim) -> tuple[bool, ...]:
+        # A default that no setting moves is as fixed as a protocol's number.
+        is_fixed = bool(claim.cannot_move or (claim.is_default and not claim.setting))
+        return is_fixed, self.owns(workload, claim.socket), bool(workload.running_on)
 
 
 def outcome_of(shortage: Shortage, contention: Contention) -> str:
     """Says what a shortage of nodes leads to, as the end of a sentence."""
     if shortage.certain:
-        return "there are too few nodes for all of them, so a pod will stay Pending"
+        return "a pod will stay Pending for lack of nodes"
     at_risk = listed(keys_of(contention.named(shortage.at_risk)), 3)
     if not shortage.settled:
-        return f"a pod of {at_risk} can stay Pending, and the case is too large to tell whether any order avoids that"
+        return f"a pod of {at_risk} can stay Pending (the case is too large to tell whether any order avoids that)"
     return f"an unlucky order of scheduling leaves a pod of {at_risk} Pending"

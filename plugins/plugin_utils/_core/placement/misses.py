@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..model.fix_lines import add_edits, edit_of
 from ..model.labels import as_text, equalities
 from ..model.nodes import NodeSet, Taint
-from ..model.objects import entries
+from ..model.objects import entries, new_object
 from ..model.wording import listed
 from ..model.workload import Workload
 from .advice import how_to_set, pod_path
@@ -57,8 +58,12 @@ def added_selector(added: NamespaceSelector, namespace: str) -> str:
     return f"the node selector {added.text} of namespace {namespace}"
 
 
-def how_to_clear(added: NamespaceSelector, namespace: str, placer: Placer) -> str:
+def how_to_clear(workload: Workload, added: NamespaceSelector, placer: Placer) -> str:
     """Returns the fix that frees a namespace's pods of that added selector."""
+    namespace = pods_namespace(workload)
+    if placer.namespaces[namespace].planned and workload.brings(manifest := new_object("v1", "Namespace", namespace)):
+        edit = edit_of(manifest, "update", "metadata.annotations", {added.annotation: ""})
+        return f"To free the pods of namespace {namespace}, {add_edits(workload.where, edit)}"
     if placer.namespaces[namespace].planned:
         return f'Set the annotation `{added.annotation}: ""` on namespace {namespace}, in its manifest or with an edit.'
     return (
@@ -97,7 +102,7 @@ def _misses(workload: Workload, nodes: NodeSet, placer: Placer) -> Iterator[Miss
     fix = "Widen its selector, or give those nodes the labels that it asks for."
     yield Miss(nodes & ~fit.wanted, f"its own selector {own_selector(fit)} does not match", fix)
     cause = f"{added_selector(fit.added, namespace)} does not match"
-    yield Miss(nodes & ~fit.allowed, cause, how_to_clear(fit.added, namespace, placer))
+    yield Miss(nodes & ~fit.allowed, cause, how_to_clear(workload, fit.added, placer))
     for taint, tainted in fit.barred.items():
         if not (here := nodes & tainted):
             continue

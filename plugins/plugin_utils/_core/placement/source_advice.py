@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
-
-from ..model.objects import clone, describe
-from ..model.source import ChartValue, FieldPath, nested
+from ..model.fix_lines import block
+from ..model.objects import describe
+from ..model.source import ChartValue, FieldPath, merged, nested, value_at
 from ..model.wording import listed
 from ..model.workload import Workload
 
@@ -21,12 +19,13 @@ def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str
     """
     manifest, source = workload.manifest, workload.written and workload.written.source
     if source and all(isinstance(step, str) for step in path) and (found := source.value_to_set(manifest, path, value)):
-        return f"set {values_named([found])}:\n{as_block(nested(found.keys, found.value))}"
+        return f"set {values_named([found])}:\n{block(nested(found.keys, found.value))}"
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
     place = f" at {source.locate(manifest, path)}" if source else ""
     if isinstance(value, list):
-        return f"add to {field} of {describe(manifest)}{place}:\n{as_block(value)}"
-    return f"set {field} of {describe(manifest)}{place}:\n{as_block({path[-1]: value})}"
+        return f"add to {field} of {describe(manifest)}{place}:\n{block(value)}"
+    whole = merged(value_at(manifest, path), value)
+    return f"set {field} of {describe(manifest)}{place}:\n{block({path[-1]: whole})}"
 
 
 def values_named(values: Sequence[ChartValue]) -> str:
@@ -37,8 +36,3 @@ def values_named(values: Sequence[ChartValue]) -> str:
 
 def _where_set(value: ChartValue) -> str:
     return f" (now at {value.location})" if value.location else f" (now in {value.given_by})" if value.given_by else ""
-
-
-def as_block(value: Any) -> str:
-    """Writes a value as indented block YAML."""
-    return textwrap.indent(yaml.safe_dump(clone(value), sort_keys=False, allow_unicode=True).rstrip("\n"), "  ")

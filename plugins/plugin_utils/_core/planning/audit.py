@@ -16,6 +16,7 @@ from ..ports.ledger import Ledger
 from ..ports.obstacles import Obstacles
 from ..site.site import Site
 from .checking import checked
+from .first_blocks import with_first_blocks
 from .planner import empty_plan
 
 
@@ -25,7 +26,7 @@ def make_audit(wanted: Wanted, site: Site) -> Plan:
 
 def audited(given: CheckInput) -> Plan:
     """Runs an audit's checks, and reports each crash loop once."""
-    plan = checked(given)
+    plan = with_first_blocks(checked(given), given.wanted)
     return replace(plan, findings=one_error_for_each_crash(plan.findings))
 
 

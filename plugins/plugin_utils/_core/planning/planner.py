@@ -24,6 +24,7 @@ from ..render.router import RouterDraft
 from ..site.running_workloads import RunningWorkloads
 from ..site.site import Site
 from .checking import checked
+from .first_blocks import with_first_blocks
 from .frontends import with_frontends
 from .gate import with_findings
 from .incumbents import sort_running
@@ -70,13 +71,13 @@ def make_plan(
     inventory = present.inventory_id
     plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 
-    moves = MoveAdvice(berths, assignment.ledger, obstacles)
+    moves = MoveAdvice(berths, assignment.ledger, obstacles, registers=bool(settings.site_entries))
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)
     plan = with_findings(plan, [*scaled_down(plan, wanted), *waiting_pods(plan, placer)], wanted)
     plan = with_frontends(plan, wanted, site.existing, frontends or HeldFrontends(), locked)
-    plan = with_locations(plan).with_unmanaged_apart()
+    plan = with_first_blocks(with_locations(plan), wanted).with_unmanaged_apart()
     assigned = {
         berth.workload.key: {
             slot.name: slot.number for slot in berth.slots if slot.origin == "assigned" and slot.number

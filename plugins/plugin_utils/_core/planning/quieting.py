@@ -11,6 +11,7 @@ from ..ports.registry import is_platform_workload
 
 # These tell of two things that need one port, which matters whoever owns them.
 _CLASHES = ("port-conflict", "port-in-use")
+_MOVES = (*_CLASHES, "port-ephemeral", "port-node-range", "port-service")
 
 
 def tempered(finding: Finding, workloads: Mapping[str, Workload]) -> Finding:
@@ -29,7 +30,7 @@ def _with_doubts(finding: Finding, involved: list[Workload]) -> Finding:
     users = {key: claims for key, claims in on_port.items() if claims}
     doubts = {key: claims[0].doubt for key, claims in users.items() if all(claim.doubt for claim in claims)}
     if doubts and len(users) - len(doubts) < 2:
-        said = "".join(f". {key} opens {finding.port} only if {doubt}" for key, doubt in doubts.items())
+        said = "".join(f" ({key} opens {finding.port} only if {doubt})" for key, doubt in doubts.items())
         parts = finding.parts
         parts = parts and parts._replace(item=f"{parts.item}, if {' and '.join(doubts.values())}")
         return replace(finding, severity="warning", cause=finding.cause + said, parts=parts)
@@ -37,6 +38,14 @@ def _with_doubts(finding: Finding, involved: list[Workload]) -> Finding:
     if finding.check == "port-ephemeral" and any(claim.is_default for claims in users.values() for claim in claims):
         return replace(finding, severity="warning")
     return finding
+
+
+def without_contrary_advice(findings: Iterable[Finding]) -> list[Finding]:
+    """Leaves out the advice to register a port that another finding says to move."""
+    findings = list(findings)
+    faults = (one for one in findings if one.check in _MOVES and one.severity != "info")
+    moving = {(key, one.port) for one in faults for key in one.workloads}
+    return [one for one in findings if one.check != "port-unregistered" or (one.workloads[0], one.port) not in moving]
 
 
 def folded(findings: Iterable[Finding]) -> Iterator[Finding]:

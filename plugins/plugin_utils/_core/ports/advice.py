@@ -6,14 +6,15 @@ import re
 from collections.abc import Hashable, Sequence
 
 from ..ingress_controller.pods import port_patch
-from ..model.nodes import NO_NODES, NodeSet
+from ..model.fix_lines import block
 from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .brought_workload import BroughtWorkload
 from .ledger import Ledger
 from .obstacles import Obstacles
-from .port_fixes import how_to_hand_over, why_it_stays
+from .port_fixes import how_to_hand_over, registry_entry, why_it_stays
+from .registry import is_platform_workload
 from .renumber import is_movable, port_named
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, PortPool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
@@ -24,14 +25,18 @@ _FIRST_UNPRIVILEGED = 1024
 class MoveAdvice:
     """Words the fixes that move ports to free numbers.
 
-    No two fixes name one number for the same nodes, so all of them can be followed at once.
+    No two fixes name one number, and a port has the same one in each, so all can be followed at once.
     """
 
-    def __init__(self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles) -> None:
+    def __init__(
+        self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles, *, registers: bool = False
+    ) -> None:
+        """`registers`: the site keeps a registry, which has to learn the new number."""
+        self._registers = registers
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles
-        self._offered: dict[tuple[str, int, str], int | None] = {}
-        self._offered_on: dict[tuple[int, str], NodeSet] = {}
+        self._offered: dict[tuple[tuple[str, str, str], int], int | None] = {}
+        self._spent: set[int] = set()
         self._cursors: dict[Hashable, int] = {}
 
     def how_to_move(self, workload: Workload, claim: Claim) -> str:
@@ -39,11 +44,18 @@ class MoveAdvice:
             return why_it_stays(claim)
         berth = self._berths.get((workload.kind, workload.key)) if workload.where else None
         slot = next((slot for slot in berth.slots if slot.name == claim.name), None) if berth else None
-        old, key = claim.socket.port, (workload.key, *claim.socket[:2])
+        old, key = claim.socket.port, (workload.identity, claim.socket.port)
         if key not in self._offered:
             self._offered[key] = self._offer(workload, claim.socket, slot.pool if slot else _pool_for(workload, claim))
         if (new := self._offered[key]) is None:
             return f"No port is free to move {old} to: give {workload.key} other nodes."
+        move = self._to_number(workload, claim, berth, slot, new)
+        if self._registers and workload.where and not (workload.is_router or is_platform_workload(workload)):
+            move += f"\nAnd add to berth_reserved_ports:\n{registry_entry(workload, claim.socket._replace(port=new))}"
+        return move
+
+    def _to_number(self, workload: Workload, claim: Claim, berth: Berth | None, slot: Slot | None, new: int) -> str:
+        old = claim.socket.port
         if workload.kind == "IngressController" and not workload.where and not claim.socket.is_loopback:
             command = port_patch(workload.name, claim.name, new)
             return f"Move {old} of {workload.key} to the free port {new}:\n  {command}"
@@ -77,24 +89,25 @@ class MoveAdvice:
         is_shared = sum(port_named(other.manifest, claim.name, around) is not None for other in siblings) > 1
         key = f"{workload.name}/{claim.name}" if is_shared else claim.name
         by = f", for which berth sets {found.setting}" if found.is_default else ""
-        return f"In {workload.where} move it to the free port {new}{by}:\n  ports:\n    {key}: {new}"
+        return f"In {workload.where}.ports move it to the free port {new}{by}:\n{block({key: new})}"
 
     def _offer(self, workload: Workload, socket: Socket, pool: PortPool) -> int | None:
-        nodes = workload.nodes or ~NO_NODES
+        # One setting may open a number for both TCP and UDP.
+        protocols = frozenset(claim.socket.protocol for claim in workload.claims if claim.socket.port == socket.port)
         for strictly, numbers in [(True, part) for part in (*pool, *LAST_RESORT_POOL)] + [(False, p) for p in pool]:
-            cursor = nodes, numbers, socket.protocol, strictly
+            cursor = workload.nodes, numbers, protocols, strictly
             for position in range(self._cursors.get(cursor, 0), len(numbers)):
-                self._cursors[cursor] = position + 1
-                free = socket._replace(port=numbers[position])
+                self._cursors[cursor], port = position + 1, numbers[position]
+                sockets = [Socket(port, protocol, socket.address) for protocol in {socket.protocol, *protocols}]
                 if not (
-                    free.port < _FIRST_UNPRIVILEGED
-                    or self._offered_on.get(free[:2], NO_NODES) & nodes
-                    or (strictly and self._obstacles.is_ephemeral(workload, free.port))
-                    or self._ledger.is_taken_near(workload, free)
-                    or self._obstacles.discourages(workload, free)
+                    port < _FIRST_UNPRIVILEGED
+                    or port in self._spent
+                    or (strictly and self._obstacles.is_ephemeral(workload, port))
+                    or any(self._ledger.is_taken_near(workload, free) for free in sockets)
+                    or any(self._obstacles.discourages(workload, free) for free in sockets)
                 ):
-                    self._offered_on[free[:2]] = self._offered_on.get(free[:2], NO_NODES) | nodes
-                    return free.port
+                    self._spent.add(port)
+                    return port
         return None
 
 
@@ -120,8 +133,6 @@ def _spelled_out(workload: Workload, slot: Slot, old: int) -> str:
 
 def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:
     if not slot.setting:
-        return f"In {slot.source} change {old} to the free port {new}."
+        return f"In {slot.source} change {'auto' if slot.origin == 'assigned' else old} to the free port {new}."
     line = slot.setting.replace("{}", str(new))
-    if workload.where.endswith("*"):
-        return f"Move it to the free port {new}:\n  openshift_hosted_routers: [{{name: {workload.name}, {line}}}]"
-    return f"In {workload.where} move it to the free port {new}:\n  {line}"
+    return f"In {slot.holder(workload)} move it to the free port {new}:\n  {line}"

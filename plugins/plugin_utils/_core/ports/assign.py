@@ -134,7 +134,8 @@ class Assignment:
                 self._give(workload, slot, number)
                 if pool is not slot.pool:
                     cause = f"{_ran_out(workload, slot)}, so it gets {number}"
-                    self._report("port-conflict", "warning", workload, cause, _how_to_pin(slot, number), number)
+                    fix = _how_to_pin(workload, slot, number)
+                    self._report("port-conflict", "warning", workload, cause, fix, number)
                 return
         fix = "Spread the workloads over more nodes with selectors, or reserve fewer ports."
         self._report("port-conflict", "error", workload, f"{_ran_out(workload, slot)}, nor anywhere else", fix, None)
@@ -157,7 +158,8 @@ class Assignment:
         for (workload, name), (place, old, obstacle) in self._lost.items():
             if new := self._numbers[workload].get(name):
                 cause = f"the {name} port of {workload.key} moves from {old}, as in {place}, to {new}: {obstacle.cause}"
-                fix = f"Free {old} to keep it there, or update what uses it. {_how_to_pin(slots[workload, name], new)}"
+                pin = _how_to_pin(workload, slots[workload, name], new)
+                fix = f"Free {old} to keep it there, or update what uses it. {pin}"
                 self._report(obstacle.check, "warning", workload, cause, fix, old)
 
     def _report(
@@ -186,6 +188,7 @@ def _ran_out(workload: Workload, slot: Slot) -> str:
     return f"no port is free in {ranges} for the {slot.name} port of {workload.key}"
 
 
-def _how_to_pin(slot: Slot, number: int) -> str:
-    line = slot.setting.replace("{}", str(number))
-    return f"To settle on {number}, write:\n  {line}" if line else f"To settle on it, write {number} in {slot.source}."
+def _how_to_pin(workload: Workload, slot: Slot, number: int) -> str:
+    if not slot.setting:
+        return f"To settle on it, write {number} in {slot.source}."
+    return f"To settle on {number}, in {slot.holder(workload)} set:\n  {slot.setting.replace('{}', str(number))}"

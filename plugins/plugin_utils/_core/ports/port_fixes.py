@@ -1,12 +1,14 @@
-"""Whole edits that declare a port or hand it to the process."""
+"""The lines that declare a port, register it or hand it to the process."""
 
 from __future__ import annotations
 
 import re
 
-from ..model.objects import Obj, entries, mapping, name_of, pod_template
+from ..model.fix_lines import block, edit_of
+from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.programs import Surroundings
-from ..model.sockets import Claim
+from ..model.sockets import Claim, Socket
+from ..model.workload import Workload
 from ..sockets.container_settings import FILE, label_for
 from ..sockets.pod_ports import PodPorts, container_name
 from .hand_over import value_for
@@ -21,9 +23,9 @@ def declaring_edit(manifest: Obj, claim: Claim, number: int) -> str:
     pod = PodPorts(manifest)
     taken = {port.name for port in pod.declared}
     usable = re.fullmatch(r"[a-z][a-z0-9-]{0,14}(?<!-)", claim.name) and claim.name not in taken
-    name = f"name: {claim.name}, " if usable else ""
-    value = f"{{{name}containerPort: {number}, hostPort: {number}, protocol: {claim.socket.protocol}}}"
-    return _appending(manifest, claim.container, "ports", value)
+    entry = {"containerPort": number, "hostPort": number, "protocol": claim.socket.protocol}
+    key = f"{container_path(manifest, claim.container)}.ports"
+    return block([edit_of(manifest, "append", key, {"name": claim.name, **entry} if usable else entry)])
 
 
 def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surroundings: Surroundings) -> str:
@@ -54,13 +56,15 @@ def why_it_stays(claim: Claim) -> str:
     return f"{claim.socket.port} cannot move, since its clients and peers expect that number."
 
 
-def _appending(manifest: Obj, container: str, field: str, value: str) -> str:
+def container_path(manifest: Obj, container: str) -> str:
+    """The key by which an edit finds this container, or with no name, the first."""
     sidecars = map(container_name, entries(mapping(pod_template(manifest), "spec"), "initContainers"))
     group = "initContainers" if container in sidecars else "containers"
     which = f"?name=='{container}'" if container else "0"
-    return (
-        f"""  - target: "kind=='{manifest.get("kind")}' && metadata.name=='{name_of(manifest)}'"\n"""
-        "    action: append\n"
-        f'    key: "{_POD_PATHS.get(str(manifest.get("kind")), "spec.template.spec")}.{group}[{which}].{field}"\n'
-        f"    value: {value}"
-    )
+    return f"{_POD_PATHS.get(str(manifest.get('kind')), 'spec.template.spec')}.{group}[{which}]"
+
+
+def registry_entry(workload: Workload, socket: Socket) -> str:
+    """The lines of berth_reserved_ports that give this port to the workload."""
+    protocol = {} if socket.protocol == "TCP" else {"protocol": socket.protocol}
+    return block([{"port": socket.port, **protocol, "owner": workload.name}])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..model.fix_lines import entry_at
 from ..model.sockets import ANY_V4, Claim, PortOrigin, Socket
 from ..model.workload import Workload
 
@@ -42,6 +43,11 @@ class Slot(NamedTuple):
     @property
     def shown(self) -> int:
         return self.number or self.stand_in
+
+    def holder(self, workload: Workload) -> str:
+        """The place in the inventory where `setting` goes."""
+        ports = f"{workload.where}.ports"
+        return ports if self.source.startswith(f"{ports}.") else entry_at(workload.where)
 
     def socket(self, number: int) -> Socket:
         return Socket(number, self.protocol, self.address)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..model.fix_lines import block
 from ..model.sockets import Claim, with_port
 from ..model.source import ChartValue, FieldPath, Location, fields_in, merged, nested, value_at
 from ..model.wording import listed
 from ..model.workload import Workload
-from ..placement.source_advice import as_block, how_to_set_in_source, values_named
+from ..placement.source_advice import how_to_set_in_source, values_named
 from .brought_workload import BroughtWorkload
 from .renumber import is_movable, move_ports
 
@@ -65,7 +66,7 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
         changed: object = {}
         for value in values:
             changed = merged(changed, nested(value.keys, with_port(value.value, old, new)))
-        lines.append(f"Set {values_named(values)}:\n{as_block(changed)}")
+        lines.append(f"Set {values_named(values)}:\n{block(changed)}")
     return "\n".join(lines)
 
 

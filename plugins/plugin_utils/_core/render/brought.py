@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..inventory.brought_types import retype
-from ..inventory.operators import Operator, Port
+from ..inventory.operators import Bind, Operator, Port
 from ..model.findings import Finding, Severity
+from ..model.fix_lines import block
 from ..model.marks import mark
 from ..model.objects import (
     Obj,
@@ -60,7 +61,7 @@ class BroughtDraft:
         for position in {step.position for step in edited.steps}:
             retype(self.objects[position])
         self._positions = [position for position, obj in enumerate(self.objects) if makes_pods(obj)]
-        self._binds = [(bind, self._bound_by(bind.workload, bind.where)) for bind in operator.binds]
+        self._binds = [(bind, self._bound_by(bind)) for bind in operator.binds]
         own = {(namespace_of(obj), name_of(obj)): obj for obj in self.objects if is_core(obj, "ConfigMap")}
         self._around = Surroundings(
             lambda *key: own.get(key) or context.existing.config_map(*key), context.settings.programs
@@ -87,8 +88,9 @@ class BroughtDraft:
     def _names(self, positions: Sequence[int]) -> str:
         return listed([name_of(self.objects[position]) for position in positions]) or "none"
 
-    def _bound_by(self, name: str, where: str) -> int | None:
+    def _bound_by(self, bind: Bind) -> int | None:
         """Returns the workload that a `binds` entry is about."""
+        name, where = bind.workload, bind.where
         on_host = [at for at in self._positions if in_host_network(self.objects[at])]
         meant = [at for at in on_host if name_of(self.objects[at]) == (name or self.operator.name)]
         meant = meant or ([] if name else on_host)
@@ -96,7 +98,8 @@ class BroughtDraft:
             return meant[0]
         if on_host:
             cause = f"it is not clear which workload opens it; those in the host's network are {self._names(on_host)}"
-            self._report(where, cause, f"Say which:\n  - {{port: ..., workload: {name_of(self.objects[on_host[0]])}}}")
+            entry = {"port": str(bind.socket), "workload": name_of(self.objects[on_host[0]])}
+            self._report(where, cause, f"Say which, by writing in its place:\n{block([entry])}")
         elif self.objects:
             self._report(
                 where, "no workload here is in the host's network, so it has no effect", "Remove it.", "warning"
@@ -153,6 +156,7 @@ class BroughtDraft:
             listed_as=operator.name,
             edits=self._outcomes,
             managed=operator.managed,
+            from_chart=operator.chart is not None,
             written=Written(self.objects, self._sources, position),
             surroundings=self._around,
             written_by=ports.written_by,

@@ -16,6 +16,7 @@ from ..inventory.shards import DEFAULT_IMAGE, Shard
 from ..model.controller_spec import publishing_of, respell_durations
 from ..model.derived import Derived, derive
 from ..model.findings import Finding
+from ..model.fix_lines import block, entry_at
 from ..model.marks import mark
 from ..model.objects import Obj, dig, identity_of, mapping
 from ..model.plan import Bundle
@@ -135,7 +136,8 @@ class ControllerDraft(RouterDraft):
         base = context.settings.subdomain or mapping(default, "status").get("domain")
         if not shard.domain and not base and not any(edit.path == ("spec", "domain") for edit in self._own_edits):
             cause = "an IngressController needs a domain of its own, and there is no default subdomain to make one from"
-            fix = f"Give the shard one, or set openshift_master_default_subdomain:\n  domain: {shard.name}.example.com"
+            own = block({"domain": f"{shard.name}.example.com"})
+            fix = f"Set openshift_master_default_subdomain, or in {entry_at(shard.where)} set a domain such as:\n{own}"
             context.findings.append(Finding("input", "error", shard.where, cause, fix, (self.key,)))
         if shard.name == "default" and base:
             return shard.domain or str(base)

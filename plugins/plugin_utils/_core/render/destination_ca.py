@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..inventory.certificates import NO_CA, SERVICE_CA
 from ..inventory.shards import Shard
 from ..model.findings import Finding
+from ..model.fix_lines import block, entry_at
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.plan import SecretSpec
 from ..model.release import Release
@@ -56,8 +57,8 @@ def _verifies_or_is_new(shard: Shard, context: Context) -> bool:
 
 def _unverified(shard: Shard) -> Iterator[Finding]:
     cause = f"{shard.name} does not verify the backends of re-encrypt routes that name no CA, and stays so"
-    fix = f"Check that the service CA signed theirs, or write `{NO_CA}` to accept it. This restarts its pods:"
-    fix += f"\n  destination_ca: {SERVICE_CA}"
+    fix = f"Check that the service CA signed theirs, or write `{NO_CA}` to accept it. This restarts its pods;"
+    fix += f" in {entry_at(shard.where)} set:\n{block({'destination_ca': SERVICE_CA})}"
     yield Finding("certificate", "warning", shard.where, cause, fix, (f"{shard.namespace}/{shard.name}",))
 
 

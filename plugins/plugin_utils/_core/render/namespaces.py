@@ -43,8 +43,8 @@ class Shared:
     def _namespace(self, name: str, where: str) -> Obj:
         if not self._context.existing.knows("Namespace"):
             cause = (
-                f"berth renders the namespace {name} without knowing whether it exists. "
-                "If it does, applying the manifests changes its node selector and Pod Security level"
+                f"berth renders the namespace {name} without knowing whether it exists, "
+                "in which case applying the manifests changes its node selector and Pod Security level"
             )
             fix = "Nothing to do if it is new. `install` looks first; `plan` does with namespaces in berth_snapshot."
             self._context.findings.append(Finding("input", "info", where, cause, fix))

@@ -32,7 +32,7 @@ Probes = Mapping[str, HostReport | str]
 NOT_PREPARED = ", and `install` neither opens nor reserves ports there"
 _UNREAD = "the sockets of {} were not checked: {}"
 _UNREACHED = "SSH did not reach {}: {}"
-HOW_TO_PROBE = "`berth_probe: pod` reads them through the API, with a short-lived pod on each node"
+HOW_TO_PROBE = "`berth_probe: pod` reads them with a pod on each node"
 
 
 class Site:
