@@ -21,7 +21,6 @@ from .._core.model.objects import WORKLOAD_KINDS, Obj, describe, dig, entries, i
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .certificates import with_certificates_kept
-from .claims import protect_claims
 from .client import Api
 from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
@@ -34,6 +33,7 @@ from .rollout import Rollout
 from .run import Run, Task
 from .sweep import Sweep
 from .undo import bundles_of, is_record
+from .volume_claims import protect_claims
 
 _FIRST_WITH_DELETION_COST = 22
 

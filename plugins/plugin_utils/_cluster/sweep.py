@@ -14,10 +14,10 @@ from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, identity_of, name_of, uid_of
 from .._core.model.wording import listed
-from .claims import CLAIMS, protect_claims
 from .installed import list_kinds
 from .observe import RBAC
 from .run import Run, Task
+from .volume_claims import CLAIMS, protect_claims
 from .watch import pods_gone
 
 _POD_USERS = (("batch/v1", "Job"), ("batch/v1", "CronJob"), ("batch/v1beta1", "CronJob"))

@@ -13,6 +13,7 @@ from .._core.lifecycle import health
 from .._core.lifecycle.deployment_configs import config_trouble
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
+from .._core.model.controller_spec import ROUTER_NAMESPACE
 from .._core.model.objects import (
     Obj,
     describe,
@@ -233,10 +234,7 @@ class _Watch:
     def _pod_maker(self, live: Obj) -> Obj:
         if live["kind"] != "IngressController":
             return live
-        return (
-            self._api.find(new_object("apps/v1", "Deployment", f"router-{name_of(live)}", health.INGRESS_NAMESPACE))
-            or live
-        )
+        return self._api.find(new_object("apps/v1", "Deployment", f"router-{name_of(live)}", ROUTER_NAMESPACE)) or live
 
     def _troubles(self, live: Obj, maker: Obj, unready: list[Obj], now: float) -> list[Trouble]:
         found = [config_trouble(live, self._readable), workload_trouble(live), workload_trouble(maker)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._cluster import client
 from .._cluster.client import Api
-from .._cluster.identity import cluster_reached
+from .._cluster.cluster_id import cluster_reached
 from .._cluster.install import would_refuse
 from .._cluster.observe import observe
 from .._cluster.options import Options

@@ -9,10 +9,10 @@ from datetime import datetime, timezone
 from .._cluster.client import Api
 from .._cluster.observe import observe
 from .._cluster.probe import ProbeOptions, Readings, read_by_pod
-from .._core.hosts.ownership import uids_of
 from .._core.hosts.probe_pod import is_probe
 from .._core.hosts.reports import HostReport
 from .._core.hosts.saved import sockets_object
+from .._core.hosts.socket_holders import uids_of
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.snapshot import snapshot_of
 from .._core.model.existing import Existing

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.matching import match_hosts
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.node_names import match_hosts
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 
 

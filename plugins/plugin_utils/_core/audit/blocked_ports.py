@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..hosts.crashes import Crash
-from ..hosts.ownership import crash_of, pod_owner, presumed_owners
 from ..hosts.reports import HeldSocket, HostReport
+from ..hosts.socket_holders import crash_of, pod_owner, presumed_owners
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.sockets import Claim, Socket

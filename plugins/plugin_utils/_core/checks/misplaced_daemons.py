@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
+from ..model.masks import union
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.fleet import CONDITION_PREFIX
-from ..placement.masks import union
 from ..placement.misses import how_to_tolerate
 from ..placement.placer import Placer
 

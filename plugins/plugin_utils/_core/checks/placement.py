@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..model.findings import Finding, Severity, Skipped
 from ..model.fix_lines import UNLISTED_SHARD, VARIABLES, block
 from ..model.labels import parse_selector, satisfiable
+from ..model.masks import members, union
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import entries
 from ..model.sockets import Socket
@@ -16,7 +17,6 @@ from ..model.workload import Workload
 from ..placement.advice import how_to_set, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention, has_anti_affinity
 from ..placement.fleet import CONTROL_PLANE_ROLES
-from ..placement.masks import members, union
 from ..placement.misses import added_selector, explain, how_to_clear, labels_there, own_selector
 from ..placement.placer import Fit, Placer, pods_namespace
 from ..placement.room import Room

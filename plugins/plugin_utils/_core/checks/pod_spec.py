@@ -11,14 +11,13 @@ from typing import Any
 
 from ..edits.narrow_types import CHOICES, narrowed
 from ..model.findings import Finding
-from ..model.objects import POD_TEMPLATE_KINDS, Obj, dig, entries, mapping, name_of
+from ..model.objects import POD_TEMPLATE_KINDS, PROBES, Obj, dig, entries, mapping, name_of
 from ..model.quantity import quantity
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..reading.values import Unusable
 
 _FieldFault = tuple[str, str, str]  # the field, what is wrong with it, the fix
-_PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 _HANDLERS = ("exec", "httpGet", "tcpSocket", "grpc")
 
 
@@ -92,7 +91,7 @@ def _of_container(container: Obj, volumes: list[str]) -> Iterator[_FieldFault]:
     for variable in entries(container, "env"):
         if variable.get("value") and variable.get("valueFrom"):
             yield f"variable {variable.get('name')}", "it has both value and valueFrom", "Keep one."
-    for name in _PROBES:
+    for name in PROBES:
         if isinstance(container.get(name), dict):
             yield from _of_probe(container[name], name)
     for resource, request in mapping(container, "resources", "requests").items():

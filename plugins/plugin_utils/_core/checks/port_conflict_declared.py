@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from ..model.findings import Finding, Severity
 from ..model.labels import Selector
+from ..model.masks import components, members, union
+from ..model.nodes import HOSTNAME
 from ..model.sockets import PortId, Socket
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.advice import Parting, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention
-from ..placement.masks import components, members, union
 from ..placement.placer import Placer
 from ..placement.room import Room
 from ..placement.selection import NODE_NAME
 from ..placement.tolerations import tolerations_of
-from ..placement.topology import HOSTNAME
 
 
 def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ..model.findings import Finding
+from ..model.masks import components, members, union
 from ..model.sockets import Claim, PortId, Socket
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import Parting, keys_of, last_place, shared_nodes
 from ..placement.as_scheduled import UNSEEN_SIDECAR
 from ..placement.contention import Contention, SocketUsers, socket_users, users_of
-from ..placement.masks import components, members, union
 from ..placement.placer import Placer
 from ..placement.versions import stays_put
 from ..sockets.claims import label_of

@@ -8,10 +8,10 @@ from functools import cache
 from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HostReport
 from ..model.findings import Finding, PerPort, Severity, port_finding
+from ..model.masks import union
 from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.wording import listed
 from ..model.workload import HowToMove, Workload
-from ..placement.masks import union
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
 

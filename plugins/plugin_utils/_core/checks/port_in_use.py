@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..audit.blocked_ports import CRASH_LOOPS, Blocked, blocked_ports
-from ..hosts.ownership import foreign_holders, pod_owner
 from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HeldSocket, HostReport
+from ..hosts.socket_holders import foreign_holders, pod_owner
 from ..model.findings import Finding, Severity, Skipped
+from ..model.masks import union
 from ..model.nodes import Fleet, NodeSet
 from ..model.sockets import Claim
 from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
-from ..placement.masks import union
 from .check_input import CheckInput, Results
 
 _NODES_SHOWN = 3

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..model.findings import Finding, Severity, Skipped
+from ..model.masks import union
 from ..model.nodes import NodeSet
 from ..model.objects import Obj, dig, name_of
 from ..model.record import Identity
@@ -12,7 +13,6 @@ from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, keys_of, pod_path
 from ..placement.capacity import Capacity, Lack, Need, scarce_resources
-from ..placement.masks import union
 from ..placement.pods import owner_identity
 from ..placement.requests import RESOURCES, Amounts, Priorities, Priority, allocatable_of, in_words, request_of
 from ..placement.versions import pods_waiting

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..checks.table import WAIVABLE
-from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, POD_LABEL, cluster_config
+from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, cluster_config
 from ..inventory.shard_ports import DEFAULTS, PORT_KEYS
 from ..inventory.wanted import Given, Wanted, read_inventory
+from ..model.controller_spec import POD_LABEL
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.objects import Obj, describe, dig, entries, identity_of, key_of, mapping, name_of, pod_template

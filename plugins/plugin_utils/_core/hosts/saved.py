@@ -10,7 +10,7 @@ from ..model.nodes import Fleet
 from ..model.objects import Obj, name_of
 from ..model.wording import listed
 from ..reading.ss_output import API_VERSION, KIND
-from .matching import match_hosts
+from .node_names import match_hosts
 from .reports import HeldSocket, HostReport, parse_report
 
 _WHERE = "berth_snapshot"

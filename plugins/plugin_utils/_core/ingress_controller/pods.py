@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 
 from ..model import labels
+from ..model.controller_spec import POD_LABEL, ROUTER_NAMESPACE
 from ..model.existing import Existing
 from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_object, pod_template
 from ..model.release import parse_release
 
 KIND = "IngressController"
 OPERATOR_NAMESPACE = "openshift-ingress-operator"
-ROUTER_NAMESPACE = "openshift-ingress"
-POD_LABEL = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
 # The container port's name -> its field under hostNetwork, its variable and its default.
 PORTS = {
     "http": ("httpPort", "ROUTER_SERVICE_HTTP_PORT", 80),

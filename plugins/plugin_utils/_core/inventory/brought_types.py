@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..model.labels import label_text
-from ..model.objects import WORKLOAD_KINDS, Obj, entries, makes_pods, mapping, pod_template
+from ..model.objects import PROBES, WORKLOAD_KINDS, Obj, entries, makes_pods, mapping, pod_template
 from ..reading import values
 from ..reading.values import Unusable
-from ..sockets.pod_ports import PROBES
 
 _Parsers = dict[str, Callable[[Any], Any]]
 

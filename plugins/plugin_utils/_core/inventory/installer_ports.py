@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..hosts.matching import match_hosts
+from ..hosts.node_names import match_hosts
 from ..model.nodes import Fleet
 from ..model.objects import entries
 from ..model.sockets import LOOPBACK, port_number

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model.findings import Finding, Severity
-from ..model.nodes import Node, Taint
+from ..model.nodes import ROLE_PREFIX, Node, Taint
 from ..model.objects import Obj
 from ..model.wording import listed, show
 from ..placement.fleet import fleet_of
@@ -29,9 +29,8 @@ _INSTALLER_PORTS = (
     *("kube_apiserver_port", "openshift_loadbalancer_additional_frontends"),
 )
 HOST_VARIABLES = (*_NODE_NAMES, *_ADDRESSES, *_TRAITS, *_INSTALLER_PORTS)
-_ROLE = "node-role.kubernetes.io/"
 _BUILT_IN = {
-    f"node-config-{name}{runtime}": {_ROLE + role: "true" for role in roles}
+    f"node-config-{name}{runtime}": {ROLE_PREFIX + role: "true" for role in roles}
     for name, roles in (
         *((role, (role,)) for role in ("master", "infra", "compute")),
         ("master-infra", ("master", "infra")),
@@ -94,17 +93,17 @@ def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
 
 
 def _node(name: str, labels: Obj, taints: tuple[Taint, ...], addresses: tuple[str, ...], master: bool) -> Node:
-    master = master or _ROLE + "master" in labels or _ROLE + "control-plane" in labels
+    master = master or ROLE_PREFIX + "master" in labels or ROLE_PREFIX + "control-plane" in labels
     return Node(name, {"kubernetes.io/hostname": name, **_KUBELET_LABELS, **labels}, taints, addresses, (), master)
 
 
 def _traits(host: Fields, member_of: frozenset[str], groups: Obj) -> tuple[dict[str, str], tuple[Taint, ...]]:
-    labels = {_ROLE + "master": "true"} if "masters" in member_of else {}
+    labels = {ROLE_PREFIX + "master": "true"} if "masters" in member_of else {}
     taints = host.each("node_taints", _taint)
     if not member_of.isdisjoint(CONTROL_PLANE_GROUPS[1:]):
-        labels[_ROLE + "control-plane"] = ""
+        labels[ROLE_PREFIX + "control-plane"] = ""
         if member_of.isdisjoint(KUBESPRAY_WORKER_GROUPS):
-            taints.append(Taint(_ROLE + "control-plane", "", "NoSchedule"))
+            taints.append(Taint(ROLE_PREFIX + "control-plane", "", "NoSchedule"))
     group = host.get("openshift_node_group_name", values.word, "")
     if group and group not in groups:
         fix = f"Add it to openshift_node_groups, or name one of: {listed(sorted(groups), 20)}."

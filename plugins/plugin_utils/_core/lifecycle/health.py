@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..model.controller_spec import POD_LABEL, ROUTER_NAMESPACE
 from ..model.marks import annotation_of
 from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
 
-INGRESS_NAMESPACE = "openshift-ingress"
-_INGRESS_LABEL = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
 _POD_OWNERS = {
     "Deployment": "ReplicaSet",
     "IngressController": "ReplicaSet",
@@ -74,12 +73,12 @@ def condition(obj: Obj, kind: str) -> Obj:
 
 
 def pod_namespace(obj: Obj) -> str:
-    return INGRESS_NAMESPACE if obj["kind"] == "IngressController" else namespace_of(obj)
+    return ROUTER_NAMESPACE if obj["kind"] == "IngressController" else namespace_of(obj)
 
 
 def pod_labels(obj: Obj) -> Obj:
     if obj["kind"] == "IngressController":
-        return {_INGRESS_LABEL: name_of(obj)}
+        return {POD_LABEL: name_of(obj)}
     if obj["kind"] == "DeploymentConfig":
         return mapping(obj, "spec", "selector") or mapping(obj, "spec", "template", "metadata", "labels")
     return mapping(obj, "spec", "selector", "matchLabels")

@@ -1,4 +1,4 @@
-"""What the API server and the operator make of a controller's spec when they store it."""
+"""An IngressController: where its pods run, and what the API server and the operator make of its spec."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from .durations import go_text, nanoseconds
 from .objects import Obj, clone, dig, mapping
 
+# The operator labels a controller's pods with its name.
+POD_LABEL = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
+ROUTER_NAMESPACE = "openshift-ingress"
 _IDLE_TIMEOUT = "endpointPublishingStrategy.loadBalancer.providerParameters.aws.classicLoadBalancer"
 # Values that mean the same as leaving the field out. A field comes before the one that holds it.
 _FILLED_IN: dict[str, object] = {

@@ -32,6 +32,8 @@ else:
 
 NO_NODES = NodeSet()
 
+HOSTNAME = "kubernetes.io/hostname"
+ROLE_PREFIX = "node-role.kubernetes.io/"
 _K = TypeVar("_K", bound=Hashable)
 _BITS_TO_FLAGS = bytes.maketrans(b"01", b"\x00\x01")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 Obj = dict[str, Any]
 
+PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 POD_TEMPLATE_KINDS = frozenset(
     {"Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "DeploymentConfig", "Job"}
 )

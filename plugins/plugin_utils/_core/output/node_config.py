@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._port_ranges import format_ports
 from ..hosts.pools import FOLDER
-from ..model.nodes import Fleet, NodeSet
+from ..model.nodes import HOSTNAME, ROLE_PREFIX, Fleet, NodeSet
 from ..model.objects import Obj
 from ..model.plan import Plan, Pool
 from ..model.workload import Workload
@@ -15,8 +15,6 @@ from .manifests import HEADER
 from .yaml_writer import dump_documents
 
 _KEY = "net.ipv4.ip_local_reserved_ports"
-_ROLE = "node-role.kubernetes.io/"
-_HOSTNAME = "kubernetes.io/hostname"
 # The lowest number wins. This goes before the stock profiles, at 30 and 40, and after a performance profile, at 20.
 _PRIORITY = 29
 
@@ -107,7 +105,7 @@ def _tuned(pool: Pool, ports: set[int], fleet: Fleet) -> Obj:
     name = f"berth-reserved-ports-{pool.name}"
     value = format_ports(ports | {port for first, last in pool.reserved for port in range(first, last + 1)})
     # Each node keeps the stock profile that the operator gives it, as the parent of this one.
-    control = fleet.control_plane | fleet.labelled(_ROLE + "infra")
+    control = fleet.control_plane | fleet.labelled(ROLE_PREFIX + "infra")
     parents = {"control-plane": pool.nodes & control, "node": pool.nodes & ~control}
     profiles, recommend = [], []
     for parent, nodes in parents.items():
@@ -128,9 +126,9 @@ def _tuned(pool: Pool, ports: set[int], fleet: Fleet) -> Obj:
 def _match(pool: Pool, nodes: NodeSet, fleet: Fleet) -> list[Obj]:
     """Matches by role where that picks just these nodes. Infra and control-plane nodes often have `worker` too."""
     for role in (pool.name, "infra"):
-        if fleet.labelled(_ROLE + role) == nodes:
-            return [{"label": _ROLE + role}]
-    return [{"label": _HOSTNAME, "value": fleet.node(name).labels.get(_HOSTNAME, name)} for name in fleet.names(nodes)]
+        if fleet.labelled(ROLE_PREFIX + role) == nodes:
+            return [{"label": ROLE_PREFIX + role}]
+    return [{"label": HOSTNAME, "value": fleet.node(name).labels.get(HOSTNAME, name)} for name in fleet.names(nodes)]
 
 
 def _commatrix_entries(pool: Pool, workloads: Sequence[Workload]) -> Iterator[Obj]:

@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..model.nodes import NO_NODES, Fleet, NodeSet
+from ..model.nodes import NO_NODES, ROLE_PREFIX, Fleet, NodeSet
 from ..model.wording import listed
 
-ROLE = "node-role.kubernetes.io/"
 _MOST_TERMS = 4
 
 
@@ -55,7 +54,9 @@ def _selector(fleet: Fleet, nodes: NodeSet, names: list[str], keys: Collection[s
     def telling(name: str) -> list[tuple[str, str]]:
         labels = fleet.node(name).labels
         # A lone node has its name; a label of its own, such as its host name, adds nothing.
-        usable = (key for key in labels if (key in keys or key.startswith(ROLE)) and not key.endswith("/hostname"))
+        usable = (
+            key for key in labels if (key in keys or key.startswith(ROLE_PREFIX)) and not key.endswith("/hostname")
+        )
         return sorted(((key, labels[key]) for key in usable), key=lambda label: (label[0] not in keys, label))
 
     terms, picked = [], fleet.all

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from ..model.findings import Finding
-from ..model.nodes import NO_NODES, NodeSet
+from ..model.masks import union
+from ..model.nodes import NO_NODES, ROLE_PREFIX, NodeSet
 from ..model.plan import Plan
 from ..model.sockets import Claim
 from ..model.workload import Workload
-from ..placement.masks import union
-from .node_groups import ROLE, NodeGroup
+from .node_groups import NodeGroup
 from .port_map import reach
 
 _COLOURS = 10  # as in report.css
@@ -90,7 +90,7 @@ class Index:
         """Returns the set of nodes for each role, and for each label that a workload selects by, as JSON."""
         fleet = self._plan.fleet
         keys = {key for workload in self._anchors for key in workload.selector if not key.endswith("/hostname")}
-        keys |= {key for key in {key for node in fleet.nodes for key in node.labels} if key.startswith(ROLE)}
+        keys |= {key for key in {key for node in fleet.nodes for key in node.labels} if key.startswith(ROLE_PREFIX)}
         labels = ((key, value) for key in sorted(keys) for value in sorted(fleet.label_values(key)))
         return json.dumps({f"{key}={value}": self.set_number(fleet.labelled(key, value)) for key, value in labels})
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model.labels import Requirement, Selector, from_object, matches
+from ..model.masks import union
 from ..model.namespaces import Namespaces
 from ..model.objects import Obj, entries, mapping
 from .fleet import text_labels
-from .masks import union
 from .selection import REQUIRED, select
 
 _VERSION_LABELS = ("pod-template-hash", "controller-revision-hash")

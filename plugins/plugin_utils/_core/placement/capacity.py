@@ -7,9 +7,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from ..model.masks import members
 from ..model.nodes import NodeSet
 from ..model.workload import Workload
-from .masks import members
 from .requests import NOTHING, RESOURCES, Amounts, Priority, plus, times_within
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from ..model.masks import Overlaps, members, union
 from ..model.sockets import PortId, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peers, Term
-from .masks import Overlaps, members, union
 from .placer import Placer, scheduler_parts
 from .selection import Compatibles
 from .versions import versions_of

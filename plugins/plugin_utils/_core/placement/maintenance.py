@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ..model.masks import union
 from ..model.nodes import Fleet, Node, NodeSet
 from ..model.objects import Obj
 from ..model.wording import listed
 from .fleet import CONDITION_PREFIX, CORDONED, NOT_READY, UNREACHABLE
-from .masks import union
 from .tolerations import tolerations_of
 
 _UNREADY = (NOT_READY.key, UNREACHABLE.key)

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..model.masks import Overlaps, first, members
 from ..model.nodes import NO_NODES, NodeSet
-from .masks import Overlaps, first, members
 
 
 class PodGroup(NamedTuple):

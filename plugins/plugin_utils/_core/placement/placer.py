@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..model.existing import Existing
 from ..model.labels import Selector, equalities
+from ..model.masks import union
 from ..model.namespaces import Namespaces
 from ..model.nodes import NO_NODES, Fleet, NodeSet, Taint
 from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
@@ -17,7 +18,6 @@ from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peer, peer_of
 from .fleet import text_labels
-from .masks import union
 from .namespace_selector import NamespaceSelector, namespace_selector
 from .pods import Revision, pods_by_owner
 from .selection import alternatives, compatible, nodes_matching, select

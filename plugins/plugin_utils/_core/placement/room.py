@@ -8,10 +8,10 @@ from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
+from ..model.masks import components, first, members, union
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.sockets import ANY_V4, PortId
 from .contention import Contention
-from .masks import components, first, members, union
 from .matching import Matching, PodGroup
 from .search import TooHard, overfull
 from .topology import NODE

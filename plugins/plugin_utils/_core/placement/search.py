@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
+from ..model.masks import members, union
 from ..model.nodes import NodeSet, split_alike
-from .masks import members, union
 from .matching import Matching, PodGroup
 
 _MOST_GROUPS = 64

@@ -7,9 +7,9 @@ from functools import cache
 from typing import Protocol
 
 from ..model.labels import Requirement, Selector, equalities, expressions, satisfiable
+from ..model.masks import Mask, union
 from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import Obj, dig, entries
-from .masks import Mask, union
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 # Stands for the node's name among its labels. No label has a space in its key.

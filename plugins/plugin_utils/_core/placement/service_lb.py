@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 
 from ..model.distribution import distribution_of
 from ..model.labels import label_text
+from ..model.masks import union
 from ..model.objects import Obj, dig, entries
 from ..model.services import ServicePort
 from ..model.sockets import Socket, port_number
 from ..model.workload import Workload
 from .fleet import CONTROL_PLANE_ROLES
-from .masks import union
 from .placer import Placer
 
 _TOLERATIONS = [{"key": key, "operator": "Exists"} for key in (*CONTROL_PLANE_ROLES, "CriticalAddonsOnly")]

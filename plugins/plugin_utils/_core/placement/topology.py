@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from ..model.nodes import NO_NODES, Fleet, NodeSet
-from .masks import union
+from ..model.masks import union
+from ..model.nodes import HOSTNAME, NO_NODES, Fleet, NodeSet
 
 # The topology key whose domains are single nodes. Host ports use it too.
 NODE = ""
-HOSTNAME = "kubernetes.io/hostname"
 
 
 class Topology:

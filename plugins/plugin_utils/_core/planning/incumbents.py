@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..inventory.wanted import Wanted
+from ..lifecycle.installations import recognise
 from ..lifecycle.keeping import reason_to_keep
 from ..lifecycle.ownership import POD_MAKERS, left_over, replaced
-from ..lifecycle.recognition import recognise
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import ASSIGNED_PORTS, annotation_of, inventory_of, mark

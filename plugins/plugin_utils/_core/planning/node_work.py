@@ -10,12 +10,12 @@ from ..hosts.preparation import prepare
 from ..inventory.settings import Settings
 from ..lifecycle.proof import has_label
 from ..model.findings import Finding
+from ..model.masks import union
 from ..model.nodes import NodeSet
 from ..model.plan import Bundle
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.maintenance import unready_nodes
-from ..placement.masks import union
 from ..site.site import NOT_PREPARED, Site
 from .planner import Planned
 

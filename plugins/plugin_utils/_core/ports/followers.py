@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Any
 
 from ..model.labels import Selector, equalities, from_object, label_text, matches
-from ..model.objects import Obj, clone, entries, makes_pods, mapping, namespace_of, pod_template
+from ..model.objects import PROBES, Obj, clone, entries, makes_pods, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, NODE_ADDRESS, port_number
 from ..sockets.container_settings import Text
-from ..sockets.pod_ports import PROBES, SCRAPE_PORT, PodPorts, container_name, own_handlers
+from ..sockets.pod_ports import SCRAPE_PORT, PodPorts, container_name, own_handlers
 from .port_places import PortPlaces, rewrite
 
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"

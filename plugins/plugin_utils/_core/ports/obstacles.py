@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..hosts.ownership import foreign_holders
 from ..hosts.reports import HeldSocket, HostReport
+from ..hosts.socket_holders import foreign_holders
 from ..model.sockets import Socket
 from ..model.workload import Workload
 from .registry import Registry

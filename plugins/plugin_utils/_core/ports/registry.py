@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..model.existing import Existing
 from ..model.labels import equalities, matches, satisfiable
-from ..model.nodes import NO_NODES, Fleet, NodeSet
+from ..model.nodes import NO_NODES, ROLE_PREFIX, Fleet, NodeSet
 from ..model.plan import Reservation
 from ..model.release import Release, parse_release
 from ..model.services import core_services, service_ports
@@ -21,7 +21,6 @@ from .registry_shipped import platform_entries
 
 __all__ = ["Hold", "Registry", "RegistryEntry", "is_platform_workload", "read_site_entries"]
 
-_ROLE_PREFIX = "node-role.kubernetes.io/"
 _ROLE_LABELS = {CONTROL_PLANE: ("control-plane", "master"), WORKER: ("worker", "compute"), ROUTER: ("infra",)}
 _BLOCK = 16  # ports in one bucket of the index, so that a wide range stays small
 
@@ -142,7 +141,7 @@ class Registry:
     def _labelled(self, role: str) -> NodeSet:
         nodes = self.fleet.labelled("region", "infra") if role in (ROUTER, "infra") else NO_NODES
         for label in _ROLE_LABELS.get(role, (role,)):
-            nodes |= self.fleet.labelled(_ROLE_PREFIX + label)
+            nodes |= self.fleet.labelled(ROLE_PREFIX + label)
         return nodes
 
     def _with_role(self, role: str) -> NodeSet:
@@ -168,7 +167,7 @@ def _selects(workload: Workload, entry: RegistryEntry) -> bool | None:
     """Tells whether the workload's selector picks the entry's nodes, when there is no node list. None: it may."""
     if not satisfiable(entry.selector + equalities(workload.selector)):
         return False
-    roles = {key.removeprefix(_ROLE_PREFIX) for key in workload.selector if key.startswith(_ROLE_PREFIX)}
+    roles = {key.removeprefix(ROLE_PREFIX) for key in workload.selector if key.startswith(ROLE_PREFIX)}
     wanted = {label for role in entry.nodes for label in _ROLE_LABELS.get(role, (role,))}
     if ALL in wanted or roles & wanted:
         return matches(entry.selector, workload.selector) or None

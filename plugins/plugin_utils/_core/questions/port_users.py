@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ..hosts.ownership import pod_owner
 from ..hosts.reports import HeldSocket, HostReport
+from ..hosts.socket_holders import pod_owner
 from ..model.nodes import NodeSet
 from ..model.objects import describe, entries
 from ..model.plan import Plan

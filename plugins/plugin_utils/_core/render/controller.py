@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from ..edits.edit import Edit
 from ..edits.sequence import Edited, apply_edits
-from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORTS, ROUTER_NAMESPACE, deployment_of
+from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORTS, deployment_of
 from ..ingress_controller.render import render_controller
 from ..inventory.certificates import SERVICE_CA
 from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import DEFAULT_IMAGE, Shard
-from ..model.controller_spec import publishing_of, respell_durations
+from ..model.controller_spec import ROUTER_NAMESPACE, publishing_of, respell_durations
 from ..model.derived import Derived, derive
 from ..model.findings import Finding
 from ..model.fix_lines import block, entry_at

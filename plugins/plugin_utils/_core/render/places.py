@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 from ..edits.sequence import AppliedEdit
 from ..model.derived import Derived, find_derived
 from ..model.findings import Finding
-from ..model.objects import Obj, dig, entries, pod_template
+from ..model.objects import PROBES, Obj, dig, entries, pod_template
 from ..model.sockets import port_number
 from ..model.wording import listed, show
 from ..ports.slots import Slot
-
-PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 
 
 class Place(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..ingress_controller.conversions import is_true
@@ -116,12 +116,6 @@ def group_routes(filters: Sequence[Filters], existing: Existing) -> dict[Refusal
         )
         groups[refusals].append(route)
     return groups
-
-
-def members(routers: int) -> Iterator[int]:
-    while routers:
-        yield (routers & -routers).bit_length() - 1
-        routers &= routers - 1
 
 
 class _Selectors:

@@ -6,24 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, ROUTER_NAMESPACE, deployment_of
+from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, deployment_of
+from ..model.controller_spec import ROUTER_NAMESPACE
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity
+from ..model.masks import members
 from ..model.objects import Obj, dig, key_of, name_of, namespace_of
 from ..model.wording import counted, listed
 from ..model.workload import Workload
 from ..sockets.claims import is_router
-from .admitting import (
-    ALLOWED,
-    DENIED,
-    NAMESPACE_LABELS,
-    ROUTE_LABELS,
-    WILDCARDS,
-    Filters,
-    Refusals,
-    group_routes,
-    members,
-)
+from .admitting import ALLOWED, DENIED, NAMESPACE_LABELS, ROUTE_LABELS, WILDCARDS, Filters, Refusals, group_routes
 
 _NAMED_ROUTES = 20
 _NAMED_CHANGES = 6

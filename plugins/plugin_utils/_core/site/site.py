@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..hosts.crashes import crashes_by_node
-from ..hosts.matching import match_hosts
-from ..hosts.ownership import uids_of
+from ..hosts.node_names import match_hosts
 from ..hosts.pools import pool_names, pools_of
 from ..hosts.reports import HostReport, Unread
 from ..hosts.saved import saved_reports
+from ..hosts.socket_holders import uids_of
 from ..inventory.installer_ports import installer_entries
 from ..inventory.wanted import Wanted
 from ..model.distribution import distribution_of

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
+from ..model.objects import PROBES, Obj, entries, mapping, namespace_of, pod_template
 from ..model.programs import Program, Surroundings
 from ..model.release import Release
 from ..model.sockets import ANY_V4, BY_DEFAULT, LOOPBACK, Socket, port_number
@@ -17,7 +17,6 @@ from .program_sockets import program_listeners
 from .recognition import program_of, version_of
 from .router_sockets import router_container, router_listeners
 
-PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 SCRAPE_PORT = "prometheus.io/port"
 _LOOPBACK_UPSTREAM = re.compile(r"(?:\w+://)?(localhost|127\.0\.0\.1|\[::1\]):(\d+)(?:/.*)?")
 

@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
 
-from ..model.nodes import NO_NODES, NodeSet
+from .nodes import NO_NODES, NodeSet
 
 # A set of nodes, or of positions in a list such as that of the workloads.
 Mask = TypeVar("Mask", int, NodeSet)
