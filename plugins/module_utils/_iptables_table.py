@@ -50,9 +50,7 @@ class Table:
         return drops or self.first_denial() is not None
 
     def first_denial(self) -> Optional[Rule]:
-        """Returns the rule that berth's jump must come before: the site's first denial behind the last plugin's
-        chain.
-        """
+        """Returns the rule that berth's jump must come before: the site's first denial after any plugin's chain."""
         denials = [rule for rule in self.input if self._denies(rule, set())]
         closing = next((rule for rule in denials if self._closes(rule, set())), None)
         guards = [rule.line for rule in self.guards if not closing or rule.line < closing.line]

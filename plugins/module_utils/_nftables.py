@@ -163,8 +163,10 @@ class Ruleset:
 
 
 def review(machine: Machine, openings: Sequence[Opening], by_iptables: Set[int]) -> Optional[Tuple[bool, List[str]]]:
-    """Returns whether native rules filter, and a warning for each chain that drops an opening; None if `nft` cannot
-    say.
+    """Judges the openings against the native ruleset.
+
+    Returns None if `nft` cannot say. The result is whether native rules filter, and a warning for each chain that drops
+    an opening.
 
     `by_iptables` has the IP versions whose filter table iptables can manage.
     """

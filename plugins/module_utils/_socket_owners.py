@@ -54,8 +54,9 @@ def _sockets_of(pid: int) -> List[str]:
 
 
 def owner_of(pids: Sequence[int], read: Reader) -> Owner:
-    """Returns the owner of a socket: among its processes one in a pod, else the oldest. systemd only passes
-    sockets on.
+    """Returns the owner of a socket: among its processes one in a pod, else the oldest.
+
+    systemd only passes sockets on.
     """
     if not pids:
         return Owner()

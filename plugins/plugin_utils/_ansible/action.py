@@ -32,6 +32,8 @@ _COLOURS = {"error": "COLOR_ERROR", "warning": "COLOR_WARN", "info": "COLOR_SKIP
 
 
 class BerthAction(ActionBase):
+    """An action that reads the inventory, does one run, and shows its result."""
+
     _requires_connection = False
     _supports_check_mode = True
     has_workloads: ClassVar[bool] = True

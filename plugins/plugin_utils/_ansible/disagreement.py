@@ -17,6 +17,8 @@ from .variables import Evaluator
 
 
 class Disagreement(NamedTuple):
+    """Variables that have other values in other groups."""
+
     names: list[str]
     ours: list[str]  # the groups that only the chosen host is in
     theirs: list[str]
@@ -61,9 +63,7 @@ class Comparison:
         return sorted(group.name for group in [g for g in groups if self._groups.variables_of(g)] or groups)
 
     def ties(self) -> Iterator[Finding]:
-        """Reports variables that two of the host's groups of equal rank set, between which Ansible decides by the
-        alphabet.
-        """
+        """Reports variables that two groups of equal rank set differently, where Ansible decides by the alphabet."""
         groups = sorted(own_groups(self._source), key=lambda group: group.name)
         for first, second in combinations(groups, 2):
             if (first.depth, first.priority) != (second.depth, second.priority):

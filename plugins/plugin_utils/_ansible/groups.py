@@ -32,6 +32,8 @@ def regrouped(host: Any, groups: Iterable[Any]) -> Any:
 
 
 class Groups:
+    """The inventory's groups, and which of their hosts --limit leaves in play."""
+
     def __init__(self, inventory: Any, variables_of: Callable[[Any], Mapping[str, Any]]) -> None:
         self._groups, self.variables_of = inventory.groups, variables_of
         self._limited_to = inventory.get_hosts(ignore_restrictions=True)

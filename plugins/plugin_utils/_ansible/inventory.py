@@ -40,6 +40,8 @@ _NO_INVENTORY = Finding(
 
 
 class Inventory:
+    """Reads Ansible's inventory and variables for one task."""
+
     def __init__(self, task: Any, task_vars: Mapping[str, Any], templar: Any) -> None:
         self._task, self._task_vars, self._templar = task, task_vars, templar
         self._manager, self._loader = task.get_variable_manager(), task.get_loader()
@@ -168,16 +170,12 @@ class Inventory:
             yield Host(plain(host.name), groups.intersection(KNOWN_GROUPS), own)
 
     def _names_in_host_vars(self) -> set[str]:
-        """Returns the file names in host_vars with and without their endings, which may be several, as in
-        `.sops.yml`.
-        """
+        """Returns the file names in host_vars, with and without endings such as `.sops.yml`."""
         names = (path.name.casefold() for folder in self._vars_folders() for path in folder.glob("host_vars/*"))
         return {name.rsplit(".", endings)[0] for name in names for endings in range(name.count(".") + 1)}
 
     def _out_of_reach(self, variables: Mapping[str, Any]) -> Iterator[Finding]:
-        """Reports each variable that is set only on a group or host that berth does not read, lest it be ignored in
-        silence.
-        """
+        """Reports variables that are set only where berth does not read, lest they be ignored in silence."""
         groups = (group for group in self._inventory.groups.values() if not self._groups.is_left_out(group))
         places = {f"the group {group.name}": self._group_variables(group) for group in groups}
         hosts = filter(self._groups.plays, self._inventory.hosts.values())

@@ -19,9 +19,7 @@ _FACT = "berth_host_ports"
 
 class LiveAction(BerthAction):
     def probes(self) -> dict[str, HostReport | str] | None:
-        """Returns the sockets that the role read, or in another playbook the facts that `host_port_facts` left on any
-        host.
-        """
+        """Returns the sockets that the role read, or in another playbook the facts that `host_port_facts` left."""
         if _SURVEY in self.task_vars:
             hosts = [str(host) for host in self.task_vars[_SURVEY].get("hosts", ())]
             return {host: _probe(host, self.inventory.variables_of(host)) for host in hosts}

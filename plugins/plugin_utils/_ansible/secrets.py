@@ -26,6 +26,8 @@ _SHORTEST_KNOWN = 4
 
 
 class Secrecy(IntEnum):
+    """How a value is related to a secret."""
+
     NONE = 0
     INSIDE = 1  # a list or dictionary that holds a secret
     TEXT = 2  # a secret, or a text that holds one as it is
@@ -33,6 +35,8 @@ class Secrecy(IntEnum):
 
 
 class SecretFinder:
+    """Collects the secret texts in the variables that it visits."""
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator, self._variables = evaluator, evaluator.variables
         self._seen: dict[tuple[int, bool], tuple[Any, Secrecy]] = {}

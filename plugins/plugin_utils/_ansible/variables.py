@@ -19,6 +19,8 @@ NOT_THE_USERS = ("hostvars", "groups", "vars", "omit", "lookup", "query", "q")
 
 
 class Evaluator:
+    """Evaluates the templates in one host's variables."""
+
     def __init__(self, templar: Any, variables: Mapping[str, Any]) -> None:
         self._base, self.variables = templar, variables
         self._templar: Any = None
@@ -50,8 +52,9 @@ class Evaluator:
         return None if value is OMITTED else value
 
     def results_of(self, value: Any) -> list[Any]:
-        """Returns what a single value has given so far, or gives now; nothing where it fails, which is reported at its
-        use.
+        """Returns what a single value has given so far, or gives now.
+
+        One that fails gives nothing here, and is reported where it is used.
         """
         try:
             if not is_template(value):

@@ -36,6 +36,8 @@ _FIXES = {
 
 
 class ApiError(Refusal):
+    """The API server answered a request with an error status."""
+
     def __init__(self, status: int, action: str, detail: str) -> None:
         fix = _FIXES.get(status, "Check the cluster's health and run again; the next run completes this one.")
         if status == 422 and "field is immutable" in detail:
@@ -48,12 +50,16 @@ class ApiError(Refusal):
 
 
 class Resource(NamedTuple):
+    """How the API server serves one kind."""
+
     plural: str
     namespaced: bool
     verbs: tuple[str, ...]
 
 
 class Api:
+    """A client of one API server."""
+
     def __init__(self, transport: Transport, mask: Masker, workers: int) -> None:
         self.server = transport.server
         self.mask = mask
@@ -167,9 +173,7 @@ class Api:
         return self._resources[api_version]
 
     def served_kinds(self) -> tuple[list[tuple[str, str]], bool]:
-        """Returns the apiVersion and kind of all that can be listed and deleted, and whether every API group
-        answered.
-        """
+        """Returns each kind that can be listed and deleted, and whether every API group answered."""
 
         def kinds_of(api_version: str) -> list[tuple[str, str]] | None:
             try:

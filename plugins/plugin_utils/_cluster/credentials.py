@@ -25,6 +25,8 @@ _REREAD = 60  # seconds for which a token from a file is used, as in client-go
 
 
 class Login(NamedTuple):
+    """What a request carries to prove who sends it."""
+
     headers: tuple[tuple[str, str], ...]
     certificate: bytes  # with its key, as PEM; empty for none
 
@@ -33,6 +35,8 @@ class Login(NamedTuple):
 
 
 class Credentials:
+    """Logs in as a kubeconfig's user, and again when that login expires."""
+
     def __init__(self, target: Target, environ: Mapping[str, str], mask: Masker, say: Callable[[str], None]) -> None:
         self._target, self._environ, self._mask, self._say = target, environ, mask, say
         self._lock = threading.Lock()

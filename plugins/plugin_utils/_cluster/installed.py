@@ -21,6 +21,8 @@ _USUAL = [("v1", "Secret"), *((version, kind) for kind, version in API_VERSIONS.
 
 
 class Installed(NamedTuple):
+    """What the cluster holds of one inventory."""
+
     live: Existing
     own: list[Obj]  # what the inventory is proven to have installed or adopted
     copies: list[Obj]  # what only has its label

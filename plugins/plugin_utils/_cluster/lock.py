@@ -43,6 +43,8 @@ def may_lock(api: Api) -> bool:
 
 
 class ClusterLock:
+    """Holds the lock for the length of a `with` block, and renews it meanwhile."""
+
     def __init__(self, api: Api, timeout: float, progress: ProgressCallback) -> None:
         self.waited = False
         self._api = api

@@ -56,9 +56,7 @@ class Maintenance:
         return [pod for pod in pods if dig(pod, "spec", "nodeName") not in down]
 
     def awaited(self, pods: Sequence[Obj], new_pod_is_ready: bool) -> Awaited | None:
-        """Returns the nodes under maintenance, if they are all that keeps these pods of one workload from being
-        ready.
-        """
+        """Returns the nodes under maintenance, if only they keep these pods of a workload from being ready."""
         fleet, reachable = self._fleet(), self.on_ready_nodes(pods)
         placed = fleet.named(dig(pod, "spec", "nodeName") for pod in pods)
         nodes = placed & unready_nodes(fleet)

@@ -26,6 +26,8 @@ class Options(Settings):
 
 @dataclass(frozen=True)
 class Applied:
+    """What an install or uninstall did, or in check mode would do."""
+
     changed: bool = False
     findings: tuple[Finding, ...] = ()
     changes: tuple[str, ...] = ()  # such as "create Service default/router"

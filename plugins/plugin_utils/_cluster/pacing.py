@@ -23,6 +23,8 @@ _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
 
 class Pacing:
+    """Paces the replacement of one group's pods."""
+
     def __init__(self, run: Run, group: Group, plan: Plan, with_new_pods: Collection[Identity]) -> None:
         self._run, self._group, self._plan, self._with_new_pods = run, group, plan, with_new_pods
         bundles = [bundle for bundle in plan.bundles if bundle.name in group.bundles]
@@ -31,9 +33,7 @@ class Pacing:
         self.to_apply_again: list[Change] = []  # once they have rolled out with interim settings
 
     def why_not_now(self) -> Finding | None:
-        """Returns a finding that puts the change off, if it would end pods that serve while no node takes their
-        successors.
-        """
+        """Returns a finding that puts the change off, if it would end serving pods that no node can replace."""
         replaced = [c.live for c in self._group.changes if c.live and c.identity in self._with_new_pods]
         if not any(progress_of(obj).available for obj in (*self._group.retired, *replaced)):
             return None

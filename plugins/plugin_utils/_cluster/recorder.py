@@ -21,6 +21,8 @@ from .undo import is_record as is_undo
 
 
 class Recorder:
+    """Writes the installation's record before and after a change."""
+
     def __init__(self, run: Run, existing: Existing, found: Installed) -> None:
         self._run = run
         self._stored = existing.records.get(run.inventory)

@@ -31,6 +31,8 @@ _SHORT_GRACE = 2
 
 
 class Rollout:
+    """The installation of one group of bundles, with its undo."""
+
     def __init__(self, run: Run, group: Group, records: Sequence[Obj], plan: Plan) -> None:
         self._run, self._group = run, group
         self._places = {bundle.name: bundle.where for bundle in plan.bundles if bundle.name in group.bundles}

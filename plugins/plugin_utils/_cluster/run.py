@@ -22,6 +22,8 @@ Task = Generator[bool, None, _T]
 
 
 class Run:
+    """The connection, options and journal of one install or uninstall."""
+
     def __init__(self, api: Api, options: Options, progress: ProgressCallback, inventory: str) -> None:
         self.api = api
         self.options = options

@@ -16,9 +16,7 @@ _LAPSE = 5.0  # seconds for which a pod may be unready without ending the watch
 
 
 def settled(run: Run, workloads: Sequence[Obj]) -> Task[Failure | None]:
-    """Watches the workloads for `berth_settle` seconds, and fails at the first container that exits or stays
-    unready.
-    """
+    """Watches the workloads for `berth_settle` seconds. Fails when a container exits or a pod stays unready."""
     seconds = run.options.settle
     watches = [_Settling(run, obj) for obj in workloads if seconds and health.progress_of(obj).wanted != 0]
     for watch in watches:

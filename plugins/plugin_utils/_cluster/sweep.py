@@ -31,6 +31,8 @@ _USERS = {
 
 
 class Sweep:
+    """One deletion of a set of an inventory's objects."""
+
     def __init__(self, run: Run, candidates: Sequence[Obj], existing: Existing, planned: Sequence[Obj] = ()) -> None:
         self._run, self._existing = run, existing
         self._definitions = [obj for obj in candidates if obj["kind"] == CRD]

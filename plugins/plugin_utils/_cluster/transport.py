@@ -36,6 +36,8 @@ class Response(NamedTuple):
 
 
 class Transport:
+    """Sends requests to one API server, and repeats those that may succeed on another try."""
+
     def __init__(self, target: Target, environ: Mapping[str, str], mask: Masker, say: Callable[[str], None]) -> None:
         self._url, self.server = target.url, target.server
         self._mask = mask

@@ -23,6 +23,8 @@ from .run import Run
 
 
 class UndoEntry(NamedTuple):
+    """One object as it was before a change."""
+
     before: Obj
     existed: bool  # if not, `before` only names the object
     target: str  # the digest that the change gives it
@@ -44,6 +46,8 @@ def bundles_of(record: Obj) -> frozenset[str]:
 
 
 class Undo:
+    """Keeps the last working version of one group's objects."""
+
     def __init__(self, run: Run, group: Group, records: Sequence[Obj]) -> None:
         self._run, self._bundles = run, sorted(group.bundles)
         self.records = [record for record in records if bundles_of(record) & group.bundles]

@@ -42,6 +42,8 @@ _LOG_LINES = "15"
 
 
 class Failure(NamedTuple):
+    """A workload whose rollout failed, and why."""
+
     workload: Obj
     trouble: Trouble
 

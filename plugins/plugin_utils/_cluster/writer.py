@@ -25,6 +25,8 @@ _FIRST_WITH_APPLY = 16
 
 
 class Writer:
+    """Applies, patches and deletes single objects."""
+
     def __init__(self, api: Api, findings: list[Finding], dry_run: bool = False) -> None:
         self._api = api
         self._findings = findings

@@ -20,6 +20,8 @@ _LONGEST_INLINE_INPUT = 32_000
 
 
 class HostAction(ActionBase):
+    """An action that runs a node's module, and falls back on the node's shell."""
+
     module: ClassVar[str]
     arguments: ClassVar[Mapping[str, Any]]
 

@@ -37,6 +37,8 @@ _OPERATOR_KEYS = {*GENERATED_KEYS, *BROUGHT_KEYS, "binds", "must_cover", "regist
 
 
 class Faults(Exception):
+    """The input of a filter has errors."""
+
     def __init__(self, findings: Iterable[Finding]) -> None:
         super().__init__("\n".join(f"{finding.message}. {finding.fix}" for finding in findings))
 

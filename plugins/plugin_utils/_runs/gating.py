@@ -134,9 +134,7 @@ def _charts(names: Sequence[str], change: Proposal, files: Files) -> Iterator[Ch
 
 
 def _for_the_command_line(finding: Finding, plan: Plan, change: Proposal) -> Finding:
-    """Rewords a finding for the command line: its place is a file and line, since there is no inventory entry
-    to name.
-    """
+    """Rewords a finding for the command line, where a file and line stand in place of an inventory entry."""
     is_placed = finding.file and not finding.cause.startswith(finding.file)
     where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
     # The last name is the new one; those before it are options already.

@@ -25,6 +25,8 @@ SAFE_SYSCTLS = {"kernel.shm_rmid_forced": (0, 0)} | {
 
 
 class Violation(NamedTuple):
+    """One reason for which admission refuses a pod."""
+
     path: str  # in the pod, without `spec.` and `securityContext.`
     reason: str
     field: str  # the SCC's field, or the Pod Security rule, that refuses
@@ -42,6 +44,8 @@ def summary(violations: list[Violation]) -> str:
 
 
 class Container(NamedTuple):
+    """A container, with the pod's security context that it inherits from."""
+
     path: str
     spec: Obj
     context: Obj  # its own securityContext

@@ -21,6 +21,8 @@ Effect = Literal["crashes", "shares", "beside", "absent"]
 
 
 class Blocked(NamedTuple):
+    """A workload's port that another socket holds on one node."""
+
     node: str
     claim: Claim
     held: HeldSocket

@@ -20,6 +20,8 @@ _PATH = re.compile(r"[A-Za-z0-9/._~?=&-]+")
 
 
 class Health(NamedTuple):
+    """Where a load balancer checks a router's health."""
+
     port: int
     path: str
     tls: bool
@@ -82,9 +84,7 @@ def routers_of(plan: Plan) -> list[Router]:
 
 
 def _succeeds(new: Workload, old: Workload) -> bool:
-    """Tells whether a new shard takes the place of one that goes: it has become an IngressController, or was
-    renamed.
-    """
+    """Tells whether a new shard takes the place of one that goes, under another kind or name."""
     return new.name == old.name or _port(new.claims, "http") == _port(old.claims, "http")
 
 

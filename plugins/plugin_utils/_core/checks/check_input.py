@@ -23,6 +23,8 @@ RunKind = Literal["plan", "audit"]
 
 @dataclass(frozen=True, eq=False)
 class CheckInput:
+    """The plan to judge, with all that is known of the inventory and the cluster."""
+
     run: RunKind
     plan: Plan
     wanted: Wanted

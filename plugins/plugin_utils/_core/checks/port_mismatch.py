@@ -152,9 +152,7 @@ def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
 def _stand_ins(
     listener: Listener, own: list[DeclaredPort], idle: list[DeclaredPort], is_router: bool
 ) -> tuple[list[DeclaredPort], bool]:
-    """Returns the idle ports that are meant for the listener although their names do not say so, and whether that is
-    sure.
-    """
+    """Returns the idle ports that are meant for the listener despite their names, and whether that is sure."""
     candidates = [port for port in own if port in idle and port.protocol == "TCP"]
     if listener.socket.is_loopback or listener.evidence != "certain":
         return [], False

@@ -26,6 +26,8 @@ _ROUTER_USER = 1001
 
 
 class BindObstacle(NamedTuple):
+    """Why a container cannot bind a low port."""
+
     cause: str
     context: Obj  # the change to the container's securityContext that removes it
     certain: bool = True

@@ -106,8 +106,9 @@ def _unknown_programs(workload: Workload, pod: PodPorts) -> Iterator[Finding]:
 
 
 def _unreadable(workload: Workload, pod: PodPorts) -> Iterator[Finding]:
-    """Reports ports from a Secret or a ConfigMap that was not given, where no declared port or `binds` can be the
-    answer.
+    """Reports ports whose number is in a Secret or ConfigMap that berth was not given.
+
+    It says nothing where a declared port or `binds` can be the answer.
     """
     if any(is_vouched_for(claim) or claim.source.startswith("containerPort") for claim in workload.claims):
         return

@@ -37,6 +37,8 @@ _PLAN_ONLY: tuple[RunKind, ...] = ("plan",)
 
 
 class Check(NamedTuple):
+    """One row of the table: a check's id, its function, and when it can run."""
+
     id: str
     function: CheckFunction
     finds: str

@@ -14,6 +14,8 @@ _OPERATORS_ANNOTATIONS = ("ingress.operator.openshift.io/", "unsupported.do-not-
 
 
 class ControllerShard:
+    """Finds the shard that renders a live IngressController."""
+
     def __init__(self, live: Obj, cluster_domain: str) -> None:
         self.live = live
         self._domain = dig(live, "status", "domain") or dig(live, "spec", "domain") or cluster_domain

@@ -42,6 +42,8 @@ _ALLOCATED = ("clusterIPs", "ipFamilies", "healthCheckNodePort")
 
 
 class WorkloadShard:
+    """Finds the shard that renders a live Deployment or DeploymentConfig."""
+
     def __init__(self, live: Obj, existing: Existing) -> None:
         self.live = live
         self._service = existing.get("Service", namespace_of(live), name_of(live))

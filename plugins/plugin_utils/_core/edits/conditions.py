@@ -64,9 +64,7 @@ def _lenient(node: Any) -> Any:
 
 
 def fields_read(condition: str) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Yields each path of fields that a condition reads from its entry, with the value that it is compared to,
-    or None.
-    """
+    """Yields each path that a condition reads from its entry, with the value it is compared to, or None."""
     return _fields(_compiled(condition).parsed, None)
 
 

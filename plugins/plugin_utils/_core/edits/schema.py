@@ -157,8 +157,9 @@ def _below(holder: str, name: str) -> Path:
 
 
 def conform(value: Any, kind: str, path: Path) -> Any:
-    """Returns a copy of the value in the types that the API server wants: Jinja makes text of numbers, and YAML the
-    reverse.
+    """Returns a copy of the value in the types that the API server wants.
+
+    Jinja makes text of numbers, and YAML the reverse.
     """
     if isinstance(value, Derived):
         return value

@@ -31,6 +31,8 @@ class AppliedEdit(NamedTuple):
 
 
 class Edited(NamedTuple):
+    """Objects after a list of edits, with what each edit did."""
+
     objects: list[Any]
     steps: list[AppliedEdit]
     outcomes: list[EditOutcome]

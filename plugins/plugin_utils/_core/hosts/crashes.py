@@ -13,6 +13,8 @@ _FAILED_BIND = re.compile(r"(?i)(?:\b(udp|sctp)[46]? )?\S*:(\d{1,5})\b.{0,24}add
 
 
 class Crash(NamedTuple):
+    """A pod that keeps crashing."""
+
     pod: str
     containers: frozenset[str]
     restarts: int

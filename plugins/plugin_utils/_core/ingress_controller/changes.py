@@ -22,9 +22,7 @@ def port_entry(port: Any) -> Filter:
 
 
 def lasting(steps: Sequence[AppliedEdit], position: int) -> dict[Path, tuple[int, Any]]:
-    """Returns each value of one object that differs after all the steps: the last step to change it, and what it
-    became.
-    """
+    """Returns each value of one object that differs after all the steps, with the last step to change it."""
     own = [(at, step) for at, step in enumerate(steps) if step.position == position]
     authors = {path: at for at, step in own for path, _ in changed(step.before, step.after)}
     overall = changed(own[0][1].before, own[-1][1].after) if own else ()

@@ -93,9 +93,7 @@ def _fixed_domain(name: str, domain: str, old_domain: str | None) -> Iterator[tu
 
 
 def _fixed_publishing(controller: Obj, where: str, current: Obj | None) -> Iterator[tuple[str, str]]:
-    """Reports a change in the kind of publishing, since the operator keeps the one that a controller was
-    created with.
-    """
+    """Reports a change in the kind of publishing, which the operator ignores once a controller exists."""
     field, name = "endpointPublishingStrategy", name_of(controller)
     old = mapping(current, "status", field) or mapping(current, "spec", field)
     kind = publishing_of(controller).get("type")

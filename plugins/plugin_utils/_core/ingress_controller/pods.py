@@ -76,9 +76,7 @@ def port_patch(name: str, port: str, number: int) -> str:
 
 
 def cluster_config(existing: Existing, kind: str) -> Obj:
-    """Returns one of the cluster's config.openshift.io objects, which alone among kinds of that name have no
-    namespace.
-    """
+    """Returns a config.openshift.io object of the cluster. Unlike its namesakes, it has no namespace."""
     return existing.get(kind, "", "cluster") or {}
 
 

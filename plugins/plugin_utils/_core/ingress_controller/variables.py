@@ -9,6 +9,8 @@ from .pods import SELECTORS
 
 
 class Field(NamedTuple):
+    """The field of an IngressController that stands for a router variable."""
+
     path: tuple[str, ...]
     convert: to.Convert
     since: int = 11  # the first 4.x release with it. Older fields say 11, as berth needs 4.11 for the ports.

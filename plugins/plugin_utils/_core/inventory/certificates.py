@@ -18,6 +18,8 @@ RemoteFiles = Mapping[str, bytes | str]
 
 
 class Certificate(NamedTuple):
+    """Where a shard's certificate comes from, with its files' texts once they are read."""
+
     where: str
     secret: str = ""  # the name of a Secret that someone else keeps
     paths: Mapping[str, str] = {}  # by FILE_KEYS, as written
@@ -29,6 +31,8 @@ class Certificate(NamedTuple):
 
 
 class CertificateReader(NamedTuple):
+    """Reads the certificate files that an inventory names."""
+
     files: Files
     from_remote: bool
     remote_files: RemoteFiles | None  # None: this run has no connection to the master
@@ -61,9 +65,7 @@ class CertificateReader(NamedTuple):
         return Certificate(entry.where, "", paths, complete if complete == texts else None, self.from_remote)
 
     def destination_ca(self, shard: Fields) -> str:
-        """Returns a shard's `destination_ca`: SERVICE_CA, NO_CA, the text of a PEM file, or empty text if it is
-        unset.
-        """
+        """Returns a shard's `destination_ca`: SERVICE_CA, NO_CA, a PEM file's text, or empty text if unset."""
         key = "destination_ca"
         written = shard.get(key, values.text, "")
         if written.lower() in ("", SERVICE_CA, NO_CA):

@@ -31,8 +31,9 @@ def installer_entries(hosts: Sequence[Host], fleet: Fleet, api_port: int) -> lis
 
 
 def _api_proxy(host: Host) -> Iterator[RegistryEntry]:
-    """Yields the ports of kubespray's API proxy on a host. kubespray gives each worker a proxy for the API, unless the
-    inventory names an outside load balancer.
+    """Yields the ports of kubespray's API proxy on a host.
+
+    Each worker has one, unless the inventory names an outside load balancer.
     """
     if host.groups.isdisjoint(KUBESPRAY_WORKER_GROUPS) or not host.groups.isdisjoint(CONTROL_PLANE_GROUPS):
         return

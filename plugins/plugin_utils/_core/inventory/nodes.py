@@ -45,6 +45,8 @@ _effect = values.one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
 class Host(NamedTuple):
+    """A host of the inventory."""
+
     name: str
     groups: frozenset[str]  # those of KNOWN_GROUPS that it is in
     variables: Mapping[str, Any]  # those of HOST_VARIABLES that it has

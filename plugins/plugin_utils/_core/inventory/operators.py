@@ -61,6 +61,8 @@ OPERATOR_ALIASES = {
 
 
 class Port(NamedTuple):
+    """One entry of an operator's `ports`."""
+
     slot: Slot
     workload: str  # of a brought entry: the one that it belongs to, if it says
     path: str
@@ -70,12 +72,16 @@ class Port(NamedTuple):
 
 
 class Bind(NamedTuple):
+    """One entry of `binds`: a socket that the user says a workload opens."""
+
     socket: Socket
     workload: str
     where: str
 
 
 class Generated(NamedTuple):
+    """The keys of an operator whose workload berth generates."""
+
     kind: str
     image: str
     replicas: int
@@ -89,12 +95,16 @@ class Generated(NamedTuple):
 
 
 class BroughtObject(NamedTuple):
+    """One object of someone else's manifests, with where it is written."""
+
     place: str  # its file and line, for messages
     obj: Obj
     source: Source | None
 
 
 class Operator(NamedTuple):
+    """One entry of `berth_operators`."""
+
     where: str
     name: str
     namespace: str  # empty for a brought entry that leaves it to its manifests

@@ -19,6 +19,8 @@ Scope = Literal["plan", "live", "apply"]
 
 
 class Type(NamedTuple):
+    """The type of a setting: how it is read, and how the schema and the documentation describe it."""
+
     read: Callable[[Fields, str, Any], Any]  # the variables, the name that is set, and the default
     definition: str  # in schemas/variables.json; for a list, that of an item
     option_type: str = "raw"  # in the modules' documentation
@@ -27,6 +29,8 @@ class Type(NamedTuple):
 
 
 class Setting(NamedTuple):
+    """The definition of one setting."""
+
     type: Type
     default: Any
     scope: Scope

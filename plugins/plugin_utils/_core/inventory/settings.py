@@ -28,6 +28,8 @@ ROUTER_KINDS = ("Deployment", "DeploymentConfig", "IngressController")
 
 @dataclass(frozen=True)
 class Settings:
+    """The value of each setting in one run."""
+
     platform: str | None = setting(
         choice("openshift", "kubernetes"), None, "plan", "By default the cluster's, and `openshift` with none."
     )

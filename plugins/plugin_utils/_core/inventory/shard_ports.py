@@ -17,6 +17,8 @@ _SERVICES_BELOW_60 = (21, 22, 23, 25, 53)  # only these make a pair that YAML ca
 
 
 class Pair(NamedTuple):
+    """A container port with its host port."""
+
     container: int | None  # None: auto
     host: int | None
     protocol: str = "TCP"

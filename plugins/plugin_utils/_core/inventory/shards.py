@@ -50,6 +50,8 @@ _CONFIG_EDITS = (
 
 
 class Shard(NamedTuple):
+    """One router of the inventory, with the defaults filled in."""
+
     where: str
     kind: str
     name: str

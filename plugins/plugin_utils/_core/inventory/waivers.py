@@ -22,6 +22,8 @@ _INSTALLER_CHECKS = (
 
 
 class Waiver(NamedTuple):
+    """One entry of `berth_waive`."""
+
     check: str
     reason: str
     workload: str = ""  # name, or namespace/name

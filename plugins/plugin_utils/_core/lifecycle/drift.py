@@ -45,8 +45,9 @@ def changed_by_others(live: Obj) -> dict[str, list[str]]:
 
 
 def taken_over(live: Obj) -> list[Obj]:
-    """Returns managedFields with the foreign fields made berth's, so that the next apply removes those it does not
-    name.
+    """Returns managedFields with the foreign fields made berth's.
+
+    The next apply removes those that it does not name.
     """
     own = clone(_own_entry(live)) or {
         "manager": MANAGER,

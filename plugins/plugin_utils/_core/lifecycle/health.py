@@ -17,6 +17,8 @@ _OPERATORS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "Doe
 
 
 class Progress(NamedTuple):
+    """The counts of a workload's pods during a rollout."""
+
     observed: bool  # the status describes the present spec
     wanted: int
     updated: int

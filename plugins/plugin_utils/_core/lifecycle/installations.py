@@ -23,6 +23,8 @@ _DERIVED_ID = re.compile(r"[0-9a-f]{12}")
 
 
 class Recognised(NamedTuple):
+    """An inventory's id, with any doubts about it."""
+
     id: str
     findings: tuple[Finding, ...] = ()
 

@@ -30,6 +30,8 @@ BY_HAND = "Delete it yourself when nothing needs it any more."
 
 
 class Reason(NamedTuple):
+    """Why an object is kept, and how to remove it all the same."""
+
     cause: str
     fix: str = BY_HAND
 

@@ -23,6 +23,8 @@ _SHORTEST = 4
 
 
 class Masker:
+    """Remembers secret values, and masks them in any text."""
+
     def __init__(self) -> None:
         self._values: set[str] = set()
 

@@ -78,9 +78,7 @@ def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Ite
 
 
 def is_named(plan: Plan) -> Callable[[Obj], bool]:
-    """Returns a test for whether an object is of an entry that the inventory has now, and not of one that it
-    once had.
-    """
+    """Returns a test for whether an object belongs to an entry that the inventory still has."""
     bundles = {bundle.name for bundle in plan.bundles}
     # A workload may have changed its kind.
     workloads = {key_of(obj) for obj in plan.objects if obj["kind"] in POD_MAKERS}

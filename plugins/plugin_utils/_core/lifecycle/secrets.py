@@ -22,9 +22,7 @@ _PAIR = ("tls.crt", "tls.key")
 
 
 def secret_for(spec: SecretSpec, bundle: Bundle, existing: Existing) -> Obj:
-    """Returns the Secret to apply for a spec, with the password or certificate that the live one has where that is
-    kept.
-    """
+    """Returns the Secret to apply for a spec. It reuses a live password or certificate that is to be kept."""
     live = existing.get("Secret", spec.namespace, spec.name)
     held = {key: decoded(value or "") for key, value in mapping(live, "data").items()}
     source: str = spec.source

@@ -61,6 +61,9 @@ def stated_spec(controller: Obj) -> Obj:
 
 
 def publishing_of(controller: Obj | None) -> Obj:
-    """Returns how it is published. For a spec that says nothing, the status has what the operator chose."""
+    """Returns a controller's `endpointPublishingStrategy`.
+
+    For a spec that says nothing, the status has what the operator chose.
+    """
     spec, status = (mapping(controller, part, "endpointPublishingStrategy") for part in ("spec", "status"))
     return spec or status

@@ -14,6 +14,8 @@ _VERSION = re.compile(r"v?(1)\.(\d{1,3})\.(\d{1,4})", re.ASCII)
 
 
 class Distribution(NamedTuple):
+    """A distribution of Kubernetes, with the options of its server."""
+
     name: str = ""  # k3s, rke2 or talos; empty for any other
     options: tuple[tuple[str, str], ...] | None = None  # of a k3s or RKE2 server; None when no server shows them
 
@@ -26,9 +28,7 @@ class Distribution(NamedTuple):
 
     @property
     def runs_service_lb(self) -> bool:
-        """Tells whether each LoadBalancer Service gets a DaemonSet with host ports: on k3s by default, on RKE2 if
-        asked.
-        """
+        """Whether each LoadBalancer Service gets a DaemonSet with host ports: on k3s by default, on RKE2 if asked."""
         if self.name == "k3s":
             return "servicelb" not in self.values("disable")
         return self.name == "rke2" and self.is_on("enable-servicelb")

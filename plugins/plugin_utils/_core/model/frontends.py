@@ -20,5 +20,7 @@ Frontends = Mapping[str, Mapping[str, Frontend]]
 
 
 class HeldFrontends(NamedTuple):
+    """The frontends that routers have so far, and keep."""
+
     own: Frontends = MappingProxyType({})  # of the inventory's shards
     others: Frontends = MappingProxyType({})  # of the cluster's other routers, which `plan` does not see

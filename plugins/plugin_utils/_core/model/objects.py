@@ -78,9 +78,7 @@ def group_of(obj: Obj) -> str:
 
 
 def kind_of(obj: Obj) -> str:
-    """Returns the kind, told apart from its namesakes as kubectl does it: `Service`, but
-    `Service.serving.knative.dev`.
-    """
+    """Returns the kind as kubectl tells it from its namesakes: `Service`, but `Service.serving.knative.dev`."""
     kind, group = str(obj.get("kind")), group_of(obj)
     return kind if not group or group in KNOWN_KINDS.get(kind, ()) else f"{kind}.{group}"
 

@@ -13,6 +13,8 @@ Version = tuple[int, ...]
 
 
 class ProgramPort(NamedTuple):
+    """One socket that a program opens, and the settings that move it."""
+
     name: str
     default: str  # as its setting takes it: 8080, :8080 or 127.0.0.1:8080. Port 0: closed until it is set
     protocols: tuple[str, ...] = ("TCP",)
@@ -30,6 +32,8 @@ class ProgramPort(NamedTuple):
 
 
 class Program(NamedTuple):
+    """One entry of the catalogue of programs."""
+
     name: str
     source: str = ""
     images: tuple[str, ...] = ()  # the end of the repository's path, such as calico/node

@@ -27,6 +27,8 @@ class Member(NamedTuple):
 
 
 class Record(NamedTuple):
+    """The objects and nodes of one installation, as the cluster stores them."""
+
     name: str = ""  # the inventory's, as in Origin
     place: str = ""
     members: Mapping[Identity, Member] = {}

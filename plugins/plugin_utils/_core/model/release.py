@@ -23,8 +23,9 @@ def release_of_image(image: str) -> Release | None:
 
 
 def release_of_nodes(nodes: Iterable[Obj]) -> str | None:
-    """Returns the OpenShift 4 release of the oldest kubelet. 4.1 and 4.2 had Kubernetes 1.13 and 1.14, and 4.3 had
-    1.16.
+    """Returns the OpenShift 4 release of the oldest kubelet.
+
+    4.1 and 4.2 had Kubernetes 1.13 and 1.14, and 4.3 had 1.16.
     """
     own = (
         node for node in nodes if "node.openshift.io/os_id" in mapping(node, "metadata", "labels") or _is_rhcos(node)

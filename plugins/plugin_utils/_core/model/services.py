@@ -11,6 +11,8 @@ from .sockets import ANY_V4, Socket, port_number
 
 
 class ServicePort(NamedTuple):
+    """A port that a Service takes on some nodes."""
+
     service: Obj
     way: Literal["nodePort", "healthCheckNodePort", "externalIPs", "ServiceLB"]
     socket: Socket

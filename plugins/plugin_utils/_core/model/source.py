@@ -19,6 +19,8 @@ class Location(NamedTuple):
 
 
 class ChartValue(NamedTuple):
+    """A value of a Helm chart, with where it is set."""
+
     keys: tuple[str, ...]
     value: Any
     location: Location | None  # where it is set now, unless that is in no file

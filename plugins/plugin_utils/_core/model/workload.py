@@ -15,6 +15,8 @@ from .source import Written
 
 
 class EditOutcome(NamedTuple):
+    """What one edit did, for the report."""
+
     where: str
     action: str
     key: str

@@ -10,6 +10,8 @@ from ..model.plan import Plan
 
 
 class CheckResult(NamedTuple):
+    """How one check ended."""
+
     check: str
     findings: list[Finding]
     reasons: list[str]  # why it did not run

@@ -15,6 +15,8 @@ _WHERE = "berth_output_dir"
 
 
 class Folder:
+    """Reads and writes the files of the output folder."""
+
     def __init__(self, path: Path, dry_run: bool) -> None:
         self.path, self._dry_run = path, dry_run
 

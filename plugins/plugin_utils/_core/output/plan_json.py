@@ -69,8 +69,9 @@ def claim_data(claim: Claim) -> Obj:
 
 
 def plan_json(data: Obj) -> str:
-    """Writes the data with one line for each workload, Secret and finding: it diffs well, and the C encoder can write
-    it.
+    """Writes the data with one line for each workload, Secret and finding.
+
+    That diffs well, and the C encoder can write it.
     """
 
     def written(value: Any) -> str:

@@ -15,11 +15,15 @@ FEW_GROUPS = 5
 
 
 class Use(NamedTuple):
+    """A workload's use of a port."""
+
     workload: Workload
     claim: Claim
 
 
 class Column(NamedTuple):
+    """The ports that are used on one group of nodes."""
+
     group: NodeGroup
     uses: list[Use]  # by port
 

@@ -67,9 +67,7 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
 
 
 def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[tuple[str, str]]:
-    """Returns what tells one report from another: its inventory, its cluster, and the start of the SHA-256 of its
-    plan.json.
-    """
+    """Returns what tells one report from another: its inventory, its cluster and its plan.json's digest."""
     here = Path.cwd()
     paths = [path.absolute() for path in inventories]
     names = [str(path.relative_to(here) if path.is_relative_to(here) else Path(*path.parts[-2:])) for path in paths]

@@ -17,6 +17,8 @@ from .port_map import reach, shown_workloads, subjects
 
 
 class Difference(NamedTuple):
+    """One line of the report's changes since the last plan."""
+
     kind: str  # added, removed, changed, new, resolved, waived or not checked
     subject: str
     details: str
@@ -32,9 +34,7 @@ def changes_since(plan: Plan, previous: Obj | None) -> list[Difference]:
 
 
 def _is_partial(findings: Iterable[tuple[Any, Any]]) -> bool:
-    """Tells whether a plan with findings of these checks and severities may lack workloads that it was meant to
-    have.
-    """
+    """Tells whether a plan with these findings may lack workloads that it was meant to have."""
     return any(finding in (("input", "error"), ("cluster", "error")) for finding in findings)
 
 

@@ -56,6 +56,8 @@ _EMPTY = Cell([], "", False)
 
 
 class MapTables:
+    """Lays the port map out as tables."""
+
     def __init__(self, plan: Plan, index: Index) -> None:
         self._plan = plan
         self._index = index

@@ -42,7 +42,7 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
 
 
 def pod_path(workload: Workload) -> str:
-    """Returns where its manifest has the pod's spec."""
+    """Returns the path of the pod spec in a workload's manifest."""
     paths = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
     return paths.get(workload.kind, "spec.template.spec")
 

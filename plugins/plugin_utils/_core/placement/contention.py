@@ -44,9 +44,7 @@ class Contention:
 
     @cached_property
     def averse(self) -> list[dict[str, int]]:
-        """For each workload and topology key, the workloads that anti-affinity parts from it, whichever has the
-        term.
-        """
+        """For each workload and topology key, the workloads that its anti-affinity or theirs keeps apart from it."""
         found: list[dict[str, int]] = [{} for _ in self.workloads]
         if not has_anti_affinity(self.workloads):
             return found

@@ -116,7 +116,7 @@ class Room:
         return {port: mask for port, mask in sorted(found.items()) if mask & self.contention.subjects}
 
     def reach(self, position: int) -> NodeSet:
-        """Returns where its pods are, or may yet land."""
+        """Returns the nodes where a workload's pods are, or may yet land."""
         free, pods, _ = self.demands[position]
         return self.fixed[position] | (free if pods else NO_NODES) if self.fixed[position] else self._nodes(position)
 

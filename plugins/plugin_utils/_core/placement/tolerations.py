@@ -39,7 +39,7 @@ _UNSCHEDULED = (Toleration("", "Exists", "", "NoSchedule"),)
 
 
 def default_tolerations(namespace: Namespace) -> list[Obj]:
-    """Returns those that the PodTolerationRestriction admission plugin adds to each pod of the namespace."""
+    """Returns the tolerations that the PodTolerationRestriction plugin adds to each pod of the namespace."""
     text = namespace.annotations.get("scheduler.alpha.kubernetes.io/defaultTolerations")
     try:
         return entries(json.loads(text)) if isinstance(text, str) else []

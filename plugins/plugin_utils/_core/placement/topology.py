@@ -10,6 +10,8 @@ NODE = ""
 
 
 class Topology:
+    """Answers which nodes are in one topology domain."""
+
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._domains: dict[tuple[str, NodeSet], list[NodeSet]] = {}

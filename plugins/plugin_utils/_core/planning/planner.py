@@ -33,6 +33,8 @@ from .standby import scaled_down, waiting_pods, with_standby
 
 
 class Planned(NamedTuple):
+    """A plan, with what the lock and the nodes need to know of its making."""
+
     plan: Plan
     assigned: Ports  # for the lock file
     present: RunningWorkloads

@@ -11,5 +11,7 @@ from ..model.workload import Workload
 
 @dataclass(frozen=True, eq=False)
 class BroughtWorkload(Workload):
+    """A workload from someone else's manifests, with what has changed its ports."""
+
     written_by: Mapping[PortId, str] = field(default_factory=dict)  # the edits, or the field, that set the number
     moved_from: Mapping[PortId, int] = field(default_factory=dict)  # the number that edits see, before `ports` moves it

@@ -14,8 +14,9 @@ from .port_places import PortPlaces
 
 
 def setting_to_add(places: PortPlaces) -> tuple[Listener, str, str] | None:
-    """Returns the listener whose number no text of the pod states, with a setting that can be added to it, and its
-    value.
+    """Finds a setting to add for a port whose number the pod does not state.
+
+    Returns the listener, the setting's name and its value, or None.
     """
     listener = next((one for one in places.carriers if one.known), None)
     if places.texts or not (listener and listener.known) or listener.known.fixed:

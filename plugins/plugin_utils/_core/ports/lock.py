@@ -49,6 +49,8 @@ class LockEntry(NamedTuple):
 
 
 class PortLock(NamedTuple):
+    """The content of the lock file, by inventory."""
+
     # By the inventory's path from the lock's folder. The first is written at the top level, the rest under `others`.
     entries: Mapping[str, LockEntry] = {}
 

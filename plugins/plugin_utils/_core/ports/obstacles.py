@@ -13,11 +13,15 @@ from .registry import Registry
 
 
 class Obstacle(NamedTuple):
+    """Why a port number is ruled out, and the check that would report it."""
+
     check: str
     cause: str  # completes "because ..."
 
 
 class Obstacles:
+    """Judges port numbers by the registry, the nodes' sockets and the kernel's ranges."""
+
     def __init__(
         self,
         registry: Registry,

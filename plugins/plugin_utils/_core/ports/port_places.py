@@ -13,6 +13,8 @@ from ..sockets.pod_ports import PodPorts
 
 
 class PortPlaces:
+    """The places in one pod that set a claim's number."""
+
     def __init__(self, pod: PodPorts, claim: Claim) -> None:
         same = [
             other for other in sockets_in(pod) if other.socket.port == claim.socket.port and not _is_same(other, claim)
@@ -39,14 +41,12 @@ class PortPlaces:
 
 
 def is_forwarded(claim: Claim) -> bool:
-    """Tells whether it is a hostPort without hostNetwork: the node forwards it, and the process keeps its own
-    number.
-    """
+    """Tells whether the node forwards the port: a hostPort without hostNetwork. The process keeps its number."""
     return claim.source.startswith("hostPort")
 
 
 def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:
-    """Returns where the number of these flags and variables is written."""
+    """Returns the texts in which the number of these flags and variables is written."""
     origins = (text for one in mentions if one.text for text in pod.settings[one.container].origins(one.text))
     return [text for text in origins if re.search(as_port(number), text.written)]
 

@@ -39,6 +39,8 @@ def is_platform_workload(workload: Workload) -> bool:
 
 
 class Registry:
+    """The ports that the platform and the site hold on a fleet's nodes."""
+
     def __init__(
         self,
         fleet: Fleet,

@@ -71,9 +71,7 @@ def _sections(platform: str, release: Release | None, existing: Existing, distri
 
 
 def _unused_features(existing: Existing, distribution: Distribution) -> set[str]:
-    """Returns the values of `only_with` that this cluster is known to do without, or whose pods berth sees for
-    itself.
-    """
+    """Returns the values of `only_with` that this cluster does without, or whose pods berth sees for itself."""
     status = dig(existing.get("Infrastructure", "", "cluster"), "status")
     infrastructure = dig(status, "platformStatus", "type") or dig(status, "platform")
     disabled, sees_pods = distribution.values("disable"), existing.knows("Pod") or existing.knows("DaemonSet")

@@ -35,9 +35,7 @@ def _named(claims: Sequence[Claim], name: str) -> Claim | None:
 
 
 def is_movable(manifest: Obj, claim: Claim, surroundings: Surroundings | None = None) -> bool:
-    """Tells whether the process would follow, as it does when a flag or variable hands it the number, or can be
-    added.
-    """
+    """Tells whether the process would follow a move: a setting hands it the number, or one can be added."""
     if is_forwarded(claim):
         return True
     places = PortPlaces(PodPorts(manifest, surroundings=surroundings), claim)

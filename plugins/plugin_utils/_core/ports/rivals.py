@@ -18,9 +18,7 @@ class Rivals:
                 self._users.setdefault(claim.socket.port, []).append((workload, claim))
 
     def first(self, workload: Workload, claim: Claim) -> Workload | None:
-        """Returns another workload that may run on the same nodes, with a socket that the scheduler cannot keep
-        apart.
-        """
+        """Returns another workload that may share a node and this port, unseen by the scheduler; or None."""
         for other, theirs in self._users[claim.socket.port]:
             is_settled = (claim.declared and theirs.declared) or claim.shares_with(theirs)
             meets = other is not workload and other.nodes & workload.nodes

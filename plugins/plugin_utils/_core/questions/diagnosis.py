@@ -28,6 +28,8 @@ _LOG_LINES = 5
 
 @dataclass
 class Diagnosis:
+    """The search for the causes of one subject's trouble."""
+
     subject: Subject
     site: Site
     audited: Plan

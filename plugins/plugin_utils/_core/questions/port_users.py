@@ -16,6 +16,8 @@ from ..site.site import Site
 
 
 class PortUser(NamedTuple):
+    """Something that holds, plans or reserves a port, with how berth knows."""
+
     # listens: a socket shows it. holds: a running pod's spec shows it. wants: a pod that is not running needs it.
     state: Literal["listens", "connects", "holds", "wants", "plans", "reserves"]
     socket: Socket

@@ -14,6 +14,8 @@ _SHORT_NAMES = {"po": "Pod", "deploy": "Deployment", "ds": "DaemonSet", "sts": "
 
 
 class Subject(NamedTuple):
+    """The workload or pod that a question is about."""
+
     kind: str  # of the workload, also where the question names one of its pods
     key: str
     manifest: Obj | None  # absent where only its pods are known

@@ -27,6 +27,8 @@ _SOURCE_COMMENT = re.compile(r"# Source: [^/]+/(.+)")
 
 
 class Values(NamedTuple):
+    """One layer of a chart's values."""
+
     data: Obj
     file: str = ""
     text: str = ""

@@ -35,6 +35,8 @@ def kustomization_in(folder: Path) -> Path | None:
 
 
 class Kustomization(Source):
+    """A kustomize folder."""
+
     def __init__(self, files: Files, folder: Path, name: str) -> None:
         """Notes the folder, and reads nothing yet. `name` is the folder as the user wrote it."""
         self._reader, self.folder, self.name = files, folder, name

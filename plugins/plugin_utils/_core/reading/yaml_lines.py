@@ -15,12 +15,16 @@ from .yaml_text import YamlError, load_documents
 
 
 class Match(NamedTuple):
+    """How far a path could be followed in a YAML file, and to which line."""
+
     is_exact: bool  # the whole path is written there, with that value
     depth: int  # how many steps of the path are written there
     line: int
 
 
 class YamlLines:
+    """A YAML text, parsed on demand for the lines of its values."""
+
     def __init__(self, text: str) -> None:
         self._text = text.replace("\n\ufeff", "\n").rstrip("\x1a")
 

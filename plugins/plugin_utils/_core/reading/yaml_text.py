@@ -34,6 +34,8 @@ _MERGE = object()
 
 
 class YamlError(ValueError):
+    """A fault in a YAML text, with its line."""
+
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
         self.line = line

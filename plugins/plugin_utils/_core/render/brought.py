@@ -40,6 +40,8 @@ from .secrets import lift_secrets
 
 
 class BroughtDraft:
+    """The draft of an operator that comes as someone else's manifests."""
+
     def __init__(self, operator: Operator, context: Context) -> None:
         self.operator, self.context, self.where = operator, context, operator.where
         self.bundle = f"operator/{operator.name}"

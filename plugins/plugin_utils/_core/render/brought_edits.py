@@ -41,9 +41,7 @@ class EditedPorts:
                     self.changes[claim] = writings
 
     def undone(self) -> Obj:
-        """Returns the edited workload with each changed port back on its old number, from where it can move as
-        a whole.
-        """
+        """Returns the edited workload with each changed port back on its old number, to be moved as a whole."""
         for claim, writings in self.changes.items():
             for _, _, spot in writings:
                 if not isinstance(spot, Listener):

@@ -25,6 +25,8 @@ _ONE_PLACE = "Set it in one place and remove the others: berth moves flags, env,
 
 
 class BroughtPorts:
+    """Moves the ports of one brought workload."""
+
     def __init__(
         self, objects: list[Obj], position: int, where: str, findings: list[Finding], surroundings: Surroundings
     ) -> None:

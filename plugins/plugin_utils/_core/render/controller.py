@@ -34,6 +34,8 @@ _PORT_FIELDS = {"http": PORTS["http"][0], "https": PORTS["https"][0], "stats": P
 
 
 class ControllerDraft(RouterDraft):
+    """The draft of a shard that becomes an IngressController."""
+
     def __init__(self, shard: Shard, context: Context) -> None:
         earlier = len(context.findings)
         self._own_edits = [edit for edit in shard.edits if _is_for_controller(edit)]

@@ -25,6 +25,8 @@ from .secrets import lift_secrets
 
 
 class GeneratedDraft:
+    """The draft of an operator whose workload berth generates."""
+
     def __init__(self, operator: Operator, spec: Generated, context: Context) -> None:
         self.operator, self.spec, self.context, self.where = operator, spec, context, operator.where
         self.bundle = f"operator/{operator.name}"

@@ -19,6 +19,8 @@ _MODES = tuple(f"pod-security.kubernetes.io/{mode}" for mode in ("enforce", "war
 
 
 class Shared:
+    """Collects the namespaces and accounts that the entries need."""
+
     def __init__(self, drafts: Sequence[Draft], context: Context) -> None:
         self._context = context
         given = {identity_of(obj): obj for draft in reversed(drafts) for obj in draft.shared}

@@ -66,6 +66,8 @@ class Writing(NamedTuple):
 
 
 class PlaceReader:
+    """Reads the port numbers that edits wrote into one container and its Service."""
+
     def __init__(self, objects: Sequence[Obj], container: str, steps: Sequence[AppliedEdit], key: str) -> None:
         """Finds the container to read. `objects` are the workload and, if it has one, its Service."""
         self.container = main_container(objects[0], container)

@@ -31,6 +31,8 @@ _READY_PATH_SINCE = (3, 10)
 
 
 class RouterDraft:
+    """The draft of a shard that becomes a Deployment or a DeploymentConfig."""
+
     def __init__(self, shard: Shard, context: Context) -> None:
         self.shard, self.context, self.where = shard, context, shard.where
         self.bundle = f"router/{shard.namespace}/{shard.name}"

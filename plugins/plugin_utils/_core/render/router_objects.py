@@ -36,6 +36,8 @@ _F5_SETTINGS = "HOSTNAME USERNAME PASSWORD HTTP_VSERVER HTTPS_VSERVER PARTITION_
 
 
 class RouterObjects:
+    """Builds a shard's workload and Service."""
+
     def __init__(self, shard: Shard, slots: Mapping[str, Slot], is_config: bool) -> None:
         self.shard = shard
         self.slots = slots

@@ -83,8 +83,9 @@ def _without_variable(name: str, objects: RouterObjects, reader: PlaceReader) ->
 
 
 def _name_ports(container: Obj) -> None:
-    """Names the container's first two ports, in place. 3.11's ports had no names: the first is HTTP and the second
-    HTTPS.
+    """Names the container's first two ports, in place.
+
+    3.11's ports had no names: the first is HTTP and the second HTTPS.
     """
     unnamed = (entry for entry in entries(container, "ports")[:2] if not entry.get("name"))
     for name in ("http", "https"):

@@ -17,9 +17,7 @@ _BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.S)
 
 
 def pem_blocks(text: str, kind: str) -> list[str]:
-    """Returns the blocks whose label ends in `kind`, without the notes, blank lines and line ends around and in
-    them.
-    """
+    """Returns the PEM blocks whose label ends in `kind`, free of notes, blank lines and odd line ends."""
     return [
         "\n".join((f"-----BEGIN {label}-----", *body.split(), f"-----END {label}-----\n"))
         for label, body in _BLOCK.findall(text)
@@ -46,9 +44,7 @@ def certificate_secret(shard: Shard, namespace: str, domain: str) -> SecretSpec:
 
 
 def default_certificate_secret(pod: Obj) -> str:
-    """Returns the name of the Secret that a router's pod serves as its default certificate; empty when it
-    mounts none.
-    """
+    """Returns the name of the Secret that a router's pod mounts as its default certificate, or empty text."""
     for container in entries(pod, "containers"):
         settings = (named(container, "env", f"DEFAULT_CERTIFICATE_{suffix}") for suffix in ("PATH", "DIR"))
         for path in (str(setting["value"]) for setting in settings if setting and setting.get("value")):

@@ -38,6 +38,8 @@ _GAPS = {
 
 
 class Coverage:
+    """Which routers admit each Route, before and after a plan."""
+
     def __init__(
         self,
         workloads: Sequence[Workload],

@@ -34,6 +34,8 @@ _DAMAGE = (
 
 
 class SnapshotFile(NamedTuple):
+    """A file in a snapshot's folder or archive."""
+
     path: str  # inside the folder or archive, with forward slashes
     read: Callable[[], bytes]  # raises FileProblem; in an archive it works only until the next member is listed
     is_inside: bool = True  # false for a link or a name that leads out of the folder or archive

@@ -32,9 +32,7 @@ def claims_of(
 
 
 def _kept_hand_off(manifest: Obj, claims: Iterable[Claim]) -> tuple[Claim, ...]:
-    """Returns a shard's SNI ports, which it keeps when berth does not know its release, whatever its image's
-    tag says.
-    """
+    """Returns the SNI ports that a shard of an unknown release keeps, whatever its image's tag says."""
     pod, known = mapping(pod_template(manifest), "spec"), {claim.name for claim in claims}
     router = router_container(lasting_containers(pod)) if pod.get("hostNetwork") is True else None
     env = {entry.get("name"): port_number(str(entry.get("value"))) for entry in entries(router, "env")}
@@ -53,7 +51,7 @@ def claims_in(pod: PodPorts) -> tuple[Claim, ...]:
 
 
 def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
-    """Returns what the pod opens in its network, whether that is the host's or its own."""
+    """Returns the sockets that the pod opens in its network, whether that is the host's or its own."""
     claims = list(_declared_and_opened(pod))
     hints = [
         (probe.socket, "health", probe.kind, probe.container)

@@ -199,9 +199,7 @@ class ContainerSettings:
         return found
 
     def unexpanded(self, text: Text) -> Iterator[tuple[str, str]]:
-        """Yields each reference in a setting that only a shell would expand, where no shell reads it, and its
-        variable.
-        """
+        """Yields each reference that only a shell would expand, with its variable, where no shell reads the text."""
         if not any(flag.in_script and flag.text is text for flag in self.flags):
             for reference in _REFERENCE.finditer(text.written):
                 if not reference[1]:

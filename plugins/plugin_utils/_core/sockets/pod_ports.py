@@ -124,9 +124,7 @@ class PodPorts:
 
     @cached_property
     def mentions(self) -> list[Listener]:
-        """Every listener that a setting speaks of, those that are switched off, unreadable, overridden or
-        doubtful too.
-        """
+        """Every listener that a setting speaks of, even if it is off, unreadable, overridden or doubtful."""
         found = []
         for container in self.containers:
             name = container_name(container)
