@@ -4,7 +4,7 @@
 DOCUMENTATION = r"""
 module: discover
 short_description: Write an inventory of the routers that run
-version_added: 1.0.0
+version_added: 1.1.0
 author: The berth maintainers (!UNKNOWN)
 description:
   - Reads a cluster, or a snapshot, and writes C(inventory.yml) to the output folder. It changes nothing on the cluster.
