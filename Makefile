@@ -38,6 +38,7 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	PYTHONPATH=collections $(BIN)/python -m tests.generated
+	PYTHONPATH=collections $(BIN)/python -m tests.manual
 
 sanity-ignores: .venv/.dev
 	$(BIN)/python -m tests.packaging.sanity

@@ -1,1 +1,1 @@
-"""berth's speed, beside its baselines. docs/performance.md has the method."""
+"""berth's speed, beside its baselines. docs/evidence.md has the method."""

@@ -1,7 +1,9 @@
 """Writes the table of checks into docs/checks.md, and their names into the schema."""
 
+import inspect
 import json
 import re
+from pathlib import Path
 
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import CHECKS
 
@@ -13,7 +15,8 @@ PAGE, SCHEMA = ROOT / "docs" / "checks.md", ROOT / "schemas" / "variables.json"
 def page_text():
     rows = ["| Check | Finds | Fix | In `audit` |", "|---|---|---|---|"]
     for check in CHECKS:
-        name = f"[`{check.id}`]({check.page})" if check.page else f"`{check.id}`"
+        source = Path(inspect.getfile(check.function)).resolve().relative_to(ROOT)
+        name = f"[`{check.id}`](../{source.as_posix()})"
         rows.append(f"| {name} | {check.finds} | {check.fix} | {'yes' if 'audit' in check.runs else 'no'} |")
     table = "\n".join(rows)
     return re.sub(

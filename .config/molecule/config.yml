@@ -1,5 +1,5 @@
 ---
-# What the scenarios in molecule/ share. Each has a lab of its own: see docs/testing.md.
+# What the scenarios in molecule/ share. Each has a lab of its own: see tests/lab/__init__.py.
 prerun: false
 ansible:
   executor:

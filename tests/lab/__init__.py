@@ -1,4 +1,4 @@
-"""A real Kubernetes cluster in namespaces on this machine. docs/testing.md has the details.
+"""A real Kubernetes cluster in namespaces on this machine. docs/evidence.md says what it leaves out.
 
 Tests under tests/cluster get one from the session fixtures `lab` (nodes n1 and n2), `control_plane` (no kubelets:
 create Node objects and the real scheduler uses them) and `legacy_lab` (an API server that stands for OpenShift 3.11).
@@ -17,6 +17,10 @@ create Node objects and the real scheduler uses them) and `legacy_lab` (an API s
         lab.service_account_kubeconfig("reader", rules=[{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}])
         lab.restart_api_server()                       # or stop_api_server() and start_api_server()
         lab.start_firewall("n1", "firewalld")          # or "iptables"; stop_firewall("n1")
+
+The control plane runs in the hub, a network namespace at 10.99.0.1 with a bridge to the nodes, from 10.99.0.11 on.
+Nothing has a route out, and several labs can run at once. Each node has its own network, processes, /etc, /run and
+/var/lib. A lab ends with the process that started it, even if that is killed. It pulls no images.
 
 Only the hub reaches the API server and the nodes. Only pods with `hostNetwork: true` run. The images are
 BUSYBOX_IMAGE (`httpd -f -p PORT` answers /, /healthz, /readyz and /metrics) and ROUTER_IMAGE, a stand-in for the 4.9

@@ -11,7 +11,7 @@ from tests.packaging.user import User
 from tests.playbook import ROOT
 
 SHIPPED = {
-    *("CHANGELOG.md", "LICENSE", "README.md", "requirements.txt"),
+    *("CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "README.md", "requirements.txt"),
     *("docs", "examples", "meta", "playbooks", "plugins", "roles", "schemas"),
 }
 FILTERED_EDIT = {"action": "put", "key": "spec.template.spec.containers[?name=='router'].tty", "value": True}

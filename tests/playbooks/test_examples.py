@@ -1,13 +1,9 @@
 """What the README, the docs and ansible-doc show must run."""
 
-import os
-import re
-import shutil
-
 import pytest
 import yaml
 
-from tests.command import use_renderers
+from tests import manual
 from tests.playbook import ROOT, examples_of, run_playbook
 
 FAILURES = {
@@ -28,40 +24,9 @@ def test_a_failure_is_reported_and_clean_once_fixed(plan, name):
     assert plan(ROOT / "examples" / name / "fixed.yml").succeeded().findings(severity="warning") == []
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
-
-
-def test_the_readme_shows_the_demo_and_its_real_output(plan):
-    demo = ROOT / "examples/demo/hosts.yml"
-    assert blocks("README.md", "yaml")[0] == demo.read_text()
-    assert blocks("README.md", "text")[0] in plan(demo).succeeded().output
-
-
-PAGES = ("variables", "ports", "operators", "checks", "from-openshift-ansible", "gitops")
-PAGES += ("programs", "registry", "inferred-ports", "audit", "hosts", "moving-to-4", "discover")
-PAGES += ("several-clusters", "ownership")
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_the_examples_of_a_page(tmp_path, monkeypatch, page):
-    """A block of variables is planned, and a playbook is run."""
-    examples = [yaml.safe_load(text) for text in blocks(f"docs/{page}.md", "yaml")]
-    assert examples
-    plays = [play for example in examples if isinstance(example, list) for play in example]
-    tasks = [{"berth.openshift.plan": {"variables": found}} for found in examples if isinstance(found, dict)]
-    (tmp_path / "vendor").mkdir()
-    for name in ("metal", "exporter"):
-        shutil.copy(ROOT / "examples/two-operators/baremetal-operator.yaml", tmp_path / f"vendor/{name}.yaml")
-    (tmp_path / "site.yml").write_text(
-        yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}, *plays])
-    )
-    if any("chart:" in text for text in blocks(f"docs/{page}.md", "yaml")):
-        use_renderers(monkeypatch)
-        shutil.copytree(ROOT / "examples/gate/charts", tmp_path / "charts")
-    output = run_playbook(tmp_path / "site.yml", None, tmp_path, env={"PATH": os.environ["PATH"]}).succeeded().output
-    assert "does not know this variable" not in output
-    assert "key is unknown" not in output
+@pytest.mark.parametrize("block", manual.blocks("playbook"), ids=str)
+def test_a_page_shows_what_a_playbook_prints(block):
+    assert block.text == manual.refreshed(block, manual.run_offline(block)), "run `make docs`"
 
 
 def test_the_examples_of_the_filters_and_of_plan(tmp_path):
@@ -74,11 +39,3 @@ def test_the_examples_of_the_filters_and_of_plan(tmp_path):
     (tmp_path / "site.yml").write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
     assert f"ok={len(tasks)} " in run_playbook(tmp_path / "site.yml", None, tmp_path).succeeded().output
     assert len(texts) == 9
-
-
-def test_the_page_of_the_load_balancer(plan, tmp_path):
-    """molecule/day_two runs the playbook."""
-    playbook, variables = blocks("docs/load-balancer.md", "yaml")
-    assert f"---\n{playbook}" == (ROOT / "examples/load-balancer/change.yml").read_text()
-    (tmp_path / "site.yml").write_text(yaml.safe_dump({"all": {"vars": yaml.safe_load(variables)}}))
-    assert "bind 192.0.2.7:443" in (plan(tmp_path / "site.yml").succeeded().out / "haproxy.cfg").read_text()

@@ -1,4 +1,12 @@
-"""The Kubernetes API as plain JSON."""
+"""The Kubernetes API as plain JSON.
+
+What the client does on each answer:
+- 429 or 5xx: tries 7 times, with pauses that double from 0.2 s, or as `Retry-After` says up to 10 s
+- 410, an expired continue token: starts the list again; the third attempt is unpaged
+- 409 on a write: reads the object again; 8 attempts
+- no answer to the first request: stops at once
+- no answer later: waits up to 120 s for the server to come back healthy, then goes on
+"""
 
 from __future__ import annotations
 

@@ -1,17 +1,12 @@
-"""`who`, `why` and `free` on snapshots, and the manual's page. tests/cluster asks them of running pods."""
+"""`who`, `why` and `free` on snapshots. tests/cluster asks them of running pods."""
 
-import re
 import shlex
 from pathlib import Path
 
-import pytest
 import yaml
 
 from tests.command import berth
 from tests.playbook import ROOT
-
-PAGE = (ROOT / "docs/command.md").read_text()
-EXAMPLES = re.findall(r"^```console\n\$ berth (.*?)\n(.*?)^```", PAGE, re.S | re.M)
 
 
 def ask(*words):
@@ -22,18 +17,6 @@ def edit_cluster(change):
     cluster = yaml.safe_load(Path("cluster.yaml").read_text())
     change(cluster["items"], {obj["metadata"]["name"]: obj for obj in cluster["items"]})
     Path("cluster.yaml").write_text(yaml.safe_dump(cluster))
-
-
-@pytest.mark.parametrize(("words", "shown"), EXAMPLES, ids=[words for words, _ in EXAMPLES])
-def test_the_page_shows_real_output(renderers, words, shown):
-    """`...` stands for what the page leaves out."""
-    out = berth(*shlex.split(words)).out
-    assert re.fullmatch(".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown))), out, re.S), out
-
-
-def test_the_page_shows_every_command():
-    commands = {"check", "audit", "who", "why", "free", "discover", "snapshot"}
-    assert {words.split()[0] for words, _ in EXAMPLES} == commands
 
 
 def test_the_hook_and_the_workflow_run(renderers):

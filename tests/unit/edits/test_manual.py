@@ -1,7 +1,6 @@
 """Plans each example of docs/edits.md, and holds it to the results that its last lines state."""
 
 import re
-from pathlib import Path
 
 import jmespath
 import pytest
@@ -11,10 +10,10 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wa
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
+from tests import manual
 from tests.unit.edits.support import MAIN
 
-PAGE = Path(__file__).parents[3] / "docs/edits.md"
-EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
+EXAMPLES = [block.text for block in manual.blocks("edits")]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))

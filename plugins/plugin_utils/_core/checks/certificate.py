@@ -1,4 +1,15 @@
-"""certificate: one that the router cannot load, that browsers refuse, or that soon expires."""
+"""certificate: one that the router cannot load, that browsers refuse, or that soon expires.
+
+Fault, and severity:
+- A file is missing or not PEM; the key does not match, or has a passphrase: error
+- The certificate has expired, or is not valid yet: error
+- It expires within 30 days; or its issuer in `cafile` has expired or is about to: warning
+- It covers no name in the shard's `domain`: error
+- It covers only some names there, or does not cover the default subdomain: warning
+
+A live run reads a certificate that is given as `{secret: NAME}`, and a live `audit` reads that of each running router.
+berth does not verify the chain up to a root.
+"""
 
 from __future__ import annotations
 

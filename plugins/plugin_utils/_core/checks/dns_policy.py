@@ -1,4 +1,10 @@
-"""dns-policy: a pod in the host's network that dials a Service by name, and has only the node's resolver."""
+"""dns-policy: a pod in the host's network that dials a Service by name, and has only the node's resolver.
+
+In the host's network a pod gets the node's resolver unless its `dnsPolicy` is `ClusterFirstWithHostNet`. The check
+warns when such a pod dials a Service by name, in its arguments, its env or a ConfigMap that it uses. A name counts when
+it ends in `.svc` or `.svc.cluster.local`, or is that of a Service that berth knows, and has a port, a scheme or a
+setting such as `DB_HOST`. Waive it where the nodes resolve the cluster's names.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,18 @@
-"""placement: no node, too few nodes, or nodes that a DaemonSet misses."""
+"""placement: no node, too few nodes, or nodes that a DaemonSet misses.
+
+A node is eligible when it matches the pod's `nodeSelector`, `nodeName` and required node affinity, matches the
+namespace's node selector or else the cluster's default one, and has no taint that the pod does not tolerate. A cordoned
+or unready node stays eligible, unless the inventory itself calls it unschedulable. DaemonSets get the tolerations that
+their controller adds, and other pods their namespace's `defaultTolerations`.
+
+Case, and severity:
+- No node is eligible: error; info for a Windows DaemonSet in a cluster with no such node
+- More replicas than nodes, with a declared host port or anti-affinity: error
+- A node in `must_cover` is missed: error
+- A DaemonSet misses a node that its own selector matches: warning
+- The same, for the control plane's taint alone, or outside a given `must_cover`: info
+- Required anti-affinity leaves several workloads too few nodes: as for a declared port in port-conflict
+"""
 
 from __future__ import annotations
 

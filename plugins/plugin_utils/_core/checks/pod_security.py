@@ -1,4 +1,14 @@
-"""`pod-security`: pods that their namespace's Pod Security level would refuse."""
+"""`pod-security`: pods that their namespace's Pod Security level would refuse.
+
+The check reads the namespace's `pod-security.kubernetes.io/enforce` and `enforce-version` labels, and applies the rules
+of Kubernetes 1.34 or of the version named. On OpenShift it judges the pod after the SCC has filled it in, so a bare pod
+meets `restricted` under `restricted-v2` and not under `anyuid`.
+
+A refusal is an error whose fix gives the lowest level that admits the pod. It is a warning where OpenShift's label
+syncer will relabel the namespace, and where only the default of 4.23 and later would refuse the pod. berth cannot see
+the API server's own admission configuration. It warns by the defaults of Talos (`baseline`) and of RKE2's CIS profile
+(`restricted`), unless a host-network pod in that namespace shows that they were changed.
+"""
 
 from __future__ import annotations
 

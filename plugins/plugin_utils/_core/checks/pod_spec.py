@@ -1,6 +1,16 @@
 """Workloads that the API server would refuse.
 
 Each rule mirrors one of k8s.io/kubernetes/pkg/apis/{core,apps}/validation that holds in every release.
+
+Part, and rule:
+- workload: `maxSurge` and `maxUnavailable` are numbers or percentages; `restartPolicy` is `Always` unless it is a Pod,
+  Job or CronJob
+- choices: the pod's, containers' and tolerations' own fields, and a probe's `scheme`, are spelled exactly
+- container: its name is unique; each mount names a volume; no request is above its limit; no variable has both `value`
+  and `valueFrom`
+- probe: it has one handler; only a `readinessProbe` has a `successThreshold` above 1
+- toleration: `Exists` has no value; `Equal` has a key; `tolerationSeconds` goes with `NoExecute`
+- volume: it has at most one source
 """
 
 from __future__ import annotations

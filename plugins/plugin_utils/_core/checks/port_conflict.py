@@ -1,4 +1,26 @@
-"""port-conflict: two workloads, two replicas or two sockets of one pod that need the same port on a node."""
+"""port-conflict: two workloads, two replicas or two sockets of one pod that need the same port on a node.
+
+Case, and severity:
+- Two sockets of one pod clash: error
+- Either pod leaves the port undeclared, and they may meet on a node; replicas count: error
+- Both declare it, and no order of scheduling places every pod: error
+- Both declare it, and an unlucky order leaves a pod Pending: warning
+- Both declare it, and every order works, as with 2 + 2 replicas on 4 nodes: none
+
+Two pods cannot meet when no node is eligible for both, or when required anti-affinity or any port that both declare
+parts them. A pod that is not the plan's holds a declared port on the node where it runs. It holds an undeclared one on
+every node that it could move to. A planned workload that runs is judged from where its pods are, unless the plan gives
+it a new port, a larger request, other anti-affinity, fewer replicas or a selector that leaves out one of its nodes.
+Before Kubernetes 1.33.6 the scheduler does not see a native sidecar's ports, so they count as undeclared there.
+
+With no node list, pods may meet unless their selectors contradict each other. A port that both declare is then an error
+only between two DaemonSets, or where one workload's selector takes every node of the other's. Otherwise it is a warning
+that says the room was not checked.
+
+An audit also treats running pods as if they were scheduled again, and says whether two share a port now or are apart
+by luck. A listener that a host shows in a pod counts as an undeclared port of that pod, unless the kernel seems to have
+picked its number.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""port-ephemeral: a port that the kernel may give to any outgoing connection first."""
+"""port-ephemeral: a port that the kernel may give to any outgoing connection first.
+
+It is a warning where `install` will reserve the port, and else an error.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""port-in-use: a socket on a host that is not the workload's own."""
+"""port-in-use: a socket on a host that is not the workload's own.
+
+A listener, another shard's HAProxy, or an outgoing connection that has the port as its source is an error. The
+workload's own pods, accepted connections and TIME_WAIT are none.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,17 @@
-"""port-mismatch: env, arguments, declared ports or probes that disagree. It is an error when something will fail."""
+"""port-mismatch: env, arguments, declared ports or probes that disagree. It is an error when something will fail.
+
+Case, and severity:
+- a port named for a purpose is declared on one number and bound on another: error; a warning if it is neither on the
+  host nor probed, or if the flag's name is ambiguous
+- a program's only declared port is not the one that its `--port` or `--listen` opens: error; a warning if its name
+  suggests another purpose
+- a router's variables differ from its declared ports or probes, or hold no port: error
+- `hostPort` differs from `containerPort` under `hostNetwork`: error
+- a probe names a port that its container lacks, or misses the health flag's port: error
+- a probe goes to the pod's address while the process listens on loopback: error
+- a port setting holds `$VAR` or `${VAR}` outside a shell script: error in a flag, warning in a variable
+- a variable or `prometheus.io/port` differs from the flag: warning
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,18 @@
-"""port-privileged: a port below 1024, in the host's network, that the container's user and capabilities cannot bind."""
+"""port-privileged: a port below 1024, in the host's network, that the container's user and capabilities cannot bind.
+
+A port below 1024 takes the capability `NET_BIND_SERVICE`. Root has it unless it is dropped. Any other user gets it only
+from a file capability on the binary: `capabilities.add` and `privileged` do not help. On OpenShift berth judges the pod
+after its SCC has chosen the user and dropped capabilities.
+
+The container, and severity:
+- drops the capability, or drops `ALL` and does not add it: error
+- is not root, and the catalogue of programs says that its binary has no file capability: error
+- is not root, and berth does not know its binary: warning
+- is a router with `allowPrivilegeEscalation: false`, as under `hostnetwork-v2`: error
+
+A port that is only declared gives a warning at most. Pods that are ready with the same image, rights and ports end the
+finding. berth does not read `net.ipv4.ip_unprivileged_port_start`: waive the check where the nodes lower it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,29 @@
-"""port-reserved: a port that the platform or the site holds on that kind of node."""
+"""port-reserved: a port that the platform or the site holds on that kind of node.
+
+The registry's entry, and severity:
+- applies to the release, on a node where the workload can run: error
+- holds in every release of OpenShift 3 and 4, and the release is unknown: error
+- holds in some releases only, and the release is unknown or before the row's `seen_from`: warning
+- has `only_with`: warning; nothing for an on-premises port in a cloud
+- is the router's, on a node with the infra role or `region=infra`: error; never for a shard
+- is the router's, on a worker of a cluster without infra nodes: warning; never for a shard
+- is for some nodes, and there is no node list: error if the workload's selector picks them, nothing if it rules them
+  out, else warning
+
+Without a node list, a selector for another role rules out the control plane and the router's nodes. A loopback entry
+clashes with loopback and wildcard sockets only.
+
+An entry reserves nothing against its owner. A workload is the owner when its name, its `namespace/name` or a name in
+its `registered_as` equals the entry's owner or an alias. Case and punctuation do not count, and `*` in an owner stands
+for any text. For a part of the platform the name is not enough: outside the owner's namespace, and without
+`registered_as`, the workload gets a warning, as a second node-exporter does.
+
+The inventory's hosts add two holders:
+- kubespray's API proxy: `kube_node` outside the control plane; 127.0.0.1:6443 and 8081, or as
+  `loadbalancer_apiserver_*` say; error where those variables are set, else warning
+- openshift-ansible's HAProxy: `[lb]`; the API's port, 9000 and any additional frontend; error, as is an `[lb]` host
+  that is a master
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""port-service: a port that a Service takes on the nodes, and that a workload or another Service needs too."""
+"""port-service: a port that a Service takes on the nodes, and that a workload or another Service needs too.
+
+`port-service` compares host ports with the Services that exist or are brought. Each of these is an error:
+
+- a host port, or a second Service's node port, that a Service has as its `nodePort` or `healthCheckNodePort`;
+- a host port that a Service has on one of its `externalIPs`, where that is the node's address;
+- on k3s, or RKE2 with ServiceLB on, a host port or a second Service on the port of a LoadBalancer Service. It is a
+  warning when no server's Node shows whether ServiceLB is on.
+
+A node port or external IP that leads to the workload's own socket is no finding.
+"""
 
 from __future__ import annotations
 

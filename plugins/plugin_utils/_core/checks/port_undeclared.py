@@ -1,4 +1,7 @@
-"""port-undeclared: a host port that the pod spec does not list, so that the scheduler cannot keep its users apart."""
+"""port-undeclared: a host port that the pod spec does not list, so that the scheduler cannot keep its users apart.
+
+It is `info` unless another workload needs one of the ports, or a listen flag's number is not in the manifest.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""port-unregistered: a host port that no registry gives to the workload, so that the next team may pick it too."""
+"""port-unregistered: a host port that no registry gives to the workload, so that the next team may pick it too.
+
+It is a warning where the site has entries, and else `info`. It leaves out shards, contested ports, and
+assigned ports, which the lock file records. Workloads that already run in `openshift`, `openshift-*` or `kube-*` get
+no finding.
+"""
 
 from __future__ import annotations
 

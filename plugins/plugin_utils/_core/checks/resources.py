@@ -1,4 +1,15 @@
-"""resources: pods that find no CPU, memory or pod's place on their nodes, given what runs there and its priority."""
+"""resources: pods that find no CPU, memory or pod's place on their nodes, given what runs there and its priority.
+
+berth adds up each pod's requests as the scheduler does, and compares them with each node's allocatable CPU, memory and
+pod count, less the pods that stay there. A pod may take the room of those with a lower priority. It needs Node and Pod
+objects, and any PriorityClass that a pod names.
+
+Case, and severity:
+- A new pod fits in no order of scheduling, alone or beside the plan's others: error
+- The live cluster lacks its PriorityClass: error
+- The plan's other pods may take its room first: warning
+- It fits only by preempting pods that run: info
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""rollout: an update that can never finish, because the new pod needs the old pod's port or node."""
+"""rollout: an update that can never finish, because the new pod needs the old pod's port or node.
+
+An update needs a spare node when it may surge and may take no pod down. That includes the default strategy with 1 to 3
+replicas, since 25% of those rounds down to 0.
+
+Case, and severity:
+- A Deployment or DeploymentConfig needs a spare node and has none, or rivals for its ports must take them all: error
+- Rivals may take them; or the port is undeclared, so the new pod may land beside the old; or there is no node list:
+  warning
+- A DaemonSet with a host port has `maxSurge`: error
+- `maxSurge` and `maxUnavailable` are both 0: error
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,32 @@
-"""`scc`: pods that no SCC would admit, and SCCs that are invalid or dangerous."""
+"""`scc`: pods that no SCC would admit, and SCCs that are invalid or dangerous.
+
+As in admission, the SCCs that the pod's account may use are sorted by priority and narrowness, and the first that
+admits the pod is taken.
+
+The fix never widens a stock SCC, or one that every account may use. It offers a grant, or a new SCC that allows only
+what the pod needs.
+
+What berth goes by:
+- Which SCCs exist: The plan, then the cluster or `berth_snapshot`. Unless those hold all the oldest stock SCCs, berth
+  adds the stock ones of the release. An unknown release counts as a current one.
+- Who may use one: The SCC's `users` and `groups`, and RBAC `use` through a RoleBinding or ClusterRoleBinding, planned
+  or existing.
+- A namespace's ID ranges: Its `openshift.io/sa.scc.*` annotations. A namespace without them gets the usual ranges.
+
+Case, and severity:
+- No usable SCC admits the pod, or the one in `openshift.io/required-scc` does not: error
+- The chosen SCC forbids privilege escalation, which makes a privileged container invalid: error
+- A planned SCC is invalid; any SCC has `MustRunAs` without a `uid`, or half a UID range: error
+- The workload relies on an SCC that does not exist: error
+- The workload relies on an SCC that berth has not seen: warning: not checked
+- A bare Pod that its account's SCCs refuse, as its creator's count too: warning
+
+SCCs do not apply in `default`, `kube-system`, `kube-public`, `openshift`, `openshift-infra`, `openshift-node` or a
+namespace of run level 0 or 1, nor to Windows pods. The pods of an IngressController are left to its operator.
+
+In an audit a refusal is only a warning if the snapshot has no `cluster-admin` binding, since it must lack other grants
+too.
+"""
 
 from __future__ import annotations
 

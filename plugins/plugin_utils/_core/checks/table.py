@@ -43,7 +43,6 @@ class Check(NamedTuple):
     function: CheckFunction
     finds: str
     fix: str
-    page: str = ""  # under docs/, for the details
     needs: tuple[needs.Prerequisite, ...] = ()
     runs: tuple[RunKind, ...] = ("plan", "audit")
     waivable: bool = True
@@ -63,7 +62,6 @@ CHECKS = (
         edit.run,
         "an edit that cannot apply, or that leaves a pod which the API server would refuse",
         "Use the nearest path, or an entry that is there; the finding shows both.",
-        page="edits.md",
         runs=_PLAN_ONLY,
     ),
     Check(
@@ -71,42 +69,36 @@ CHECKS = (
         port_conflict.run,
         "two workloads, or two sockets of one, that need the same port on a node",
         "Write the free port that it names, or `auto`; or part them with selectors.",
-        page="placement.md#port-conflict",
     ),
     Check(
         "port-mismatch",
         port_mismatch.run,
         "env, arguments, declared ports or probes that disagree",
         "Set the port in one place.",
-        page="inferred-ports.md#disagreements-port-mismatch",
     ),
     Check(
         "port-undeclared",
         port_undeclared.run,
         "a host port that the pod spec does not list, so the scheduler cannot see it",
         "Declare it, or name it in `ports`.",
-        page="inferred-ports.md",
     ),
     Check(
         "port-unregistered",
         port_unregistered.run,
         "an operator's port that no registry has",
         "Add the entry that it prints to `berth_reserved_ports`.",
-        page="registry.md",
     ),
     Check(
         "port-reserved",
         port_reserved.run,
         "a port that the platform or the site holds on those nodes",
         "Move it, or say `registered_as` if it is the owner.",
-        page="registry.md",
     ),
     Check(
         "port-in-use",
         port_in_use.run,
         "a socket on a host that is not the workload's own",
         "Stop the process that it names, or move the port.",
-        page="hosts.md",
         needs=(needs.host_sockets,),
     ),
     Check(
@@ -114,7 +106,6 @@ CHECKS = (
         port_ephemeral.run,
         "a port that an outgoing connection can take first",
         "Move it, or let `install` reserve it.",
-        page="hosts.md",
     ),
     Check(
         "port-node-range",
@@ -127,56 +118,48 @@ CHECKS = (
         port_service.run,
         "a port that a Service takes on the nodes: a node port, an external IP, or through ServiceLB",
         "Change the Service that it names, or move the port.",
-        page="registry.md#services",
     ),
     Check(
         "port-privileged",
         port_privileged.run,
         "a port below 1024 that the container's user and capabilities cannot bind",
         "Change the securityContext as it shows, or use a higher port.",
-        page="host-network.md#port-privileged",
     ),
     Check(
         "sysctl",
         sysctl.run,
         "a `net.*` sysctl in the host's network",
         "Take it out of the pod, and set it on the nodes.",
-        page="host-network.md#sysctl",
     ),
     Check(
         "dns-policy",
         dns_policy.run,
         "a pod in the host's network that names a Service and cannot resolve it",
         "Set `dnsPolicy: ClusterFirstWithHostNet`.",
-        page="host-network.md#dns-policy",
     ),
     Check(
         "placement",
         placement.run,
         "no node, too few nodes, or nodes that a DaemonSet misses",
         "Change the selector, the replicas or the tolerations, as it shows.",
-        page="placement.md#placement",
     ),
     Check(
         "resources",
         resources.run,
         "pods that find no CPU, memory or pod's place on their nodes",
         "Lower the requests, make room, or give the pods a priority.",
-        page="placement.md#resources",
     ),
     Check(
         "rollout",
         rollout.run,
         "an update whose new pod needs the old pod's port",
         "Set `maxSurge` to 0, or use `Recreate`.",
-        page="placement.md#rollout",
     ),
     Check(
         "scc",
         scc.run,
         "pods that no usable SCC admits",
         "Change the fields that it names, or grant another SCC.",
-        page="admission.md#scc",
         needs=(needs.openshift,),
     ),
     Check(
@@ -184,7 +167,6 @@ CHECKS = (
         pod_security.run,
         "pods that their namespace's level refuses",
         "Run the `label` command that it prints.",
-        page="admission.md#pod-security",
     ),
     Check(
         "certificate",
@@ -197,7 +179,6 @@ CHECKS = (
         route_coverage.run,
         "routes that no shard serves, or that this change strands",
         "Widen a shard's labels, or label the routes.",
-        page="admission.md#route-coverage",
         needs=(needs.routes,),
     ),
     Check(
@@ -212,7 +193,6 @@ CHECKS = (
         ownership.run,
         "an object that is not this inventory's, or a workload that left it",
         "Rename, or set `berth_adopt` or `berth_prune`.",
-        page="day-two.md",
         runs=_PLAN_ONLY,
         waivable=False,
         can_pass=False,
@@ -222,7 +202,6 @@ CHECKS = (
         cluster.run,
         "a cluster that cannot be reached or read, or that refuses a request",
         "Correct the kubeconfig, or grant the permission.",
-        page="cluster-access.md",
         can_pass=False,
     ),
 )

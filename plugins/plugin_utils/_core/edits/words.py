@@ -1,4 +1,12 @@
-"""Edits lists of plain words, such as `args`. A value means something only beside its flag, so the two count as one."""
+"""Edits lists of plain words, such as `args`. A value means something only beside its flag, so the two count as one.
+
+Edit, and effect:
+- `append` of `[--workers, 2]`, or of `--workers` and then of `2`: adds both, unless they stand together already
+- `remove` of `[--workers, 2]`: removes that pair, or `--workers=2`; any other `2` stays
+- `update` with `curr_value: [--workers, 2]`: replaces that pair in place
+- `append` of a lone `2` that is another flag's value and not the last word: error
+- `remove` or `curr_value` of a lone `2` that several flags have: error, unless `index` picks one
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What berth knows of a program: how to recognise it, and which sockets it opens. docs/programs.md has the format."""
+"""What berth knows of a program: how to recognise it, and which sockets it opens. docs/ports.md has the format."""
 
 from __future__ import annotations
 

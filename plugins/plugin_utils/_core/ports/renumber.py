@@ -1,4 +1,20 @@
-"""Gives a port of someone else's workload another number, in every place that states it."""
+"""Gives a port of someone else's workload another number, in every place that states it.
+
+Ports move all at once, so two can swap numbers. The number changes in:
+
+- `containerPort` and `hostPort`, the flags and variables that carry it, and `prometheus.io/port`;
+- probes and hooks, with `exec` commands that name the pod's own host, such as `-addr=:9500` or `nc -z 127.0.0.1 9500`;
+- sidecars' `localhost:PORT` addresses;
+- the `targetPort` of Services that select the pods;
+- NetworkPolicy ingress ports and the numbered ports of PodMonitors and ServiceMonitors, where they select this workload
+  and no other of the entry.
+
+A `port-mismatch` warning lists the entry's other places that still show the old number, such as a ConfigMap or a
+headless Service's `port`. Of a port that the node forwards, without `hostNetwork`, only the `hostPort` changes.
+
+Ports that take their number from one setting, such as TCP and UDP from `ML_BIND_PORT`, move together. `auto` finds a
+number that is free for both, and different numbers are a `port-mismatch`.
+"""
 
 from __future__ import annotations
 

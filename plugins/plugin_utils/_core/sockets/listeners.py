@@ -1,4 +1,34 @@
-"""Which of a container's flags and variables open a socket. docs/inferred-ports.md states the rules."""
+"""Which of a container's flags and variables open a socket.
+
+What is read, with examples and the rule:
+- a name with `listen` or `bind`: `--web.listen-address=:9100`, `ML_BIND_PORT=7946`; a socket, at the stated address
+- a name for something served: `--health-addr=127.0.0.1:9440`, `METRICS_PORT=9258`; metrics, health, readiness, webhook
+  or pprof
+- a plain port name: `--port`, `--secure-port`, `HTTP_PORT`; not when the name says whose it is, as `ELASTIC_HTTP_PORT`
+  does
+- a wildcard address: `--addr=0.0.0.0:8080`; a socket, whatever the name's other words
+- any other port setting: `-p 8080`, `RAFT_PORT`; only where the container declares or probes that number, or has a port
+  of that name
+- probes: `httpGet`, `tcpSocket`, `grpc`; unless `host` is another machine, or every program of the pod is known; a
+  link-local host is the node
+- annotations: `prometheus.io/port`; unless `prometheus.io/scrape` is false
+- Traefik's entry points: `--entryPoints.dns.address=:53/udp`; a socket, named for the entry point
+- a mounted ConfigMap: `listen: :9500`, `metrics.port`, `bind *:443`, a Corefile; YAML, JSON, TOML, INI and the like;
+  also one that an init container copies
+- a proxy's `--upstream`: `http://127.0.0.1:9191/`; on loopback, where another container may serve it
+- a known program: its image, command or flags; its defaults, from the catalogue
+
+- Flags take one or two dashes, in `=` or two-word form, in `command`, `args` or a shell script. The last of a repeated
+  flag wins, and a flag beats a variable for the same purpose.
+- `$(VAR)` is resolved from `env` and `envFrom`. In a shell script so are `$VAR`, `${VAR}` and `${VAR:-default}`, and
+  from the script's assignments too; elsewhere these are a `port-mismatch`. The pod's or host's IP from a `fieldRef` is
+  the address `node`.
+- An address may end in `/tcp`, `/udp` or `/sctp`. DHCP and TFTP settings are UDP. `:8080` takes IPv6 too, as in Go.
+- A port takes its address from the setting beside it: `--secure-port` from `--bind-address`, `X_PORT` from `X_HOST`.
+- 0, an empty value, or a switch such as `--enable-metrics=false` means off.
+- An address that the process connects to is no port of its own: `--upstream`, `--etcd-servers`, `DB_PORT`,
+  `KUBERNETES_SERVICE_PORT`, or a port beside another machine's host name.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,17 @@
-"""The sockets of OpenShift's HAProxy router, as its template and its command set them up."""
+"""The sockets of OpenShift's HAProxy router, as its template and its command set them up.
+
+A container is a router when it has the router's `ROUTER_SERVICE_*` variables or a `haproxy-router` image. Flags beat
+variables, and an empty value counts as unset.
+
+Each port, what sets it, and its default:
+- `http`, `https`: `ROUTER_SERVICE_HTTP_PORT`, `ROUTER_SERVICE_HTTPS_PORT`; 80, 443
+- `stats`: `--listen-addr` or `ROUTER_LISTEN_ADDR`, else `--stats-port` or `STATS_PORT`; 1936, also for 0; -1 is off
+- `metrics`: the listen address, when its port differs from the stats port, which is then held but not bound; none
+- `sni`, `no-sni`: `ROUTER_SERVICE_SNI_PORT`, `ROUTER_SERVICE_NO_SNI_PORT`; 10444, 10443 on loopback
+
+The last two are gone when the image's tag, or else the cluster's release, is 4.10 or later. With `ROUTER_IP_V4_V6_MODE`
+at `v6` or `v4v6` the wildcard is `::`, which counts as IPv4 too.
+"""
 
 from __future__ import annotations
 
