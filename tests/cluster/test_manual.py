@@ -48,6 +48,7 @@ def test_the_live_examples(lab_available, tmp_path):
     pages = {page.stem: list(found) for page, found in groupby(manual.blocks("lab"), lambda block: block.page)}
     *tutorial, removal = pages.pop("tutorial")
     first = router_by_hand("router", "n1", http=80, https=443, stats=1936, sni=10443)
+    first["spec"]["strategy"] = {"type": "Recreate"}
 
     # A lab of its own, since an audit and the assigned ports depend on everything that runs.
     with Lab.start(nodes=2) as lab, running(lab, "ingress", [first], {"n1": {80}}):
