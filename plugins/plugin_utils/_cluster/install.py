@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers, stamped
+from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers
 from .._core.lifecycle.groups import Group, groups_of
 from .._core.lifecycle.health import condition, is_leaving, progress_of
 from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, is_router, replaced
 from .._core.lifecycle.removal import copies_left, spare_parts, strays
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
 from .._core.lifecycle.secrets import missing_secrets
+from .._core.lifecycle.stamps import stamped
 from .._core.lifecycle.transition import is_pause
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding

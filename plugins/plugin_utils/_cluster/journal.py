@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import replace
 
-from .._core.lifecycle.changes import applied_digest, tier_of
+from .._core.lifecycle.changes import tier_of
 from .._core.lifecycle.diff import changed_fields, diff_of, restarts_pods
 from .._core.lifecycle.masking import Masker
 from .._core.lifecycle.ownership import LONG_RUNNING
+from .._core.lifecycle.stamps import applied_digest
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, key_of
 from .options import Applied, Options, ProgressCallback

@@ -17,7 +17,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wa
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Socket
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry import Registry, read_site_entries
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry import Registry
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry_entries import read_site_entries
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 

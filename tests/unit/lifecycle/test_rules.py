@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle import health, ownership, removal
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.changes import stamped
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.stamps import stamped
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.trouble import pod_trouble
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.marks import mark

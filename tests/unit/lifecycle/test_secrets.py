@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.changes import applied_digest, stamped
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.diff import diff_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.secrets import secret_for, version_of
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.stamps import applied_digest, stamped
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Bundle, SecretSpec
 

@@ -8,7 +8,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.port_
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Claim, Socket
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry import Registry, read_site_entries
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry import Registry
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.ports.registry_entries import read_site_entries
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
 
 from tests.unit.ports.claims_support import FLEET, ROLE, how_to_move, listening

@@ -48,7 +48,7 @@ def check_port_unregistered(
 
 
 def how_to_register(given: CheckInput, workload: Workload, claim: Claim) -> str:
-    """For the workload that keeps a contested port, where the site has a registry."""
+    """Says how to register a contested port for the workload that keeps it, where the site has a registry."""
     if not (given.wanted.settings.site_entries and _lacks_entry(workload, claim, given.site.registry)):
         return ""
     return f"For the one that stays, add to berth_reserved_ports:\n{registry_entry(workload, claim.socket)}"

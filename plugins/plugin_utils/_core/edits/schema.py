@@ -68,7 +68,7 @@ class NoSuchField(Unusable):
 
 
 def _corrected(holder: str, path: Path) -> Path:
-    """The path with its later slips mended too, or nothing where it leads nowhere."""
+    """Returns the path with its later slips mended too, or nothing where it leads nowhere."""
     try:
         resolve(holder, path)
     except NoSuchField as fault:

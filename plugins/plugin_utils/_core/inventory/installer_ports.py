@@ -8,7 +8,7 @@ from ..hosts.node_names import match_hosts
 from ..model.nodes import Fleet
 from ..model.objects import entries
 from ..model.sockets import LOOPBACK, port_number
-from ..ports.registry import RegistryEntry
+from ..ports.registry_entries import RegistryEntry
 from ..reading import values
 from ..reading.fields import Fields
 from .nodes import CONTROL_PLANE_GROUPS, KUBESPRAY_WORKER_GROUPS, LOAD_BALANCER_GROUP, Host

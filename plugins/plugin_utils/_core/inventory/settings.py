@@ -17,7 +17,7 @@ from dataclasses import dataclass, fields
 
 from ..model.programs import Program
 from ..model.release import parse_release
-from ..ports.registry import RegistryEntry, read_site_entries
+from ..ports.registry_entries import RegistryEntry, read_site_entries
 from ..reading.fields import Fields
 from . import setting as types
 from .programs import read_programs

@@ -108,5 +108,8 @@ def _pair(value: Any) -> Pair:
 
 
 def _is_likely_pair(first: int, second: int) -> bool:
-    """Any number can be read as a pair. People write 2222:22 or 8053:53, and never 1666:39."""
+    """Tells whether two numbers are likely meant as a pair of ports.
+
+    Any number can be read as a pair. People write 2222:22 or 8053:53, and never 1666:39.
+    """
     return second in _SERVICES_BELOW_60 and (first % 100 == second or first * 60 > 99999)

@@ -16,11 +16,7 @@ from .drift import has_drifted
 from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
 from .same_pods import with_running_template
 from .secrets import secret_for, version_of
-from .stamps import applied_digest as applied_digest
-from .stamps import as_json
-from .stamps import digest as digest
-from .stamps import stamped as stamped
-from .stamps import without_server_fields as without_server_fields
+from .stamps import applied_digest, as_json, digest, stamped
 
 CRD = "CustomResourceDefinition"
 # Objects are written tier by tier. Webhooks come last, because they refuse requests until their pods run.

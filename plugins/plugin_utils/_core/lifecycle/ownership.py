@@ -78,6 +78,7 @@ def is_shared(obj: Obj) -> bool:
 
 
 def is_router(obj: Obj) -> bool:
+    """Tells whether the object is any part of a shard, by the bundle that its marks name."""
     return bundle_of(obj).startswith("router/")
 
 

@@ -21,17 +21,17 @@ _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)\Z)[a-z][\w./-]*",
 
 
 def block(value: Any) -> str:
-    """A mapping or a list as block YAML, indented two spaces."""
+    """Returns a mapping or a list as block YAML, indented two spaces."""
     return "\n".join(f"  {line}" for line in _lines(value))
 
 
 def entry_at(where: str) -> str:
-    """The place where the keys of an entry are written."""
+    """Returns the place where the keys of an entry are written."""
     return FIRST_SHARD if where == UNLISTED_SHARD else where
 
 
 def edits_of(where: str) -> str:
-    """The place of an entry's edits."""
+    """Returns the place of an entry's edits."""
     return where.replace("*", "edits") if where == UNLISTED_SHARD else f"{where}.edits"
 
 
@@ -41,7 +41,7 @@ def add_edits(where: str, *edits: Obj) -> str:
 
 
 def edit_of(obj: Obj | None, action: str, key: str, value: Any) -> Obj:
-    """An edit of this object, or with none, of the entry's only workload."""
+    """Returns an edit of this object, or with none, of the entry's only workload."""
     target = {"target": f"kind=='{obj.get('kind')}' && metadata.name=='{name_of(obj)}'"} if obj else {}
     return {**target, "action": action, "key": key, "value": value}
 

@@ -68,7 +68,7 @@ class Workload:
         return mapping(pod_template(self.manifest), "metadata", "labels")
 
     def brings(self, obj: Obj) -> bool:
-        """Whether the object is among the manifests of its entry, where the entry's edits can change it."""
+        """Tells whether the object is among the manifests of its entry, where the entry's edits can change it."""
         objects = self.written.objects if self.managed and self.written else ()
         return identity_of(obj) in map(identity_of, objects)
 

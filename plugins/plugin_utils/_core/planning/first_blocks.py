@@ -18,7 +18,10 @@ _BLOCK = re.compile(
 
 
 def with_first_blocks(plan: Plan, wanted: Wanted) -> Plan:
-    """Only the first fix for a key has it. Pasted twice, a key would lose what the first paste put under it."""
+    """Adds the enclosing key to the fixes that need one which the inventory lacks.
+
+    Only the first fix for a key has it. Pasted twice, a key would lose what the first paste put under it.
+    """
     written = _written(wanted)
 
     def under_its_key(found: re.Match[str]) -> str:
@@ -36,7 +39,7 @@ def with_first_blocks(plan: Plan, wanted: Wanted) -> Plan:
 
 
 def _written(wanted: Wanted) -> set[str]:
-    """The lists and mappings that have something in them, usable or not."""
+    """Returns the lists and mappings that have something in them, usable or not."""
     places = [finding.where for finding in wanted.findings]
     places += [edit.where for shard in wanted.shards for edit in shard.edits]
     places += [edit.where for operator in wanted.operators for edit in operator.edits]

@@ -31,7 +31,7 @@ class MoveAdvice:
     def __init__(
         self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles, *, registers: bool = False
     ) -> None:
-        """`registers`: the site keeps a registry, which has to learn the new number."""
+        """Starts with no number offered. `registers`: the site keeps a registry, which has to learn the new number."""
         self._registers = registers
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles

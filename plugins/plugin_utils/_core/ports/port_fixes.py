@@ -57,7 +57,7 @@ def why_it_stays(claim: Claim) -> str:
 
 
 def container_path(manifest: Obj, container: str) -> str:
-    """The key by which an edit finds this container, or with no name, the first."""
+    """Returns the key by which an edit finds this container, or with no name, the first."""
     sidecars = map(container_name, entries(mapping(pod_template(manifest), "spec"), "initContainers"))
     group = "initContainers" if container in sidecars else "containers"
     which = f"?name=='{container}'" if container else "0"
@@ -65,6 +65,6 @@ def container_path(manifest: Obj, container: str) -> str:
 
 
 def registry_entry(workload: Workload, socket: Socket) -> str:
-    """The lines of berth_reserved_ports that give this port to the workload."""
+    """Returns the lines of berth_reserved_ports that give this port to the workload."""
     protocol = {} if socket.protocol == "TCP" else {"protocol": socket.protocol}
     return block([{"port": socket.port, **protocol, "owner": workload.name}])

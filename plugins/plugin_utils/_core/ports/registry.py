@@ -16,10 +16,8 @@ from ..model.release import Release, parse_release
 from ..model.services import core_services, service_ports
 from ..model.sockets import Socket
 from ..model.workload import Workload
-from .registry_entries import AGENT, ALL, CONTROL_PLANE, ROUTER, WORKER, RegistryEntry, read_site_entries
+from .registry_entries import AGENT, ALL, CONTROL_PLANE, ROUTER, WORKER, RegistryEntry
 from .registry_shipped import platform_entries
-
-__all__ = ["Hold", "Registry", "RegistryEntry", "is_platform_workload", "read_site_entries"]
 
 _ROLE_LABELS = {CONTROL_PLANE: ("control-plane", "master"), WORKER: ("worker", "compute"), ROUTER: ("infra",)}
 _BLOCK = 16  # ports in one bucket of the index, so that a wide range stays small

@@ -45,7 +45,7 @@ class Slot(NamedTuple):
         return self.number or self.stand_in
 
     def holder(self, workload: Workload) -> str:
-        """The place in the inventory where `setting` goes."""
+        """Returns the place in the inventory where `setting` goes."""
         ports = f"{workload.where}.ports"
         return ports if self.source.startswith(f"{ports}.") else entry_at(workload.where)
 
