@@ -12,7 +12,6 @@ from .._core.model.plan import Plan
 from .._core.model.sockets import PROTOCOLS
 from .._core.model.wording import counted, listed
 from .._core.reading import values
-from .._core.reading.values import Unusable
 from .._runs import asking
 from .options import Cluster, Parsed, cluster_options, format_option
 from .printing import Answer, columns, finish, working
@@ -23,11 +22,12 @@ def _port(text: str) -> tuple[int, str | None]:
     return values.port(number), values.protocol(protocol) if protocol else None
 
 
-def _name(text: str) -> str:
-    parts = text.split("/")
+def _full_name(name: str, namespace: str | None) -> str:
+    parts = (f"{namespace}/{name}" if namespace else name).split("/")
     if len(parts) not in (2, 3) or not all(parts):
-        raise Unusable(f"{text} is not a name with its namespace", "Write NAMESPACE/NAME or NAMESPACE/KIND/NAME.")
-    return text
+        fix = "Write NAMESPACE/NAME or NAMESPACE/KIND/NAME, or give the namespace with -n."
+        raise click.UsageError(f"{'/'.join(parts)} is not a name with its namespace. {fix}")
+    return "/".join(parts)
 
 
 @click.command()
@@ -52,7 +52,8 @@ def who(port: tuple[int, str | None], node: str | None, form: str, **options: An
         (user.state, str(user.socket), user.who, listed(on, 2) or "none", user.evidence)
         for user, on in zip(users, names, strict=True)
     ]
-    nobody = f"Nothing that berth can see holds, plans or reserves {port[0]}{f' on {node}' if node else ''}.\n"
+    asked = "/".join(str(part) for part in port if part)
+    nobody = f"Nothing that berth can see holds, plans or reserves {asked}{f' on {node}' if node else ''}.\n"
     text = columns([("STATE", "SOCKET", "WHO", "NODES", "KNOWN FROM"), *rows]) if rows else nobody
     data = [
         {"state": user.state, **user.socket._asdict(), "who": user.who, "workload": user.workload or None}
@@ -72,10 +73,11 @@ def _ranges_with(port: int, plan: Plan) -> str:
 
 
 @click.command()
-@click.argument("name", type=Parsed("name", _name), metavar="NAMESPACE/NAME")
+@click.argument("name", metavar="NAMESPACE/NAME")
+@click.option("--namespace", "-n", help="As for kubectl; the name is then NAME or KIND/NAME.")
 @cluster_options
 @format_option()
-def why(name: str, form: str, **options: Any) -> None:
+def why(name: str, namespace: str | None, form: str, **options: Any) -> None:
     """Why is this pod Pending, refused or crash-looping?
 
     It takes a pod or a workload, and joins its events, the bind error in its log and the port's holder.
@@ -83,8 +85,9 @@ def why(name: str, form: str, **options: Any) -> None:
     \b
     Examples:
       berth why monitoring/exporter-x7k2p
-      berth why ingress/deployment/router --probe
+      berth why -n ingress deployment/router --probe
     """
+    name = _full_name(name, namespace)
     with working("Reading", form):
         plan, seen = asking.why(Cluster(**options).workspace(), name)
     finish(plan, form, Answer("\n".join(seen), {"seen": seen}))

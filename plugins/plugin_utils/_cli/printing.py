@@ -31,6 +31,7 @@ _OPTIONS = {
     "`binds` or ": "--binds or ",
     "must_cover": "--must-cover",
     "list it under `binds`": "name it with --binds",
+    "berth_snapshot[0]": "--snapshot",
     "berth_snapshot": "--snapshot",
     "in report.html and plan.json": "with --format json",
     "in report.html and ports.csv": "with --format json",

@@ -23,6 +23,7 @@ from .._core.questions.port_users import PortUser, users_of_port
 from .._core.questions.subject import Subject, find_subject
 from .._core.reading.fields import Fields
 from .._core.site.site import Site
+from .._core.snapshots.logs import collected_log
 from .checking import audited_site, connect, snapshot_text
 from .workspace import Workspace
 
@@ -57,8 +58,10 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
     """Finds who holds, plans or reserves a port. Raises Refusal."""
     site = usable_site(workspace)
     if node and not site.fleet.named([node]):
-        near = nearest(node, site.fleet.names(site.fleet.all), cutoff=0)
-        raise bad_input("--node", f"there is no node {node}", f"Did you mean {near}?" if near else "Leave it out.")
+        known = site.fleet.names(site.fleet.all)
+        near = next((name for name in known if name.startswith(f"{node}.")), None) or nearest(node, known)
+        fix = f"The nodes are {listed(known, 8)}." if known else "Leave it out."
+        raise bad_input("--node", f"there is no node {node}", f"Did you mean {near}?" if near else fix)
     plan, nodes = make_audit(workspace.wanted, site), site.fleet.named([node]) if node else ~NO_NODES
     users = [
         user._replace(nodes=user.nodes & nodes)
@@ -78,7 +81,7 @@ def why(workspace: Workspace, name: str) -> Why:
     events = events_in(api, namespace) if api else site.existing.all("Event")
 
     def read_log(pod: Obj, container: str) -> str:
-        return api.mask(log_of(api, pod, container)) if api else ""
+        return api.mask(log_of(api, pod, container)) if api else collected_log(site.existing.paths, pod, container)
 
     diagnosis = Diagnosis(
         subject,

@@ -94,3 +94,20 @@ def test_a_vendors_own_namespace_is_kept(name, is_rendered):
 def test_a_router_variable_without_hosted_gets_the_nearest():
     (finding,) = plan(openshift_router_replicas=2).findings("input")
     assert finding.cause.endswith("the nearest is openshift_hosted_router_replicas")
+
+
+@pytest.mark.parametrize(
+    ("system", "version", "labels", "expected"),
+    [
+        ("Ubuntu 22.04.4 LTS", "v1.23.5", {}, "kubernetes"),
+        ("Amazon Linux 2023", "v1.30.4-eks-a737599", {}, "kubernetes"),
+        ("Red Hat Enterprise Linux 9.4", "v1.31.0", {}, "kubernetes"),
+        ("Red Hat Enterprise Linux 8.8", "v1.25.4+77bec7a", {"node.openshift.io/os_id": "rhel"}, "openshift"),
+        ("Red Hat Enterprise Linux CoreOS 416.94", "v1.29.5", {}, "openshift"),
+        ("CentOS Linux 7 (Core)", "v1.11.0+d4cacc0", {}, "openshift"),
+        ("", "v1.33.4", {}, "openshift"),
+    ],
+)
+def test_a_snapshots_nodes_tell_its_platform(system, version, labels, expected):
+    nodes = [machine(labels=labels, osImage=system, kubeletVersion=version)]
+    assert planned([app("a")], nodes, berth_platform=None).platform == expected

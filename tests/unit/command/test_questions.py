@@ -1,9 +1,12 @@
 """`who`, `why` and `free` on snapshots. tests/cluster asks them of running pods."""
 
 import shlex
+import shutil
 from pathlib import Path
 
+import pytest
 import yaml
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.crashes import failed_binds_in
 
 from tests.command import berth
 from tests.playbook import ROOT
@@ -90,3 +93,61 @@ def test_a_healthy_workload_is_clean():
         "DaemonSet monitoring/node-metrics: 2 of 2 pods ready",
         "No pod of it is Pending, refused or crash-looping.",
     ]
+
+
+def crash_relay(_, named):
+    waiting = {"name": "relay", "restartCount": 4, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+    named["relay-0"]["status"] = {"phase": "Running", "containerStatuses": [waiting]}
+    spec = {"hostNetwork": True, "containers": [{"name": "relay", "image": "relay:2"}]}
+    named["relay"]["spec"]["template"]["spec"] = spec
+    named["relay-0"]["spec"] = spec | {"nodeName": "worker-1"}
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "namespaces/edge/pods/relay-0/relay/relay/logs/previous.log",
+        "cluster-resources/pods/logs/edge/relay-0/relay.log",
+        "config/pod/edge/logs/relay-0/relay_previous.log",
+        "conditional/namespaces/edge/pods/relay-0/containers/relay/logs/last-50-lines.log",
+    ],
+)
+def test_why_reads_the_log_in_an_archive(path, packed):
+    edit_cluster(crash_relay)
+    for pod, port in (("relay-0", 9400), ("relay-01", 9500)):
+        log = Path("collected", path.replace("relay-0", pod))
+        log.parent.mkdir(parents=True)
+        log.write_text(f"starting\nlisten tcp :{port}: bind: address already in use\n")
+    shutil.copy("cluster.yaml", "collected")
+    snapshot = shutil.make_archive("collected", "gztar", base_dir="collected") if packed else "collected"
+    (error,) = berth("why", "-n", "edge", "sts/relay", "-s", snapshot, "-o", "json").with_status(1).findings()
+    assert "cannot bind 9400/TCP, which is held there by DaemonSet monitoring/node-metrics" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("E0101 10:20:30.123 1 main.go:77] listen udp 10.0.0.1:53: bind: address already in use", {("UDP", 53)}),
+        ("2025/01/01 10:20:30 [emerg] 7#7: bind() to [::]:80 failed (98: Address in use)", {("TCP", 80)}),
+        ("Error: listen EADDRINUSE: address already in use :::3000", {("TCP", 3000)}),
+        ("[ALERT] (8) : cannot bind socket (Address already in use) for [0.0.0.0:443]", {("TCP", 443)}),
+        ("[Errno 98] error while attempting to bind on address ('::', 8000): address already in use", {("TCP", 8000)}),
+        ("F0101 10:20:30.1 7 main.go:64] port 8181 is already in use. Please check the flag", {("TCP", 8181)}),
+        ("dnsmasq: failed to create listening socket for port 53: Address already in use", {("TCP", 53)}),
+        ("2025-01-01T10:20:30Z main.go:64 Address already in use", set()),
+    ],
+)
+def test_the_port_in_each_runtimes_bind_error(line, expected):
+    assert failed_binds_in(line) == expected
+
+
+def test_an_unknown_node_gets_a_suggestion_only_when_one_is_near():
+    assert "Did you mean worker-1?" in berth("who", "1", "--node", "woker-1", "-s", "cluster.yaml").with_status(2).err
+    assert "The nodes are worker-1 and worker-2." in berth("who", "1", "--node", "db", "-s", "cluster.yaml").err
+
+
+def test_a_snapshot_that_cannot_be_read_is_one_finding():
+    out = berth("audit", "--snapshot", "missing.json").with_status(2).out
+    assert out.startswith("ERROR [input] --snapshot: missing.json does not exist")
+    assert out.endswith("1 error, 0 warnings\n")

@@ -9,8 +9,10 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.pr
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Claim, Socket
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.fields import Fields
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.catalogue import catalogue_entries
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import claims_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.recognition import program_of
 
+from tests.unit.cluster_knowledge.support import of, planned
 from tests.unit.planning.support import operator, plan
 from tests.unit.planning.test_brought import brought, daemon, other, pasted, sockets
 from tests.unit.ports.claims_support import FLEET, container, manifest, workload
@@ -64,6 +66,19 @@ def test_recognition(app, expected):
         (container(image=SPEAKER), ["127.0.0.1:17472/TCP", "9120/TCP"]),
         (container("--port=0", "--health-probe-port", "9500", image=SPEAKER), ["127.0.0.1:9500/TCP"]),
         (container(image="calico/node"), ["179/TCP"]),
+        (container(image="amazon-k8s-cni:v1.22.4"), ["127.0.0.1:50051/TCP", "127.0.0.1:61679/TCP", "61678/TCP"]),
+        (container(image="amazon-k8s-cni:v1.23.0"), ["127.0.0.1:61679/TCP", "61678/TCP"]),
+        (
+            container(image="aws-network-policy-agent:v1.1.6"),
+            ["127.0.0.1:50052/TCP", "61680/TCP", "8162/TCP", "8163/TCP"],
+        ),
+        (container(image="aws-network-policy-agent:v1.2.6"), ["8162/TCP", "8163/TCP"]),
+        (container(command=["/frr-k8s"], image="frr-k8s:v0.0.22"), ["127.0.0.1:7572/TCP"]),
+        (container(command=["/frr-k8s"], image="frr-k8s:v0.0.23"), ["127.0.0.1:7572/TCP", "9140/TCP"]),
+        (container(image="tigera/operator:v1.42.0", env={"METRICS_PORT": "9500"}), ["9500/TCP"]),
+        (container(image="tigera/operator:v1.43.0", env={"METRICS_PORT": "9500"}), []),
+        (container(command=["nfd-worker"], image="nfd:v0.17.0"), ["8081/TCP", "8082/TCP"]),
+        (container("--api-hosts=:9500", "--peer-hosts=a.example.com:9501", "--hosts=127.0.0.1:9502"), ["9500/TCP"]),
         (container(image="calico/node", env=FELIX | {"FELIX_HEALTHHOST": "0.0.0.0"}), ["9099/TCP"]),
         (container("--metrics-bind-address=0.0.0.0", image="kube-proxy"), ["10249/TCP", "10256/TCP"]),
         (container("--http-endpoint=localhost:9500", image="livenessprobe"), ["127.0.0.1:9500/TCP"]),
@@ -269,3 +284,17 @@ def test_the_kernels_tunnel_is_no_obstacle_to_its_own_program(process, found):
     flannel = workload(manifest(container(command=["flanneld"])), running_on=FLEET.all)
     report = HostReport("worker", (32768, 60999), (), True, {("UDP", 8472): [HeldSocket("0.0.0.0", process=process)]})
     assert [one.port for one in check_port_in_use([flannel], FLEET, {"worker": report}, [flannel], [])] == found
+
+
+def test_an_image_with_no_version_is_in_doubt_only_about_what_versions_differ_in():
+    def doubts(image):
+        return {claim.socket.port: bool(claim.doubt) for claim in claims_of(daemon(container(image=image)), None)}
+
+    assert doubts("kube-router") == {179: False, 20244: False, 50051: False}
+    assert doubts("metallb/speaker") == {9120: True, 17472: True}
+
+
+@pytest.mark.parametrize(("host", "errors"), [("***HIDDEN***", 0), ("x-ipv4-0000000001-x", 0), ("", 1)])
+def test_a_probe_whose_host_was_redacted_may_reach_loopback(host, errors):
+    app = container("--health-addr=127.0.0.1:9500", probe={"host": host, "port": 9500})
+    assert [one.severity for one in of(planned([daemon(app)]), "port-mismatch")] == ["error"] * errors

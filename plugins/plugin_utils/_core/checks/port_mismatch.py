@@ -26,7 +26,7 @@ from ..model.workload import Workload
 from ..ports.port_fixes import container_path
 from ..sockets.claims import is_vouched_for
 from ..sockets.container_settings import FILE
-from ..sockets.listeners import SERVED, Listener, purpose_of
+from ..sockets.listeners import SERVED, Listener, is_redacted, purpose_of
 from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe, container_name
 from ..sockets.router_sockets import serves_metrics
 from .check_input import CheckInput, Results
@@ -247,7 +247,8 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
 
 def _unreachable(probe: Probe, serving: list[Listener]) -> _Mismatch | None:
     target = probe.socket._replace(address=NODE_ADDRESS) if probe.address in (ANY_V4, ANY_V6) else probe.socket
-    if any(_reaches(target, listener) for listener in serving):
+    # A support tool hides 127.0.0.1 like any other address.
+    if is_redacted(str(probe.handler.get("host"))) or any(_reaches(target, listener) for listener in serving):
         return None
     socket = serving[0].socket
     host = "the pod's address" if target.address == NODE_ADDRESS else target.address

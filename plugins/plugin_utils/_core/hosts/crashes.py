@@ -9,7 +9,13 @@ from typing import NamedTuple
 from ..model.objects import Obj, dig, entries, mapping, name_of
 
 # As Go, nginx and HAProxy word it.
-_FAILED_BIND = re.compile(r"(?i)(?:\b(udp|sctp)[46]? )?\S*:(\d{1,5})\b.{0,24}address already in use")
+PORT_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|\bport (\d+ )?is already (in use|allocated)")
+# The colons of a log line's time, and of its place in the source, lead to no port.
+_TIME_OR_PLACE = re.compile(r"(?<![\d.:])\d\d:\d\d:\d\d(?!\d)|\w\.(?:go|py|cc|c|rs|js|java|rb):\d+")
+# After an address, after the word, or as in Python's ('0.0.0.0', 80).
+_PORT = re.compile(r"(?i)(?::|\bport |', )(\d{1,5})(?![\w]|[.:]\d)")
+_PROTOCOL = re.compile(r"(?i)\b(udp|sctp)[46]?\b")
+_NEAR = 64
 
 
 class Crash(NamedTuple):
@@ -44,7 +50,14 @@ def crashes_by_node(pods: Iterable[Obj]) -> dict[str, dict[str, Crash]]:
 
 def failed_binds_in(text: str) -> frozenset[tuple[str, int]]:
     """Returns the protocols and ports that a program says it could not bind."""
-    return frozenset(((protocol or "tcp").upper(), int(port)) for protocol, port in _FAILED_BIND.findall(text))
+    found = set()
+    for line in _TIME_OR_PLACE.sub("", text).splitlines():
+        for error in PORT_IN_USE.finditer(line):
+            before, after = line[max(error.start() - _NEAR, 0) : error.end()], line[error.end() :][:_NEAR]
+            if ports := _PORT.findall(before)[-1:] or _PORT.findall(after)[:1]:
+                protocol = _PROTOCOL.search(before)
+                found.add((protocol[1].upper() if protocol else "TCP", int(ports[0])))
+    return frozenset(found)
 
 
 def _is_crashing(status: Obj) -> bool:

@@ -43,7 +43,8 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     platform = header.get("platform") if header.get("platform") in ("openshift", "kubernetes") else None
     release = header.get("release") or release_of_cluster(next(iter(objects.get("ClusterVersion", ())), None))
     source = f"snapshot {listed([item if isinstance(item, str) else 'in the inventory' for item in given], 3)}"
-    return Existing(objects, source=source, platform=platform, release=str(release) if release else None)
+    paths = tuple(files.find(item) for item in given if isinstance(item, str))
+    return Existing(objects, source=source, paths=paths, platform=platform, release=str(release) if release else None)
 
 
 class _Collection:

@@ -46,6 +46,21 @@ def distribution_of(nodes: Sequence[Obj]) -> Distribution:
     return Distribution(name)
 
 
+def is_plain_kubernetes(nodes: Sequence[Obj]) -> bool:
+    """Tells whether the nodes rule OpenShift out. Those written by hand, with no kubelet's status, do not."""
+    sample = nodes[:20]
+    return bool(distribution_of(sample).name) or (bool(sample) and all(map(_is_not_openshifts, sample)))
+
+
+def _is_not_openshifts(node: Obj) -> bool:
+    info = mapping(node, "status", "nodeInfo")
+    keys = (*mapping(node, "metadata", "labels"), *mapping(node, "metadata", "annotations"))
+    if not info.get("osImage") or "CoreOS" in str(info["osImage"]) or any("openshift.io/" in str(key) for key in keys):
+        return False
+    # OpenShift 3, which ended with Kubernetes 1.11, put no label of its own on a node.
+    return (kubernetes_version([node], None) or ()) >= (1, 12)
+
+
 def kubernetes_version(nodes: Sequence[Obj], release: str | None) -> tuple[int, ...] | None:
     """Returns the control plane's version, which is at least that of the newest kubelet."""
     texts = {str(dig(node, "status", "nodeInfo", "kubeletVersion")) for node in nodes}

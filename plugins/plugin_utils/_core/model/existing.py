@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from .objects import KNOWN_KINDS, Obj, identity_of
 from .record import Record
@@ -19,6 +20,7 @@ class Existing:
     by_kind: Mapping[str, list[Obj]] = field(default_factory=dict)
     live: bool = False
     source: str = ""  # for people: the API server, or the snapshot's files
+    paths: tuple[Path, ...] = ()  # of a snapshot: its files, folders and archives
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
     platform: str | None = None  # openshift or kubernetes
     minor: int = 0  # of a live cluster: the N of Kubernetes 1.N

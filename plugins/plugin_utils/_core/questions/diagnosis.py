@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..hosts.crashes import failed_binds_in
+from ..hosts.crashes import PORT_IN_USE, failed_binds_in
 from ..lifecycle.health import is_ready
 from ..lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
 from ..model.findings import Finding
@@ -20,7 +20,6 @@ from .port_users import PortUser, users_of_port
 from .subject import Subject
 
 UNKNOWN = "The cause is none that berth knows"
-_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|port is already allocated")
 _NOT_ALLOWED = re.compile(r"(?i)(bind|listen).*permission denied|permission denied.*(bind|listen)")
 _MOST_PODS = 3
 _LOG_LINES = 5
@@ -137,14 +136,16 @@ class Diagnosis:
 
     def _why_failing(self, trouble: Trouble, pod: Obj) -> list[Finding]:
         log = self.read_log(pod, trouble.container).splitlines() if trouble.container else []
-        refusals = [line for line in log if _IN_USE.search(line) or _NOT_ALLOWED.search(line)]
+        refusals = [line for line in log if PORT_IN_USE.search(line) or _NOT_ALLOWED.search(line)]
         self.seen += [f"log: {line.strip()}" for line in refusals[-1:] or log[-_LOG_LINES:]]
         said, workload = refusals[-1] if refusals else trouble.cause, self._workload
         if _NOT_ALLOWED.search(said):
-            cause = f"{pod_text(pod)} may not bind its port: below 1024 that takes root or NET_BIND_SERVICE"
-            fix = "Give it a port from 1024 up, or add NET_BIND_SERVICE to the capabilities of its container."
-            return [Finding("rollout", "error", "", cause, fix, (self.subject.key,), (_node_of(pod),))]
-        if not (workload and _IN_USE.search(said)):
+            cause = f"{pod_text(pod)} may not bind its port: below 1024 that takes root or a file capability"
+            fix = "Give it a port from 1024 up, or run its container as root with the capability NET_BIND_SERVICE."
+            return self._own(self.audited.findings, "port-privileged") or [
+                Finding("rollout", "error", "", cause, fix, (self.subject.key,), (_node_of(pod),))
+            ]
+        if not (workload and PORT_IN_USE.search(said)):
             return self._own(self.audited.findings, "port-in-use", "port-conflict", "port-mismatch", errors=True)
         claims = [claim for claim in workload.claims if claim.container in ("", trouble.container)]
         if named := [Socket(port, protocol) for protocol, port in sorted(failed_binds_in(said))]:

@@ -14,7 +14,7 @@ from ..hosts.saved import saved_reports
 from ..hosts.socket_holders import uids_of
 from ..inventory.installer_ports import installer_entries
 from ..inventory.wanted import Wanted
-from ..model.distribution import distribution_of
+from ..model.distribution import is_plain_kubernetes
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
@@ -177,7 +177,8 @@ class Site:
 
 
 def _platform_of_nodes(existing: Existing) -> str:
-    return "kubernetes" if distribution_of(existing.all("Node")).name else "openshift"
+    is_plain = is_plain_kubernetes(existing.all("Node")) and not existing.all("ClusterVersion")
+    return "kubernetes" if is_plain else "openshift"
 
 
 def _completed(cluster: Existing, snapshot: Existing) -> Existing:

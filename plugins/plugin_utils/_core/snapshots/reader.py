@@ -52,7 +52,8 @@ class SnapshotReader:
         except Refusal as refusal:
             self.findings.append(refusal.finding)
         if not self._documents and not any(finding.severity == "error" for finding in self.findings):
-            self.findings.append(no_objects(self._where, written if os.path.isdir(root) else f"{written}, line 1"))
+            is_one_file = not (os.path.isdir(root) or is_archive(root))
+            self.findings.append(no_objects(self._where, f"{written}, line 1" if is_one_file else written))
 
     def _read_folder(self, root: Path, written: str) -> None:
         members = folder_members(root, self._files)

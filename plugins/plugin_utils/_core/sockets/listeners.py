@@ -64,7 +64,7 @@ _USUALLY_SERVED = {"secure": "https", "insecure": "http", "web": "http", "monito
     word: word for word in ("https", "http", "grpc", "stats", "status", "admin", "debug", "gossip")
 }
 _BINDING = _words("bind listen listening listener serve serving")
-_HOST = _words("addr address addresses host hostname ip endpoint url urls")
+_HOST = _words("addr addrs address addresses host hosts hostname ip endpoint url urls")
 _SWITCH = _words("enable enabled")
 _FILLER = _words("server tcp udp check prometheus read only")
 _BEYOND_DOUBT = _words("upstream remote advertise advertised")  # these outweigh `listen` and `bind`
@@ -177,12 +177,16 @@ def purpose_of(port_name: str) -> str:
 @lru_cache(maxsize=1024)
 def local_address(host: str) -> str | None:
     """Returns a host as an IP address, or None for a host name, which is another machine's."""
-    if host.strip("[]") == NODE_ADDRESS or _REDACTED.fullmatch(host.strip("[]")):
+    if host.strip("[]") == NODE_ADDRESS or is_redacted(host):
         return NODE_ADDRESS
     try:
         return values.address(host)
     except values.Unusable:
         return None
+
+
+def is_redacted(host: str) -> bool:
+    return bool(_REDACTED.fullmatch(host.strip("[]")))
 
 
 def is_own_address(address: str | None) -> bool:

@@ -47,7 +47,7 @@ def _listeners(
     default_host = None if default_host == ANY_V4 else default_host
     usual: list[str | None] = [host for host in hosts if host]
     usual = usual or [local_address(port.address) if port.address else default_host]
-    doubt = _doubt(port, settings, version, is_set=bool(given))
+    doubt = _doubt(port, settings, is_set=bool(given)) or ("" if given else _version_doubt(program, port, version))
     if not given:
         source = f"{BY_DEFAULT} {program.name}"
         for protocol in port.protocols:
@@ -92,7 +92,7 @@ def _endpoint(value: str) -> tuple[str | None, int | None, str | None]:
     return host, number, (found["protocol"] or "").upper() or None
 
 
-def _doubt(port: ProgramPort, settings: ContainerSettings, version: Version, is_set: bool) -> str:
+def _doubt(port: ProgramPort, settings: ContainerSettings, is_set: bool) -> str:
     """Returns what must be so for the port to be open, where the manifest does not show it."""
     if port.doubt:
         return port.doubt
@@ -107,6 +107,13 @@ def _doubt(port: ProgramPort, settings: ContainerSettings, version: Version, is_
         return "its configuration file, which berth was not given, leaves it there"
     if any(not name.startswith(("-", FILE)) for name in unset) and settings.has_unseen_env:
         return "its envFrom, which berth was not given, leaves it there"
-    if port.since and not version:
+    return ""
+
+
+def _version_doubt(program: Program, port: ProgramPort, version: Version) -> str:
+    """Returns the doubt about an image with no version, unless the older ones open the same socket."""
+    older = (one for one in program.ports if one.before and not one.since)
+    same = (port.default, port.protocols, port.address, port.when)
+    if port.since and not version and all((one.default, one.protocols, one.address, one.when) != same for one in older):
         return f"its version, which the image's tag does not give, is {'.'.join(map(str, port.since))} or later"
     return ""

@@ -128,6 +128,8 @@
   complete: false
   ports:
     - {name: http, port: 8080, set: -port, since: "0.18"}
+    - {name: metrics, port: 8081, set: -metrics, since: "0.14", before: "0.18"}
+    - {name: health, port: 8082, set: -grpc-health, since: 0.16.5, before: "0.18"}
 - name: netdata
   source: netdata/helmchart charts/netdata/values.yaml
   images: [netdata/netdata]
@@ -282,9 +284,10 @@
   go: true
   ports:
     - {name: grpc, port: "127.0.0.1:54321", set: [--server-address, "file:server-address"]}
-    - {name: health, port: ":6789", set: [--health-server-address, "file:health-server-address"]}
+    - {name: health, port: ":6789", set: [--health-server-address, "file:health-server-address"], since: 1.1.1}
     - {name: metrics, port: ":0", set: [--metrics-server, "file:metrics-server"]}
     - {name: gops, port: ":0", set: [--gops-address, "file:gops-address"]}
+    - {name: pprof, port: ":0", set: [--pprof-address, --pprof-addr, "file:pprof-address"]}
 - name: kubearmor
   source: kubearmor/KubeArmor KubeArmor/config/config.go
   images: [kubearmor/kubearmor]

@@ -22,6 +22,7 @@
       fixed: true
       shared: true
     - {name: wireguard, port: 51820, protocol: UDP, set: FELIX_WIREGUARDLISTENINGPORT, when: FELIX_WIREGUARDENABLED, fixed: true, shared: true}
+    - {name: wireguard-v6, port: 51821, protocol: UDP, set: FELIX_WIREGUARDLISTENINGPORTV6, when: FELIX_WIREGUARDENABLEDV6, fixed: true, shared: true}
 - name: calico-typha
   source: projectcalico/calico typha/pkg/config/config_params.go
   images: [calico/typha]
@@ -29,23 +30,25 @@
   signs: [TYPHA_HEALTHENABLED, TYPHA_DATASTORETYPE]
   go: true
   ports:
-    - {name: typha, port: 5473, set: TYPHA_SERVERPORT}
+    - {name: typha, port: 5473, set: TYPHA_SERVERPORT, host: TYPHA_SERVERHOST}
     - {name: health, port: 9098, address: 127.0.0.1, set: TYPHA_HEALTHPORT, host: TYPHA_HEALTHHOST, when: TYPHA_HEALTHENABLED}
-    - {name: metrics, port: 9093, set: TYPHA_PROMETHEUSMETRICSPORT, when: TYPHA_PROMETHEUSMETRICSENABLED}
+    - {name: metrics, port: 9093, set: TYPHA_PROMETHEUSMETRICSPORT, host: TYPHA_PROMETHEUSMETRICSHOST, when: TYPHA_PROMETHEUSMETRICSENABLED}
 - name: tigera-operator
   source: tigera/operator cmd/main.go
   images: [tigera/operator, calico/operator]
   entrypoints: [operator]
   go: true
   ports:
-    - {name: metrics, port: 9484, set: METRICS_PORT, host: METRICS_HOST, when: [METRICS_HOST, METRICS_PORT]}
+    - {name: metrics, port: 9484, set: METRICS_PORT, host: METRICS_HOST, when: [METRICS_HOST, METRICS_PORT], before: "1.43"}
+    - {name: metrics, port: 9484, set: METRICS_PORT, host: METRICS_HOST, when: METRICS_ENABLED, since: "1.43"}
 - name: cilium-agent
   source: cilium/cilium Documentation/operations/system_requirements.rst; cilium/charts
   commands: [cilium-agent]
   reads: cilium-config
   go: true
   ports:
-    - {name: health, port: 9879, address: 127.0.0.1, set: [--agent-health-port, "file:agent-health-port"]}
+    - {name: health, port: 9876, address: 127.0.0.1, set: [--agent-health-port, "file:agent-health-port"], before: 1.11.6}
+    - {name: health, port: 9879, address: 127.0.0.1, set: [--agent-health-port, "file:agent-health-port"], since: 1.11.6}
     - name: cluster-health
       port: 4240
       address: node
@@ -109,7 +112,10 @@
     - {name: health, port: 20244, set: --health-port, host: --health-addr}
     - {name: metrics, set: --metrics-port, host: --metrics-addr}
     - {name: bgp, port: 179, address: node, set: --bgp-port, unless: --run-router=false, fixed: true}
-    - {name: gobgp, port: 50051, address: 127.0.0.1, set: --gobgp-admin-port, host: --gobgp-admin-address, unless: --run-router=false}
+    - {name: gobgp, port: 50051, address: 127.0.0.1, set: --gobgp-admin-port, host: --gobgp-admin-address, unless: --run-router=false, since: "2.6"}
+    - {name: gobgp, port: 50051, address: 127.0.0.1, unless: --run-router=false, before: "2.6"}
+    - {name: gobgp, port: 50051, address: node, unless: --run-router=false, before: "2.6"}
+    - {name: gobgp, port: 50051, address: node, set: --gobgp-admin-port, unless: --run-router=false, since: "2.6", before: 2.9.0}
     - {name: fou, port: 5555, protocol: UDP, set: --overlay-encap-port, when: --overlay-encap=fou, fixed: true, shared: true}
 - name: antrea-agent
   source: antrea-io/antrea docs/network-requirements.md, build/charts/antrea/conf
@@ -212,14 +218,21 @@
   complete: false
   ports:
     - {name: geneve, port: 6081, protocol: UDP, set: [--encap-port, OVN_ENCAP_PORT, "file:default.encap-port"], fixed: true, shared: true}
+- name: openshift-sdn
+  source: openshift/cluster-network-operator pkg/network/openshift_sdn.go, before its removal
+  commands: [openshift-sdn-node]
+  go: true
+  complete: false
+  ports:
+    - {name: vxlan, port: 4789, protocol: UDP, fixed: true, shared: true, doubt: the network operator's vxlanPort does not move it}
 - name: aws-vpc-cni
-  source: aws/amazon-vpc-cni-k8s cmd/aws-k8s-agent/main.go, pkg/ipamd/introspect.go
+  source: aws/amazon-vpc-cni-k8s cmd/aws-k8s-agent/main.go, pkg/ipamd/introspect.go, pkg/ipamd/rpc_handler.go
   images: [amazon-k8s-cni]
   go: true
   ports:
     - {name: metrics, port: 61678, unless: DISABLE_METRICS}
     - {name: introspection, port: "127.0.0.1:61679", set: INTROSPECTION_BIND_ADDRESS, unless: DISABLE_INTROSPECTION}
-    - {name: grpc, port: 50051, address: 127.0.0.1, doubt: its version serves the plugin over TCP}
+    - {name: grpc, port: 50051, address: 127.0.0.1, before: "1.23"}
 - name: aws-network-policy-agent
   source: aws/aws-network-policy-agent pkg/config/runtime_config.go
   images: [aws-network-policy-agent]
@@ -227,6 +240,14 @@
   ports:
     - {name: metrics, port: ":8162", set: --metrics-bind-addr}
     - {name: health, port: ":8163", set: --health-probe-bind-addr}
+    - {name: agent-metrics, port: 61680, before: 1.2.3}
+    - {name: grpc, port: 50052, address: 127.0.0.1, since: "1.1", before: 1.2.6}
+- name: kube-network-policies
+  source: kubernetes-sigs/kube-network-policies pkg/cmd/cmd.go
+  images: [kube-network-policies]
+  go: true
+  ports:
+    - {name: metrics, port: ":9080", set: --metrics-bind-address}
 - name: multus
   source: k8snetworkplumbingwg/multus-cni pkg/server/types.go
   images: [multus-cni]

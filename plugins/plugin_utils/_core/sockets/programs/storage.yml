@@ -40,7 +40,7 @@
   commands: [cephcsi]
   go: true
   ports:
-    - {name: metrics, port: 8080, set: --metricsport, host: POD_IP, when: [--type=liveness, --enableprofiling]}
+    - {name: metrics, port: 8080, set: --metricsport, host: POD_IP, when: [--type=liveness, --enableprofiling, --enablegrpcmetrics]}
 - name: nfs-csi
   source: kubernetes-csi/csi-driver-nfs cmd/nfsplugin/main.go
   images: [nfsplugin]
@@ -52,7 +52,7 @@
     - {name: metrics, port: ":0", set: --metrics-address}
 - name: azure-csi
   source: kubernetes-sigs/azurefile-csi-driver pkg/azurefileplugin/main.go
-  images: [azurefile-csi, azuredisk-csi]
+  images: [azurefile-csi, azuredisk-csi, blob-csi]
   go: true
   ports:
     - {name: metrics, port: ":0", set: --metrics-address}
@@ -98,7 +98,7 @@
   go: true
   ports:
     - {name: metrics, port: ":8095", set: --metrics-addr}
-    - {name: pprof, port: 6065, address: 127.0.0.1, set: --pprof-port, when: --enable-pprof}
+    - {name: pprof, port: 6065, set: --pprof-port, when: --enable-pprof}
 - name: trident
   source: NetApp/trident main.go
   images: [netapp/trident]
@@ -108,6 +108,7 @@
     - {name: rest, port: 8000, address: 127.0.0.1, set: --port, host: --address, unless: --rest=false}
     - {name: https, port: 8443, set: --https_port, host: --https_address, when: --https_rest}
     - {name: metrics, port: 8001, set: --metrics_port, host: --metrics_address, when: --metrics}
+    - {name: https-metrics, port: 8444, set: --https_metrics_port, host: --https_metrics_address, when: --https_metrics}
 - name: openebs-lvm
   source: openebs/lvm-localpv cmd/main.go
   images: [openebs/lvm-driver]

@@ -8,7 +8,8 @@
   ports:
     - {name: metrics, port: 7472, set: --port, host: [--host, METALLB_HOST], before: "0.16"}
     - {name: metrics, port: 9120, set: --port, since: "0.16"}
-    - {name: health, port: 17472, address: 127.0.0.1, set: --health-probe-port, since: "0.16"}
+    - {name: health, port: 17472, address: 127.0.0.1, set: --health-probe-port, since: 0.16.1}
+    - {name: health, port: 17472, address: 127.0.0.1, since: "0.16", before: 0.16.1}
     - name: memberlist
       port: 7946
       protocol: [TCP, UDP]
@@ -30,8 +31,9 @@
   go: true
   complete: false
   ports:
-    - {name: metrics, port: "127.0.0.1:7572", set: --metrics-bind-address, before: 0.0.22}
-    - {name: metrics, port: "0.0.0.0:9140", set: --metrics-bind-address, since: 0.0.22}
+    - {name: metrics, port: "127.0.0.1:7572", set: --metrics-bind-address, before: 0.0.23}
+    - {name: metrics, port: "0.0.0.0:9140", set: --metrics-bind-address, since: 0.0.23}
+    - {name: health, port: "127.0.0.1:7572", set: --health-probe-bind-address, since: 0.0.23}
 - name: frr-k8s-webhook
   source: metallb/frr-k8s cmd/statuscleaner/main.go
   images: [frr-k8s]
@@ -56,6 +58,16 @@
   complete: false
   ports:
     - {name: metrics, port: 7472, set: --port, host: [--host, PURELB_HOST]}
+- name: openelb-speaker
+  source: openelb/openelb cmd/speaker/app/options/options.go, pkg/speaker
+  images: [openelb-speaker]
+  commands: [openelb-speaker]
+  go: true
+  complete: false
+  ports:
+    - {name: gobgp, port: ":50051", set: --api-hosts}
+    - {name: metrics, port: ":50053", set: --metrics-addr}
+    - {name: memberlist, port: 7946, protocol: [TCP, UDP], set: --bind-port, host: --bind-addr, when: --enable-layer2}
 - name: kube-proxy
   source: kubernetes/kube-proxy config/v1alpha1/types.go
   images: [kube-proxy]
@@ -139,8 +151,8 @@
     - {name: quic, protocol: UDP, set: --quic-bind-port, unless: --disable-quic}
     - {name: stats, port: 1024, set: --stats-bind-port}
     - {name: health, port: 1042, set: --healthz-bind-port}
-    - {name: admin, port: 6060, set: --controller-port}
-    - {name: default-backend, port: 6061, set: --default-backend-port, unless: --default-backend-service}
+    - {name: admin, port: 6060, set: --controller-port, since: "1.8"}
+    - {name: default-backend, port: 6061, set: --default-backend-port, unless: --default-backend-service, since: "1.8"}
     - {name: peer, port: 10000, address: 127.0.0.1, set: --localpeer-port}
 - name: haproxy-ingress
   source: jcmoraisjr/haproxy-ingress pkg/converters/ingress/defaults.go, rootfs/Dockerfile
@@ -190,10 +202,12 @@
     - {name: proxy-tls, port: "0.0.0.0:8443", unless: KONG_PROXY_LISTEN=*}
     - {name: admin, port: "127.0.0.1:8001", set: KONG_ADMIN_LISTEN}
     - {name: admin-tls, port: "127.0.0.1:8444", unless: KONG_ADMIN_LISTEN=*}
-    - {name: status, port: ":0", set: KONG_STATUS_LISTEN}
+    - {name: status, port: ":0", set: KONG_STATUS_LISTEN, before: "3.6"}
+    - {name: status, port: "127.0.0.1:8007", set: KONG_STATUS_LISTEN, since: "3.6"}
     - {name: stream, port: ":0", set: KONG_STREAM_LISTEN}
     - {name: cluster, port: "0.0.0.0:8005", set: KONG_CLUSTER_LISTEN, when: KONG_ROLE=control_plane}
-    - {name: manager, port: "0.0.0.0:8002", set: KONG_ADMIN_GUI_LISTEN, doubt: Kong Manager is on}
+    - {name: manager, port: "0.0.0.0:8002", set: KONG_ADMIN_GUI_LISTEN, since: "3.4", doubt: Kong Manager is on}
+    - {name: manager-tls, port: "0.0.0.0:8445", unless: KONG_ADMIN_GUI_LISTEN=*, since: "3.4", doubt: Kong Manager is on}
 - name: node-local-dns
   source: kubernetes/dns cmd/node-cache/main.go; coredns/coredns plugin/pkg/reuseport
   images: [k8s-dns-node-cache, dns-node-cache]
