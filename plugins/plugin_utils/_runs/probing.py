@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
+from functools import cache
 
 from .._cluster.client import Api
 from .._cluster.observe import observe
@@ -17,8 +18,10 @@ from .._core.inventory.settings import Settings
 from .._core.lifecycle.snapshot import snapshot_of
 from .._core.model.existing import Existing
 from .._core.model.objects import Obj
+from .._core.model.programs import Surroundings
 from .._core.planning.node_work import nodes_to_read
 from .._core.site.site import Probes, Site
+from .._core.sockets.pod_ports import PodPorts
 from .workspace import Workspace
 
 _LONGEST_WAIT = 120
@@ -50,7 +53,8 @@ def probe_nodes(api: Api, cluster: Existing, nodes: Sequence[str], settings: Set
 def snapshot_with_sockets(site: Site) -> Obj:
     """Returns the site's cluster as a snapshot, with its nodes' sockets."""
     now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    snapshot = snapshot_of(site.existing)
+    around = Surroundings(cache(site.existing.config_map), site.programs)
+    snapshot = snapshot_of(site.existing, lambda obj: PodPorts(obj, surroundings=around).for_snapshot())
     snapshot["items"] += [sockets_object(node, report, now) for node, report in sorted(site.reports.items())]
     return snapshot
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..model.existing import Existing
-from ..model.objects import Obj, identity_of
+from ..model.objects import Obj, identity_of, makes_pods, mapping, pod_template
 from .masking import SENSITIVE_NAME
 
 _NEVER = ("Secret", "ConfigMap")
@@ -31,13 +32,23 @@ _FLAG = re.compile(r"--?[A-Za-z][\w.-]*")
 _COPIES = re.compile(r"last-applied|encoded-deployment-config|change-cause|original")
 
 
-def snapshot_of(existing: Existing) -> Obj:
+def snapshot_of(existing: Existing, annotations_for: Callable[[Obj], Obj] = lambda _: {}) -> Obj:
+    """Returns the objects without what may be secret. `annotations_for` gives those to add to a workload's pods."""
+
+    def saved(obj: Obj) -> Obj:
+        copy: Obj = _scrubbed(obj)
+        if makes_pods(obj) and (added := annotations_for(obj)):
+            template = pod_template(copy)
+            annotations = mapping(template, "metadata", "annotations") | added
+            template["metadata"] = mapping(template, "metadata") | {"annotations": annotations}
+        return copy
+
     kinds = sorted(kind for kind in existing.by_kind if kind not in _NEVER)
     return {
         "apiVersion": "v1",
         "kind": "List",
         "berth": {"format": 1, "platform": existing.platform, "release": existing.release, "kinds": kinds},
-        "items": [_scrubbed(obj) for kind in kinds for obj in sorted(existing.all(kind), key=identity_of)],
+        "items": [saved(obj) for kind in kinds for obj in sorted(existing.all(kind), key=identity_of)],
     }
 
 

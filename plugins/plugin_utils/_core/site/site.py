@@ -55,6 +55,7 @@ class Site:
         by_ssh = settings.check_hosts and (probes or settings.probe != "pod")
         self._probes = probes if by_ssh else None
         self._by_pod = by_pod
+        self.programs = settings.programs
         self.existing = _completed(cluster, wanted.snapshot) if cluster else wanted.snapshot
         if nodes := (cluster and cluster.all("Node")) or wanted.snapshot.all("Node"):
             self.fleet = set_aside(fleet_of(nodes, "cluster" if cluster and cluster.all("Node") else "snapshot"))

@@ -16,6 +16,7 @@ from .listeners import Listener, inferred_listeners, is_link_local, is_own_addre
 from .program_sockets import program_listeners
 from .recognition import program_of, version_of
 from .router_sockets import router_container, router_listeners
+from .saved_listeners import SavedContainer, annotation_for, saved_containers
 
 SCRAPE_PORT = "prometheus.io/port"
 _LOOPBACK_UPSTREAM = re.compile(r"(?:\w+://)?(localhost|127\.0\.0\.1|\[::1\]):(\d+)(?:/.*)?")
@@ -97,9 +98,22 @@ class PodPorts:
             name = container_name(container)
             # A sidecar with the router's variables runs its HAProxy, whose sockets are counted already.
             if container is not self.router and not (self.router and "ROUTER_SERVICE_NAME" in self.settings[name].env):
-                program = found[name] = program_of(container, self._surroundings.programs, self.settings[name])
+                program = program_of(container, self._surroundings.programs, self.settings[name])
+                saved = self._saved.get(name)
+                found[name] = Program(saved.program, complete=saved.complete) if saved and saved.program else program
                 self.settings[name].also_read(program.reads if program else ())
         return found
+
+    @cached_property
+    def _saved(self) -> dict[str, SavedContainer]:
+        return saved_containers(self.annotations)
+
+    def for_snapshot(self) -> Obj:
+        """Returns the annotation that keeps this pod's listeners in a snapshot. A router's variables are kept as is."""
+        if self.router or not (self.host_network or any(port.host_port for port in self.declared)):
+            return {}
+        telling = (one for one in self.mentions if one.evidence != "possible" or one in self.listeners)
+        return annotation_for(self.programs, telling)
 
     def knows_all_of(self, container: str) -> bool:
         """Tells whether every socket that the container opens is among the listeners."""
@@ -131,12 +145,26 @@ class PodPorts:
             settings = self.settings[name]
             if container is self.router:
                 found += router_listeners(container, settings, self._release)
+            elif name in self._saved and name in self.programs:
+                found += self._as_saved(container, self._saved[name])
             elif program := self.programs.get(name):
                 known = program_listeners(name, settings, program, version_of(container))
                 found += (self._in_context(one) for one in known if not self._is_outvoted(one))
             elif name in self.programs:
                 found += map(self._in_context, inferred_listeners(name, settings))
         return found
+
+    def _as_saved(self, container: Obj, saved: SavedContainer) -> list[Listener]:
+        """Returns the saved listeners, and those of a program that berth or the site has come to know since."""
+        name = container_name(container)
+        program = program_of(container, self._surroundings.programs, self.settings[name])
+        if not program or (saved.program and program not in self._surroundings.programs):
+            return saved.listeners
+        taken = {one.purpose for one in saved.listeners} | {one.port for one in saved.listeners}
+        known = program_listeners(name, self.settings[name], program, version_of(container))
+        # A condition may rest on a setting that the snapshot left out.
+        always = (one for one in known if one.known and not one.known.unless)
+        return saved.listeners + [one for one in always if taken.isdisjoint((one.purpose, one.port))]
 
     def _is_outvoted(self, mention: Listener) -> bool:
         """Tells whether a doubtful default gives way to a declared port that is named for the same purpose."""

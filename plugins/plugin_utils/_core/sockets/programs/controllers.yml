@@ -85,6 +85,15 @@
   ports:
     - {name: https, port: 21362, address: 127.0.0.1, set: [--port, "file:server.port"], host: --address}
     - {name: health, port: 21363}
+- name: aad-pod-identity-nmi
+  source: Azure/aad-pod-identity cmd/nmi/main.go
+  images: [aad-pod-identity/nmi]
+  ignores: [--metadata-port]
+  go: true
+  ports:
+    - {name: nmi, port: 2579, address: 127.0.0.1, set: --nmi-port, host: --nmi-listen-address}
+    - {name: health, port: 8080, set: --http-probe-port}
+    - {name: metrics, port: 9090, set: --prometheus-port}
 - name: kube2iam
   source: jtblin/kube2iam cmd/main.go, server/server.go
   images: [kube2iam]

@@ -248,6 +248,23 @@
   go: true
   ports:
     - {name: metrics, port: ":9080", set: --metrics-bind-address}
+- name: kindnet
+  source: kubernetes-sigs/kindnet cmd/kindnetd/main.go
+  images: [networking/kindnet]
+  go: true
+  complete: false
+  ports:
+    - {name: metrics, port: ":19080", set: --metrics-bind-address}
+- name: istio-cni
+  source: istio/istio cni/pkg/cmd/root.go, cni/pkg/constants/constants.go, pkg/ctrlz/options.go
+  images: [istio/install-cni, istio-release/install-cni, istio-testing/install-cni]
+  signs: "--log_output_level word:install-cni"
+  go: true
+  complete: false
+  ports:
+    - {name: metrics, port: 15014, set: [--monitoring-port, MONITORING_PORT]}
+    - {name: readiness, port: 8000}
+    - {name: ctrlz, port: 9876, address: 127.0.0.1, set: --ctrlz_port, host: --ctrlz_address}
 - name: multus
   source: k8snetworkplumbingwg/multus-cni pkg/server/types.go
   images: [multus-cni]

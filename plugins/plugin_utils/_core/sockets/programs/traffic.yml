@@ -68,6 +68,14 @@
     - {name: gobgp, port: ":50051", set: --api-hosts}
     - {name: metrics, port: ":50053", set: --metrics-addr}
     - {name: memberlist, port: 7946, protocol: [TCP, UDP], set: --bind-port, host: --bind-addr, when: --enable-layer2}
+- name: loxilb
+  source: loxilb-io/loxilb options/options.go, pkg/loxinet/dpbroker.go
+  images: [loxilb-io/loxilb]
+  go: true
+  complete: false
+  ports:
+    - {name: api, port: 11111, set: [--port, PORT], host: [--host, HOST], unless: [--api, -a]}
+    - {name: sync, port: 22222, fixed: true, doubt: it runs with peers}
 - name: kube-proxy
   source: kubernetes/kube-proxy config/v1alpha1/types.go
   images: [kube-proxy]
