@@ -31,7 +31,7 @@ options:
     type: raw
   platform:
     description: >-
-      By default the cluster's, and C(openshift) with none. One of C(openshift) and C(kubernetes).
+      By default the cluster's or the snapshot's, and C(openshift) with neither. One of C(openshift) and C(kubernetes).
     type: str
   router_kind:
     description: >-

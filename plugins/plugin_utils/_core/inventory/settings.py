@@ -31,7 +31,10 @@ class Settings:
     """The value of each setting in one run."""
 
     platform: str | None = setting(
-        choice("openshift", "kubernetes"), None, "plan", "By default the cluster's, and `openshift` with none."
+        choice("openshift", "kubernetes"),
+        None,
+        "plan",
+        "By default the cluster's or the snapshot's, and `openshift` with neither.",
     )
     router_kind: str = setting(choice(*ROUTER_KINDS), "Deployment", "plan", "What a shard is rendered as.")
     release: str | None = setting(
