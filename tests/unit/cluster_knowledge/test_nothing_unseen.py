@@ -25,7 +25,8 @@ TWO = [controller("a", (8080, 8443)), controller("b", (8081, 8444))]
 def test_two_brought_controllers_meet_on_the_default_stats_port(managed):
     (finding,) = of(planned(TWO, [machine(labels=WORKER)], entry={"managed": managed}, **OPENSHIFT), "port-conflict")
     assert (finding.severity, finding.port) == ("error", 1936)
-    assert "hostNetwork.statsPort of IngressController openshift-ingress-operator/b" in finding.fix
+    place = "b/stats: 1937" if managed else "hostNetwork.statsPort of IngressController openshift-ingress-operator/b"
+    assert place in finding.fix
 
 
 def test_the_filters_see_a_brought_controller():

@@ -100,11 +100,33 @@ def _namespace(labels=None, annotations=None):
     return made
 
 
+def _dns_cache(name):
+    ports = [{"name": "dns", "containerPort": 53, "protocol": "UDP"}]
+    return program(
+        name, None, image="registry.k8s.io/dns/k8s-dns-node-cache:1.23.1", ports=ports, args=["-localip=169.254.20.10"]
+    )
+
+
+_CONTROLLER = {
+    "apiVersion": "operator.openshift.io/v1",
+    "kind": "IngressController",
+    "metadata": {"name": "internal", "namespace": "openshift-ingress-operator"},
+    "spec": {
+        "domain": "internal.example.com",
+        "replicas": 1,
+        "nodePlacement": {"nodeSelector": {"matchLabels": INFRA}},
+        "endpointPublishingStrategy": {"type": "HostNetwork", "hostNetwork": {"httpPort": 80}},
+    },
+}
 _TWO_PROTOCOLS = program(
     "b",
     args=["--gossip-port=7946"],
     ports=[{"name": f"gossip-{one.lower()}", "containerPort": 7946, "protocol": one} for one in ("TCP", "UDP")],
 )
+_HALF_DECLARED = {
+    "args": ["--metrics-addr=:9600", "--health-addr=:9601"],
+    "ports": [{"name": "metrics", "containerPort": 9600}],
+}
 _SYSCTLS = [{"name": "net.core.somaxconn", "value": "1024"}, {"name": "kernel.shm_rmid_forced", "value": "1"}]
 _NO_CAPABILITIES = {"capabilities": {"drop": ["ALL"]}, "readOnlyRootFilesystem": True}
 _ON_HOST_PATH = {"serviceAccountName": "a", "volumes": [{"name": "data", "hostPath": {"path": "/data"}}]}
@@ -119,6 +141,7 @@ CASES = {
     "input": {
         "misspelt key": shards("Deployment", {"stats_prot": 1940}),
         "misspelt variable": shards("Deployment", {}, berth_strickt=False),
+        "port with no flag": operators(brought(program("a", image=EXPORTER), ports={"metrics": 9600})),
         "no image": operators({"name": "a"}),
         "release as a number": shards("Deployment", {}, openshift_release=4.2),
         "no domain": shards("IngressController", {}, openshift_master_default_subdomain=""),
@@ -130,6 +153,7 @@ CASES = {
         **named("two slips", edited(put("spec.templat.spec.priorityClasName", "system-node-critical"))),
         **named("too short", edited(put("spec.priorityClassName", "system-node-critical"))),
         **named("in the value", edited({"action": "update", "key": POD, "value": {"hostnam": "a"}})),
+        "no equivalent": shards("IngressController", {"edits": [set_env("TEMPLATE_FILE", "/a")]}),
         "no target": operators(brought(app("a"), app("b"), edits=[put("spec.minReadySeconds", 5)])),
         "other curr_value": shards(
             "Deployment",
@@ -155,6 +179,16 @@ CASES = {
         "no nodes": operators(*(operator(name, kind="DaemonSet", ports={"m": 9600}) for name in "ab"), snapshot=[]),
         "replicas": operators(brought(serving("a", 9600, declares=False, replicas=2)), snapshot=[NODE, node("n2")]),
         "with a registry": operators(*(brought(serving(name, 9600)) for name in "ab"), berth_reserved_ports=SITE),
+        "known by binds alone": operators(brought(serving("a", 9600, declares=False)), operator("b", binds=[9600])),
+        "brought controller": operators(
+            brought(_CONTROLLER),
+            operator("web", ports={"a": 80, "b": 443}, registered_as="web"),
+            platform="openshift",
+            berth_reserved_ports=[{"ports": [80, 443], "owner": "web"}],
+        ),
+        "programs that share": operators(brought(_dns_cache("a"), _dns_cache("b"))),
+        "catalogue, no args": operators(*(brought(program(name, None, image=EXPORTER)) for name in "ab")),
+        "one clash hides another": operators(*(brought(program(name, **_HALF_DECLARED)) for name in "ab")),
         "the owner comes last": operators(
             *(operator(name, ports={"m": 9600}) for name in "ab"), berth_reserved_ports=[{"port": 9600, "owner": "b"}]
         ),

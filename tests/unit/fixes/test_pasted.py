@@ -169,3 +169,10 @@ def test_a_key_that_is_near_no_path_gets_the_fields_that_exist(key):
 def test_two_fixes_list_the_unlisted_shard_once():
     variables = shards("Deployment", snapshot=[NODE, *runs(app("web", ports=[80, 443]), "n1")])
     test_all_fixes_of_a_plan_can_be_followed_together("port-conflict", variables)
+
+
+def test_a_controller_is_not_told_to_move_where_its_release_cannot():
+    variables = shards("IngressController", {}, {}, openshift_release="4.10")
+    fixes = [one.fix for one in planned(written(variables, "block")).findings if one.check == "port-conflict"]
+    assert fixes
+    assert all("only from OpenShift 4.11" in fix and "free port" not in fix for fix in fixes)

@@ -96,7 +96,7 @@ def test_an_edit_with_no_equivalent_is_named(edit, name):
     _, [found] = render([put("spec.replicas", 2), edit])
     assert (found.check, found.severity, found.workloads) == ("edit", "error", ("openshift-ingress-operator/side",))
     assert found.message == f"edits[1]: {name} has {LOST}"
-    assert "{check: edit, workload: openshift-ingress-operator/side" in found.fix
+    assert "- check: edit\n    workload: openshift-ingress-operator/side" in found.fix
 
 
 def test_the_three_default_edits_are_info():

@@ -112,7 +112,7 @@ def test_the_clusters_default_selector_narrows_a_daemon_set():
     (found,) = Cluster(*fleet, **options).placement(app("a", None))
     assert brief([found]) == [("warning", None, "a", "infra master")]
     assert "the cluster's default node selector role=app" in found.cause
-    assert f'{SELECTOR}: ""' in found.fix
+    assert f'--overwrite {SELECTOR}=""' in found.fix
     assert Cluster(*fleet, namespace("ns", {SELECTOR: ""}), **options).placement(app("a", None)) == []
 
 

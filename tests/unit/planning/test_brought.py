@@ -272,7 +272,7 @@ def test_a_port_that_cannot_move_lists_no_phantom(wanted):
     outcome = brought(bare, rival, ports={"http": wanted})
     assert sockets(outcome) == sockets(brought(bare))
     (finding,) = outcome.findings("input", "error")
-    assert "set flag --http-port to 9000 in the program's command line of container app" in finding.fix
+    assert [edit["value"] for edit in edits_in(finding)] == ["--http-port=9000"]
 
 
 def test_an_unknown_program_gets_no_fix_that_fails():

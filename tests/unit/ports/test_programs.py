@@ -191,7 +191,7 @@ def test_two_dns_caches_clash_only_where_both_declare(ports, errors):
 
     found = brought([cache(0), cache(1)]).findings("port-conflict")
     assert [finding.severity for finding in found] == ["error"] * errors
-    assert all("remove it from the ports" in finding.fix for finding in found)
+    assert all("can share 53" in finding.fix and "action: remove" in finding.fix for finding in found)
 
 
 def test_two_programs_do_not_share_a_tunnel():

@@ -58,8 +58,8 @@ def run(given: CheckInput) -> Results:
         )
         if first := next(named, None):
             cause = (
-                f"{workload.key} names the Service {first[0]} in {first[1]}, but in the host's network it gets"
-                " the node's resolver, which knows no Service, unless its dnsPolicy is ClusterFirstWithHostNet"
+                f"{workload.key} names the Service {first[0]} in {first[1]},"
+                " but in the host's network it gets the node's resolver, which knows no Service"
             )
             change = how_to_set(workload, f"{pod_path(workload)}.dnsPolicy", "ClusterFirstWithHostNet")
             yield Finding(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 from ..model.findings import Finding, Severity
+from ..model.fix_lines import add_edits, edit_of
 from ..model.labels import Selector
 from ..model.masks import components, members, union
 from ..model.nodes import HOSTNAME
-from ..model.sockets import PortId, Socket
+from ..model.sockets import Claim, PortId, Socket
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.advice import Parting, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
@@ -18,6 +20,7 @@ from ..placement.placer import Placer
 from ..placement.room import Room
 from ..placement.selection import NODE_NAME
 from ..placement.tolerations import tolerations_of
+from ..ports.port_fixes import container_path
 
 
 def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:
@@ -90,10 +93,39 @@ def _finding(
     who = with_their_needs(workloads, contention.placer.fleet)
     cause = f"{who} each declare {Socket(*port)}{outcome}"
     fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
-    fix = f"{parting.fix(movable, len(workloads))}\nOr give them selectors that share no node{fewer}."
+    hidden = list(_hidden_clashes(workloads, [workload for workload, _ in movable], port, parting))
+    fix = "\n".join(
+        [parting.fix(movable, len(workloads)), *hidden, f"Or give them selectors that share no node{fewer}."]
+    )
     if movable[1:] and all(claim.shares_with(movable[0][1]) for _, claim in movable):
-        fix = (
-            f"These programs can share {port[0]}, once the scheduler does not know of it:"
-            f" remove it from the ports of {listed([workload.key for workload, _ in movable])}."
+        steps = (_how_to_undeclare(workload, claim) for workload, claim in movable)
+        fix = "\n".join(
+            [f"These programs can share {port[0]} once the scheduler does not know of it.", *steps, *hidden]
         )
     return Finding("port-conflict", severity, last_place(workloads), cause, fix, keys_of(workloads), (), port[0])
+
+
+def _hidden_clashes(
+    workloads: list[Workload], subjects: list[Workload], port: PortId, parting: Parting
+) -> Iterator[str]:
+    """Yields the fixes for undeclared ports that only this declared one keeps from clashing."""
+    users: dict[PortId, dict[Workload, Claim]] = {}
+    for workload in workloads:
+        for claim in workload.claims:
+            if claim.bound and claim.origin != "assigned" and claim.socket[:2] != port:
+                users.setdefault(claim.socket[:2], {}).setdefault(workload, claim)
+    for other, claims in sorted(users.items()):
+        pairs = combinations(claims.values(), 2) if not all(claim.declared for claim in claims.values()) else ()
+        if any(one.reach.clashes(two.reach) and not one.shares_with(two) for one, two in pairs):
+            movable = [(workload, claims[workload]) for workload in subjects if workload in claims]
+            if movable:
+                yield f"On one node they would then clash on {Socket(*other)} too.\n{parting.fix(movable, len(claims))}"
+
+
+def _how_to_undeclare(workload: Workload, claim: Claim) -> str:
+    port, protocol, _ = claim.socket
+    if not workload.brings(workload.manifest):
+        return f"Remove {port}/{protocol} from the ports of {workload.key}."
+    key = f"{container_path(workload.manifest, claim.container)}.ports"
+    edit = edit_of(workload.manifest, "remove", key, {"containerPort": port, "protocol": protocol})
+    return f"For {workload.key}, {add_edits(workload.where, edit)}"

@@ -82,8 +82,8 @@ def obstacle_of(
     capable = {} if _may_have_capability(container) else {"capabilities": {"add": added, "drop": kept}}
     if not is_root and not has_file_capability:
         user = f"user {uid}" if uid else "a user other than root"
-        reason = "its binary has no" if has_file_capability is False else "berth does not know that its binary has the"
-        cause = f"runs as {user}, and {reason} file capability that {_CAPABILITY} needs for any user but root"
+        lack = "which its binary lacks" if has_file_capability is False else "and berth knows of none on its binary"
+        cause = f"runs as {user}, but low ports need root or a file capability, {lack}"
         return BindObstacle(
             cause, {"runAsUser": 0, "runAsNonRoot": False, **capable}, bool(capable) or has_file_capability is False
         )

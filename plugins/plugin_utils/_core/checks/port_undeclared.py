@@ -82,7 +82,7 @@ def _undeclared(workload: Workload, claim: Claim, rival: Workload | None) -> Fin
     if rival:
         # Declared on both sides, the port would only leave one of the pods Pending.
         item, step = f"{item} ({rival.key} needs it on the same nodes)", ""
-    verdict = ", which the pod spec does not declare, so the scheduler may put it beside another user"
+    verdict = ", which the pod spec does not declare to the scheduler"
     parts = PerPort(f"{workload.key} opens", item, verdict, advice, step, "Follow the fix of the port conflict first.")
     return port_finding(_CHECK, "warning" if rival else "info", workload.where, workload.key, claim.socket.port, parts)
 

@@ -32,7 +32,7 @@ def check_controllers(
     `subdomain` stands in for the cluster's own domain. `planned` are the identities of the plan's objects.
     """
     on_host = [controller for controller, _ in controllers_with_where if "hostNetwork" in publishing_of(controller)]
-    if on_host and (parse_release(release) or (4, 11)) < (4, 11):
+    if on_host and not chooses_ports(release):
         cause = f"an IngressController can choose its ports from OpenShift 4.11, and the release is {release}"
         fix = "Set openshift_release to the 4.x release that you are moving to, or use berth_router_kind: Deployment."
         keys = tuple(key_of(controller) for controller in on_host)
@@ -61,6 +61,11 @@ def check_controllers(
         yield from (Finding("input", "error", where, cause, fix, keys) for cause, fix in faults)
         for severity, (cause, fix) in missing_config_maps(mapping(controller, "spec"), existing, planned):
             yield Finding("input" if severity == "error" else "edit", severity, where, cause, fix, keys[:1])
+
+
+def chooses_ports(release: str | None) -> bool:
+    """Tells whether this release lets a controller choose its host ports. An unknown release is taken to."""
+    return (parse_release(release) or (4, 11)) >= (4, 11)
 
 
 def _domain(controller: Obj) -> str:

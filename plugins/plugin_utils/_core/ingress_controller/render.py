@@ -10,6 +10,7 @@ from ..edits.sequence import AppliedEdit
 from ..edits.translate import for_deployment
 from ..model.existing import Existing
 from ..model.findings import SEVERITIES, Finding, Severity
+from ..model.fix_lines import block
 from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_object, pod_template
 from ..model.release import parse_release
 from ..model.sockets import ANY_V4, ANY_V6
@@ -258,8 +259,7 @@ def _finding(losses: list[_Loss], where: str, key: str) -> Finding:
         causes.append(f"{listed(names, 100)} {'have' if names[1:] else 'has'} no equivalent on an IngressController")
     fixes = list(dict.fromkeys(loss.fix for loss in losses if loss.fix))
     if severity == "error":
-        fixes.append(
-            f'To do without it, remove it, or add to berth_waive: {{check: edit, workload: {key}, reason: "..."}}'
-        )
+        waiver = {"check": "edit", "workload": key, "reason": "not needed on an IngressController"}
+        fixes.append(f"To do without it, remove it, or add to berth_waive:\n{block([waiver])}")
     fix = " ".join(fixes) or "Nothing to do: the ingress operator rolls its routers out in its own way."
     return Finding("edit", severity, where, "; ".join(causes), fix, (key,))

@@ -104,7 +104,8 @@ class Parting(NamedTuple):
     def _reasons_to_stay(self, workload: Workload, claim: Claim) -> tuple[bool, ...]:
         # A default that no setting moves is as fixed as a protocol's number.
         is_fixed = bool(claim.cannot_move or (claim.is_default and not claim.setting))
-        return is_fixed, self.owns(workload, claim.socket), bool(workload.running_on)
+        # `ports` finds a port by its name, so only a named one has a fix to paste.
+        return is_fixed, self.owns(workload, claim.socket), bool(workload.running_on), not claim.name
 
 
 def outcome_of(shortage: Shortage, contention: Contention) -> str:

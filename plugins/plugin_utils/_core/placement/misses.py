@@ -67,9 +67,8 @@ def how_to_clear(workload: Workload, added: NamespaceSelector, placer: Placer) -
     if placer.namespaces[namespace].planned:
         return f'Set the annotation `{added.annotation}: ""` on namespace {namespace}, in its manifest or with an edit.'
     return (
-        f'Give namespace {namespace} the annotation `{added.annotation}: ""`, which frees all of its pods:\n'
-        f'  kubectl annotate namespace {namespace} --overwrite {added.annotation}=""\n'
-        "Or use a namespace of its own, which berth creates that way."
+        f"Use a namespace of its own, which berth creates with no selector, or free all the pods of {namespace}:\n"
+        f'  kubectl annotate namespace {namespace} --overwrite {added.annotation}=""'
     )
 
 

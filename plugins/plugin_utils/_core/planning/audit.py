@@ -39,6 +39,6 @@ def audit_input(wanted: Wanted, site: Site) -> CheckInput:
     for workload in running:
         ledger.take_claims(workload)
     obstacles = Obstacles(registry, settings.node_ports, settings.source_ports, site.reports, running, running)
-    move = MoveAdvice((), ledger, obstacles).how_to_move
+    move = MoveAdvice((), ledger, obstacles, site.release).how_to_move
     plan = replace(empty_plan(wanted, site), running=tuple(running), holders=tuple(running))
     return CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings)

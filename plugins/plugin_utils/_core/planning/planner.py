@@ -73,7 +73,7 @@ def make_plan(
     inventory = present.inventory_id
     plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 
-    moves = MoveAdvice(berths, assignment.ledger, obstacles, registers=bool(settings.site_entries))
+    moves = MoveAdvice(berths, assignment.ledger, obstacles, site.release, registers=bool(settings.site_entries))
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Sequence
 
+from ..ingress_controller.checks import chooses_ports
 from ..ingress_controller.pods import port_patch
 from ..model.fix_lines import block
 from ..model.objects import entries
@@ -29,10 +30,16 @@ class MoveAdvice:
     """
 
     def __init__(
-        self, berths: Sequence[Berth], ledger: Ledger, obstacles: Obstacles, *, registers: bool = False
+        self,
+        berths: Sequence[Berth],
+        ledger: Ledger,
+        obstacles: Obstacles,
+        release: str | None,
+        *,
+        registers: bool = False,
     ) -> None:
         """Starts with no number offered. `registers`: the site keeps a registry, which has to learn the new number."""
-        self._registers = registers
+        self._release, self._registers = release, registers
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles
         self._offered: dict[tuple[tuple[str, str, str], int], int | None] = {}
@@ -42,6 +49,8 @@ class MoveAdvice:
     def how_to_move(self, workload: Workload, claim: Claim) -> str:
         if claim.cannot_move and not (workload.is_router or claim.origin == "assigned"):
             return why_it_stays(claim)
+        if workload.kind == "IngressController" and not chooses_ports(self._release):
+            return f"{workload.key} cannot move: an IngressController chooses its ports only from OpenShift 4.11."
         berth = self._berths.get((workload.kind, workload.key)) if workload.where else None
         slot = next((slot for slot in berth.slots if slot.name == claim.name), None) if berth else None
         old, key = claim.socket.port, (workload.identity, claim.socket.port)
@@ -76,6 +85,8 @@ class MoveAdvice:
         old, around = claim.socket.port, workload.surroundings
         found = port_named(workload.manifest, claim.name, around) if claim.name else None
         too = f"Write {new} in {slot.source} too." if slot and slot.setting and slot.origin == "written" else ""
+        if workload.kind == "IngressController" and not (slot or claim.socket.is_loopback):
+            return self._by_name(workload, claim, new)
         if isinstance(workload, BroughtWorkload) and (edits := workload.written_by.get(claim.socket[:2])):
             return f"In {edits} change {old} to the free port {new}. {too}".strip()
         if found is None or found.socket[:2] != claim.socket[:2]:
@@ -83,12 +94,13 @@ class MoveAdvice:
         if not is_movable(workload.manifest, found, around):
             how = how_to_hand_over(workload.manifest, found, new, workload.where, around)
             return f"Move {old} of {workload.key} to the free port {new}. {how}\n{too}".strip()
-        if slot:
-            return None
+        return None if slot else self._by_name(workload, found._replace(name=claim.name), new)
+
+    def _by_name(self, workload: Workload, claim: Claim, new: int) -> str:
         siblings = (berth.workload for berth in self._berths.values() if berth.workload.where == workload.where)
-        is_shared = sum(port_named(other.manifest, claim.name, around) is not None for other in siblings) > 1
-        key = f"{workload.name}/{claim.name}" if is_shared else claim.name
-        by = f", for which berth sets {found.setting}" if found.is_default else ""
+        users = [other for other in siblings if port_named(other.manifest, claim.name, workload.surroundings)]
+        key = f"{workload.name}/{claim.name}" if any(other.key != workload.key for other in users) else claim.name
+        by = f", for which berth sets {claim.setting}" if claim.is_default and claim.setting else ""
         return f"In {workload.where}.ports move it to the free port {new}{by}:\n{block({key: new})}"
 
     def _offer(self, workload: Workload, socket: Socket, pool: PortPool) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..model.fix_lines import block, edit_of
+from ..model.fix_lines import add_edits, block, edit_of
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.programs import Surroundings
 from ..model.sockets import Claim, Socket
@@ -39,6 +39,11 @@ def how_to_hand_over(manifest: Obj, claim: Claim, number: int, where: str, surro
         return f"With an edit in {where}, change {claim.socket.port} to {number} in {listener.source}.{too}"
     if listener and listener.known and listener.known.settings:
         name = listener.known.settings[0]
+        container = next(one for one in pod.containers if container_name(one) == listener.container)
+        if name.startswith("-") and not (container.get("command") or container.get("args")):
+            key, flag = f"{container_path(manifest, listener.container)}.args", f"{name}={value_for(listener, number)}"
+            edit = add_edits(where, edit_of(manifest, "append", key, flag))
+            return f"Args replace the image's CMD, so list its words first if it has one; {edit}"
         place = "the configuration file" if name.startswith(FILE) else "the program's command line"
         setting = f"{label_for(name)} to {value_for(listener, number)}"
         return f"With an edit in {where}, set {setting} in {place} of container {claim.container}.{too}"
