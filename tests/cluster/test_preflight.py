@@ -152,11 +152,11 @@ def test_an_unchanged_install_visits_the_nodes_once_and_still_repairs_them(lab, 
 
 
 def test_a_password_that_a_failing_pod_prints_is_masked(run):
-    command = ["sh", "-c", 'echo "bad flag $0, or ${0#*=}"; exit 1', "--password=canary-7f3a"]
+    command = ["sh", "-c", 'echo "bad flag $0 or ${0#*=}"; exit 1', "--password=canary-7f3a"]
     variables = {
         "berth_operators": [{"name": "echo", "image": BUSYBOX_IMAGE, "command": command, "host_network": True}]
     }
     done = run("install", variables, hosts={})
     run("uninstall", variables, hosts={}).succeeded()
-    assert "bad flag --password=********, or ********" in done.failed().output
+    assert "bad flag --password=******** or ********" in done.failed().output
     assert leaks(done, ["canary-7f3a"]) == []
