@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
 from ....module_utils._port_ranges import format_range
 from ..model.findings import SEVERITIES
 from ..model.objects import Obj
@@ -28,9 +30,6 @@ _BACKTICKS = re.compile(r"`([^`\n]+)`")
 
 def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, str]] = ()) -> str:
     """Returns the report's page. `origin` tells this report from others: pairs such as ("Inventory", "prod/hosts")."""
-    # The command line writes no report, and would spend a tenth of its time on this import.
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
     workloads = shown_workloads(plan)
     groups, columns = port_map(plan)
     index = Index(plan, groups, workloads)
