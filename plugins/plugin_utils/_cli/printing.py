@@ -31,12 +31,12 @@ _OPTIONS = {
     "`binds` or ": "--binds or ",
     "must_cover": "--must-cover",
     "list it under `binds`": "name it with --binds",
-    "berth_snapshot[0]": "--snapshot",
     "berth_snapshot": "--snapshot",
     "in report.html and plan.json": "with --format json",
     "in report.html and ports.csv": "with --format json",
 }
-_FOR_OPTIONS = re.compile("|".join(map(re.escape, _OPTIONS)))
+# An option that is repeated has no positions, as a list has.
+_FOR_OPTIONS = re.compile(rf"({'|'.join(map(re.escape, _OPTIONS))})(?:\[\d+\])?")
 
 
 class Answer(NamedTuple):
@@ -79,7 +79,7 @@ def _say(parts: Sequence[Paragraph], *, err: bool = False) -> None:
         for part, severity in parts
         if (text := printable(part.rstrip("\n")))
     ]
-    click.echo(_FOR_OPTIONS.sub(lambda found: _OPTIONS[found[0]], "\n\n".join(texts)), nl=bool(texts), err=err)
+    click.echo(_FOR_OPTIONS.sub(lambda found: _OPTIONS[found[1]], "\n\n".join(texts)), nl=bool(texts), err=err)
 
 
 def status_of(plan: Plan) -> int:

@@ -151,3 +151,10 @@ def test_a_snapshot_that_cannot_be_read_is_one_finding():
     out = berth("audit", "--snapshot", "missing.json").with_status(2).out
     assert out.startswith("ERROR [input] --snapshot: missing.json does not exist")
     assert out.endswith("1 error, 0 warnings\n")
+
+
+def test_netstats_output_is_refused_with_the_command_to_use():
+    Path("worker-1.ss").write_text("Proto Recv-Q Send-Q Local Address\ntcp 0 0 0.0.0.0:9410 0.0.0.0:* LISTEN 7/agent\n")
+    err = berth("who", "9410", "-s", "cluster.yaml", "-s", "worker-1.ss").with_status(2).err
+    assert err.startswith("ERROR [input] --snapshot: worker-1.ss, line 1: it lists no socket")
+    assert "ss -tulpn" in err

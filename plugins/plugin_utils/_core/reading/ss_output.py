@@ -36,7 +36,7 @@ def ss_documents(text: str, name: str, where: str) -> list[tuple[int, Obj]]:
         elif _ROW.match(line):
             sections[-1][2].append((number, line))
     if not any(rows for _, _, rows in sections):
-        raise bad_input(where, f"{name}, line 1: it is output of `ss`, and lists no socket", _HOW_TO_MAKE)
+        raise bad_input(where, f"{name}, line 1: it lists no socket in the form that `ss` prints", _HOW_TO_MAKE)
     return [(start, _document(start, node, rows, name, where)) for start, node, rows in sections if rows]
 
 

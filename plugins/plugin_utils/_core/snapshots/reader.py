@@ -179,7 +179,7 @@ class SnapshotReader:
                 return [(f"{name}, line 1", json.loads(text))]
             except (ValueError, RecursionError):
                 pass  # The YAML parser reads it, or names the line.
-        if is_ss_output(text):
+        if name.endswith(".ss") or is_ss_output(text):
             documents = ss_documents(text, name, self._where)
         else:
             documents = parse_documents(text, name, self._where, warnings)
