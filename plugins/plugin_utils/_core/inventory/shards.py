@@ -113,7 +113,7 @@ def _report_overridden(variables: Fields, entries: list[Fields]) -> None:
         if entries and all(entry.has(key) and entry.given[key] != {} for entry in entries)
         for name in names
         if name in ROUTER_VARIABLES and variables.has(name)
-        if all(entry.given[key] != variables.given[name] for entry in entries)
+        if key != "name" or all(entry.given[key] != variables.given[name] for entry in entries)
     ]
     if overridden:
         cause = f"the list wins over {listed(overridden, 10)}, as each of its shards has its own value"
