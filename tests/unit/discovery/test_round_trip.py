@@ -214,8 +214,42 @@ def test_a_new_shard_avoids_the_ports_of_other_workloads():
     assert offline.ports["new"]["http"] == 8081
 
 
+def saved(*objects):
+    return snapshot_of(replace(existing(*objects), release="3.11"))["items"]
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        oc_adm_router("side", (8080, 8443, 1937), SIDE),
+        [plain_router()],
+        tuned({"args": ["--v=2"]}, {"ROUTER_THREADS": "8", "HTTPS_PROXY": f"http://bob:{PASSWORD}@proxy:3128"}),
+    ],
+)
+def test_berths_own_snapshot_gives_the_shards_that_the_cluster_gives(objects):
+    assert PASSWORD not in json.dumps(saved(*objects))
+    assert Found(*saved(*objects)).shards == Found(*saved(*saved(*objects))).shards == Found(*objects).shards != {}
+
+
+@pytest.mark.parametrize("name", ["ROUTER_EXTERNAL_HOST_PASSWORD", "ROUTER_HTTP_REQUEST_HEADERS", "LICENCE"])
+def test_a_value_that_may_be_secret_is_withheld_and_asked_for(name):
+    objects = saved(*tuned(env={name: "opaque"}))
+    assert "opaque" not in json.dumps(objects)
+    assert Found(*objects).shards["router"]["env"][name] == f"{{{{ vault_router_{name.lower()} }}}}"
+
+
+@pytest.mark.parametrize("args", [["--stats-password=opaque"], ["--token", "/opaque"], ["--x", "opaque"]])
+def test_a_withheld_command_line_gives_no_wrong_shard(args):
+    objects = saved(*tuned({"args": args}))
+    assert ("opaque" in json.dumps(objects), Found(*objects).shards) == (False, {})
+
+
 def test_a_snapshot_without_values_gives_no_wrong_shard():
-    found = Found(*snapshot_of(replace(existing(*oc_adm_router()), release="3.11"))["items"])
+    config, service = oc_adm_router()
+    for variable in config["spec"]["template"]["spec"]["containers"][0]["env"]:
+        if "PORT" not in variable["name"]:
+            variable.pop("value", None)
+    found = Found(*saved(config, service))
     assert found.shards == {}
     assert "the snapshot leaves out its variables' values" in found.notes[0]
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..lifecycle.masking import SENSITIVE_NAME
+from ..lifecycle.masking import is_credential
 
-_INSIDE = re.compile(r"PRIVATE KEY-----|://[^/@\s]*:[^/@\s]+@|(passw\w*|passphrase|token|secret)=\S", re.I)
-_HEADER = re.compile(r"authorization|^cookie$|api-?key", re.I)
 _NAME_MAPS = ("env", "annotations")
 
 
@@ -27,7 +25,7 @@ def without_credentials(entry: Any, shard: str, variables: list[str]) -> Any:
             return [walk(item, _flag(before, item)) for before, item in zip(["", *value], value, strict=False)]
         if isinstance(value, dict):
             return {key: walk(item, _name_of(value, key, name)) for key, item in value.items()}
-        if not (isinstance(value, str) and _is_credential(name, value)):
+        if not (isinstance(value, str) and is_credential(name, value)):
             return value
         stem = re.sub(r"\W+", "_", f"vault_{shard}_{name or 'value'}", flags=re.A).lower()
         variables.append(f"{stem}_{len(variables)}" if stem in variables else stem)
@@ -50,14 +48,3 @@ def _flag(before: Any, word: Any) -> str:
     """Returns the flag that a word of a command line is the value of."""
     is_flag = isinstance(before, str) and before.startswith("-") and "=" not in before
     return before.lstrip("-") if is_flag and not str(word).startswith("-") else ""
-
-
-def _is_credential(name: str, value: str) -> bool:
-    is_named = SENSITIVE_NAME.search(name) or _HEADER.search(name)
-    return bool(_INSIDE.search(value) or (is_named and value and not _is_setting(name, value)))
-
-
-def _is_setting(name: str, value: str) -> bool:
-    """Tells whether it only says where a credential is."""
-    names_a_place = re.search(r"(name|file|path|dir)$", name, re.I)
-    return bool(names_a_place or value in ("true", "false") or re.fullmatch(r"\$\(\w+\)", value))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..checks.table import WAIVABLE
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, cluster_config
 from ..inventory.shard_ports import DEFAULTS, PORT_KEYS
 from ..inventory.wanted import Given, Wanted, read_inventory
+from ..lifecycle.router_snapshot import lacks_more_than_values, with_stand_ins
 from ..model.controller_spec import POD_LABEL
 from ..model.existing import Existing
 from ..model.findings import Finding
@@ -28,7 +30,7 @@ _LiveRouter = WorkloadShard | ControllerShard
 
 _DEFAULT_KEYS = {"namespace": "default", "serviceaccount": "router", "host_network": True, "stats_user": "admin"}
 _DEFAULT_PORTS = {"ports": [80, 443]} | {key: DEFAULTS[name] for key, name in PORT_KEYS.items() if name != "metrics"}
-# A router always gives these a value. berth's own snapshots leave it out.
+# A router always gives these a value. The snapshots of berth's first release leave it out.
 _ALWAYS_SET = ("DEFAULT_CERTIFICATE_DIR", "DEFAULT_CERTIFICATE_PATH", "ROUTER_SERVICE_NAMESPACE", "STATS_USERNAME")
 _FULL_SNAPSHOT = "Run discover on the cluster, or on the output of `oc get nodes,pods,services,{} -A -o json`."
 _BY_HAND = "Leave it to its present owner, or write its shard yourself and compare with `--check --diff`."
@@ -44,6 +46,8 @@ def discover_inventory(wanted: Wanted, existing: Existing) -> Discovered:
     settings = {"berth_platform": wanted.settings.platform, "openshift_release": wanted.settings.release}
     if existing.platform == "kubernetes":
         settings["berth_platform"] = settings["berth_platform"] or "kubernetes"
+    filled = {kind: list(map(with_stand_ins, existing.all(kind))) for kind in ("Deployment", "DeploymentConfig")}
+    existing = replace(existing, by_kind={kind: filled.get(kind, found) for kind, found in existing.by_kind.items()})
     search = _Search({name: value for name, value in settings.items() if value}, existing)
     shards, plan = search.shards()
     findings, variables = search.findings, dict(search.settings)
@@ -129,6 +133,9 @@ def _obstacle(live: Obj) -> tuple[str, str] | None:
     env = (variable for container in entries(template, "spec", "containers") for variable in entries(container, "env"))
     if any(variable.get("name") in _ALWAYS_SET and len(variable) == 1 for variable in env):
         return "the snapshot leaves out its variables' values", _FULL_SNAPSHOT.format(f"{live['kind'].lower()}s")
+    if lacks_more_than_values(live):
+        reason = "the snapshot leaves out arguments, annotations or headers of its pod that may hold a secret"
+        return reason, _FULL_SNAPSHOT.format(f"{live['kind'].lower()}s")
     return None
 
 

@@ -18,6 +18,8 @@ _CREDENTIAL = re.compile(
     r"""|(://[^/:@\s]*:)[^/@\s]+(?=@)""",
     re.I,
 )
+_INSIDE = re.compile(r"PRIVATE KEY-----|://[^/@\s]*:[^/@\s]+@|(passw\w*|passphrase|token|secret)=\S", re.I)
+_HEADER = re.compile(r"authorization|^cookie$|api-?key", re.I)
 # Masking anything shorter would garble ordinary words and numbers.
 _SHORTEST = 4
 
@@ -63,3 +65,15 @@ def decoded(encoded: str) -> bytes:
 
 def _is_setting(value: str) -> bool:
     return value.startswith(("/", "$(")) or value in ("true", "false")
+
+
+def is_credential(name: str, value: str) -> bool:
+    """Tells whether the value of a variable, flag, header or annotation is a secret."""
+    is_named = SENSITIVE_NAME.search(name) or _HEADER.search(name)
+    return bool(_INSIDE.search(value) or (is_named and value and not _is_pointer(name, value)))
+
+
+def _is_pointer(name: str, value: str) -> bool:
+    """Tells whether it only says where a credential is."""
+    names_a_place = re.search(r"(name|file|path|dir)$", name, re.I)
+    return bool(names_a_place or value in ("true", "false") or re.fullmatch(r"\$\(\w+\)", value))

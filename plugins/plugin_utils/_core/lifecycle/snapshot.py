@@ -8,7 +8,9 @@ from typing import Any
 
 from ..model.existing import Existing
 from ..model.objects import Obj, identity_of, makes_pods, mapping, pod_template
+from ..sockets.claims import is_router
 from .masking import SENSITIVE_NAME
+from .router_snapshot import with_router_settings
 
 _NEVER = ("Secret", "ConfigMap")
 _KEPT_ENV: tuple[str, ...] = (
@@ -41,7 +43,8 @@ def snapshot_of(existing: Existing, annotations_for: Callable[[Obj], Obj] = lamb
             template = pod_template(copy)
             annotations = mapping(template, "metadata", "annotations") | added
             template["metadata"] = mapping(template, "metadata") | {"annotations": annotations}
-        return copy
+        is_shard = obj.get("kind") in ("Deployment", "DeploymentConfig") and is_router(obj)
+        return with_router_settings(copy, obj) if is_shard else copy
 
     kinds = sorted(kind for kind in existing.by_kind if kind not in _NEVER)
     return {
@@ -65,7 +68,7 @@ def _scrubbed(value: Any, under: str = "") -> Any:
 
 
 def _is_dropped(under: str, key: str, value: Any) -> bool:
-    if under == "annotations":
+    if under == "annotations" and not key.endswith("/serving-cert-secret-name"):
         return bool(SENSITIVE_NAME.search(key) or _COPIES.search(key) or re.search(r'"(env|args|data)"', str(value)))
     if under == "tls":
         return key not in ("termination", "insecureEdgeTerminationPolicy")
