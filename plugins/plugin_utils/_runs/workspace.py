@@ -36,6 +36,7 @@ from .._core.ports.lock import Binding, LockEntry, PortLock, parse_lock
 from .._core.reading import limits
 from .._core.reading.files import FileProblem
 from .._core.render.destination_ca import VARIABLE as DESTINATION_CA
+from .._core.render.destination_ca import choices_to_lock
 from .._core.site.site import Site
 from . import outputs
 
@@ -108,6 +109,8 @@ class Workspace:
         if plan.failed:
             return plan, False
         entry = self.locked._replace(ports={key: ports for key, ports in planned.assigned.items() if ports})
+        if plan.platform == "openshift" and plan.manages_routers:
+            entry = entry._replace(verifies_backends=choices_to_lock(plan.workloads, entry.ports))
         if installing and self._cluster:
             clusters = with_binding(entry.clusters, self._cluster._replace(inventory_id=plan.inventory_id))
             entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters)
@@ -170,12 +173,18 @@ class Workspace:
         return with_findings(plan, (replace(f, from_run=True) for f in findings if f not in known), self.wanted)
 
     def _as_last_planned(self, shard: Shard) -> Shard:
-        """Notes whether a shard's last manifest verified backends.
+        """Notes whether a shard was last planned without verifying backends.
 
-        Where others apply the manifests, that is all that tells how the shard runs.
+        Where others apply the manifests, the lock and the last manifest are all that tells how the shard runs.
         """
-        manifest = self.folder.read(manifest_path(f"router/{shard.namespace}/{shard.name}"))
-        return shard._replace(planned_unverified=bool(manifest) and DESTINATION_CA not in manifest)
+        key, locked = f"{shard.namespace}/{shard.name}", self.locked
+        if key in locked.verifies_backends:
+            return shard._replace(planned_unverified=not locked.verifies_backends[key])
+        if manifest := self.folder.read(manifest_path(f"router/{key}")):
+            return shard._replace(planned_unverified=DESTINATION_CA not in manifest)
+        # An early lock names only the shards that have an assigned port.
+        may_be_unnamed = bool(self._lock.entries) and not locked.verifies_backends and shard.ports.may_all_be_written
+        return shard._replace(planned_unverified=key in locked.ports or may_be_unnamed)
 
     def _read_lock(self, wanted: Wanted) -> PortLock:
         path = self._lock_path

@@ -58,6 +58,21 @@ def test_so_does_one_that_is_known_only_from_its_last_manifest(tmp_path):
         assert (VARIABLE in both.env("old"), VARIABLE in both.env("new")) == (False, True)
 
 
+@pytest.mark.parametrize("written", [{}, {"stats_port": 1936, "sni_port": 10444, "no_sni_port": 10443}])
+def test_the_lock_alone_keeps_each_choice(tmp_path, written):
+    lock = tmp_path / "ports.lock.yml"
+    ports = {} if written else {"default/old": {"no-sni": 10443, "sni": 10444, "stats": 1936}}
+    lock.write_text(yaml.safe_dump({"format": 1, "ports": ports}))
+    shards = [{"name": "old", **written}, {"name": "new", "ports": "auto"}]
+    for run in range(3):
+        variables = {"berth_output_dir": str(tmp_path / f"out{run}"), "berth_port_lock": str(lock)}
+        workspace = Workspace(Given(variables | {"openshift_hosted_routers": shards}), [], False)
+        made = workspace.plan(Site(workspace.wanted))
+        workspace.save(made)
+        both = Outcome(made).clean()
+        assert (VARIABLE in both.env("old"), VARIABLE in both.env("new")) == (False, True)
+
+
 def test_a_ca_of_the_users_is_mounted_without_any_key_beside_it(tmp_path):
     certificate, key = self_signed("backends")
     (tmp_path / "ca.pem").write_text(key + certificate)

@@ -29,6 +29,14 @@ class ShardPorts(NamedTuple):
     inner: dict[str, int]  # without host network: container ports that differ from their host port
     separate_metrics: bool
 
+    @property
+    def may_all_be_written(self) -> bool:
+        """Whether berth may have no port to assign: the SNI ports are of no use to some routers."""
+        used = (
+            name for name in self.slots if not name.endswith("sni") and (name != "metrics" or self.separate_metrics)
+        )
+        return all(self.slots[name].number for name in used)
+
 
 def read_ports(shard: Fields, host_network: bool) -> ShardPorts:
     slots = {name: _slot(name, None, shard.where, f"{key}: {{}}") for key, name in PORT_KEYS.items()}

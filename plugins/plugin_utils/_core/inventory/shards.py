@@ -75,7 +75,7 @@ class Shard(NamedTuple):
     edits: tuple[Edit, ...]  # in order: global ones, the keys that stand for edits, its own
     keys: frozenset[str]  # the places of those keys
     placeable: bool  # false when a fault leaves its name or nodes unknown
-    planned_unverified: bool = False  # the last plan's manifest of it has no destination CA
+    planned_unverified: bool = False  # an earlier plan had it without a destination CA
 
     def __repr__(self) -> str:
         return f"Shard({self.namespace}/{self.name})"

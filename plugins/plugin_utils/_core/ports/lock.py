@@ -16,7 +16,7 @@ FORMAT = 1
 _WHERE = "berth_port_lock"
 _RESTORE = "Restore the file from version control. Without it, only ports that the cluster holds are kept."
 _FRONTEND_KEYS = ("frontends", "other_frontends")
-_ENTRY_KEYS = {"ports", "clusters", *_FRONTEND_KEYS}
+_ENTRY_KEYS = {"ports", "clusters", "verifies_backends", *_FRONTEND_KEYS}
 _KEYS = {"format", "inventory", "inventories", "others", *_ENTRY_KEYS}
 # The entry of a lock that does not say whose its ports are.
 _UNCLAIMED = ""
@@ -38,6 +38,8 @@ class LockEntry(NamedTuple):
     id: str = ""
     clusters: tuple[Binding, ...] = ()
     frontends: HeldFrontends = HeldFrontends()
+    # By shard. One that is only in `ports` does not verify: no shard did when locks began.
+    verifies_backends: Mapping[str, bool] = {}
 
     def as_data(self) -> dict[str, Any]:
         clusters = [{key: value for key, value in each._asdict().items() if value} for each in self.clusters]
@@ -45,7 +47,8 @@ class LockEntry(NamedTuple):
         frontends = {
             key: frontends_data(each) for key, each in zip(_FRONTEND_KEYS, self.frontends, strict=True) if each
         }
-        return {**({"clusters": clusters} if clusters else {}), "ports": ports, **frontends}
+        verifies = {"verifies_backends": dict(sorted(self.verifies_backends.items()))} if self.verifies_backends else {}
+        return {**({"clusters": clusters} if clusters else {}), "ports": ports, **frontends, **verifies}
 
 
 class PortLock(NamedTuple):
@@ -65,7 +68,10 @@ class PortLock(NamedTuple):
         An inventory with no ports yet starts from those in the lock, which may be its own under another path.
         """
         own = self.entries.get(inventory, LockEntry())
-        return own if own.ports else own._replace(ports=self.entries.get(_UNCLAIMED, self).ports)
+        if own.ports:
+            return own
+        first = self.entries.get(_UNCLAIMED) or next((entry for entry in self.entries.values() if entry.ports), own)
+        return own._replace(ports=first.ports, verifies_backends={**first.verifies_backends, **own.verifies_backends})
 
     def says(self, inventory: str, entry: LockEntry) -> bool:
         """Tells whether writing this entry would add nothing."""
@@ -122,7 +128,10 @@ def lock_from(data: Any, name: str) -> PortLock:
             place = f"{under}ports.{key}"
             ports[key] = {port: values.port(number) for port, number in values.dictionary(numbers or {}).items()}
         held = HeldFrontends(*(frontends(given.get(key) or {}, under + key) for key in _FRONTEND_KEYS))
-        return LockEntry({key: numbers for key, numbers in ports.items() if numbers}, clusters=clusters, frontends=held)
+        place = f"{under}verifies_backends"
+        choices = values.dictionary(given.get("verifies_backends") or {})
+        verifies = {key: values.flag(choice) for key, choice in choices.items()}
+        return LockEntry({key: numbers for key, numbers in ports.items() if numbers}, "", clusters, held, verifies)
 
     def frontends(given: Any, under: str) -> dict[str, dict[str, Frontend]]:
         nonlocal place

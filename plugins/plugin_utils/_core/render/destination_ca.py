@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from ..inventory.certificates import NO_CA, SERVICE_CA
 from ..inventory.shards import Shard
@@ -11,6 +11,7 @@ from ..model.fix_lines import block, entry_at
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.plan import SecretSpec
 from ..model.release import Release
+from ..model.workload import Workload
 from .draft import Context
 from .places import main_container, named
 from .router_objects import CONTAINER
@@ -42,6 +43,16 @@ def add_destination_ca(manifest: Obj, shard: Shard, context: Context, release: R
     path = _SERVICE_CA_PATH if choice == SERVICE_CA else f"{_DIRECTORY}/{_FILE}"
     container["env"] = [*entries(container, "env"), {"name": VARIABLE, "value": path}]
     return [] if choice == SERVICE_CA else [_mounted(manifest, container, shard)]
+
+
+def choices_to_lock(workloads: Iterable[Workload], with_ports: Container[str]) -> dict[str, bool]:
+    """Returns whether each shard verifies backends, less the noes that the lock's ports already imply."""
+    verifies = {
+        shard.key: named(main_container(shard.manifest, CONTAINER), "env", VARIABLE) is not None
+        for shard in workloads
+        if shard.is_router and shard.kind in ("Deployment", "DeploymentConfig")
+    }
+    return {key: choice for key, choice in verifies.items() if choice or key not in with_ports}
 
 
 def _verifies_or_is_new(shard: Shard, context: Context) -> bool:
