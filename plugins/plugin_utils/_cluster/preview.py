@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._core.lifecycle.changes import CRD, Change
+from .._core.lifecycle.drift import as_applied
 from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding
 from .._core.model.objects import describe, dig
@@ -48,6 +49,7 @@ def _try(run: Run, change: Change, is_redefined: bool) -> None:
         elif error.status != 404 and not (error.status == 400 and "dry" in error.detail.lower()):
             run.journal.findings.append(error.finding)
     if answer is None or answer is change.wanted:
-        run.journal.written(change.live, replacement(change.wanted, change.live), from_server=False)
+        expected = replacement(as_applied(change.wanted, change.live), change.live)
+        run.journal.written(change.live, expected, from_server=False)
     else:
         run.journal.written(change.live, answer)

@@ -12,7 +12,15 @@ from .._core.ingress_controller.progress import controller_progress, controller_
 from .._core.lifecycle import health
 from .._core.lifecycle.deployment_configs import config_trouble
 from .._core.lifecycle.ownership import LONG_RUNNING
-from .._core.lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
+from .._core.lifecycle.trouble import (
+    OVERDUE,
+    UNSCHEDULABLE,
+    Trouble,
+    event_trouble,
+    pod_text,
+    pod_trouble,
+    workload_trouble,
+)
 from .._core.model.controller_spec import ROUTER_NAMESPACE
 from .._core.model.objects import (
     Obj,
@@ -194,6 +202,11 @@ class _Watch:
             return self.trouble
         cause = f"after {self._run.options.timeout:g} s it has {self._said}"
         fix = "Correct what its events and log name, or allow it more time with `berth_timeout`."
+        return self._with_late_pod(cause, fix, bool(waits))
+
+    def _with_late_pod(self, cause: str, fix: str, waits: bool = False) -> Trouble:
+        """Adds the pod that holds the rollout up, with its last warning. `waits`: for an old pod to end."""
+        leaving = [pod for pod in self._pods if health.is_leaving(pod)]
         unready_pods = [pod for pod in self._pods if not health.is_ready(pod)]
         pod = next(iter(leaving if waits else unready_pods or leaving), None)
         if pod is None:
@@ -204,6 +217,8 @@ class _Watch:
         return Trouble(cause, fix, 0, pod, next(unready, ""))
 
     def failure(self, trouble: Trouble) -> Failure:
+        if trouble.sort == OVERDUE:  # the controller's message names no cause
+            trouble = self._with_late_pod(trouble.cause.rstrip("."), trouble.fix)
         return explained(self._run, self._obj, trouble)
 
     def _wait_for_nodes(self, maker: Obj, pods: list[Obj], progress: health.Progress) -> Wait | None:
@@ -219,8 +234,9 @@ class _Watch:
         if text != self._said:
             self._progressed_at = now
         if text != self._said or now - self._said_at > _REMINDER:
+            reason = f"; {self.trouble.cause.splitlines()[0]}" if self.trouble and text == self._said else ""
             self._said, self._said_at = text, now
-            self._run.journal.say(f"{key_of(self._obj)}: {text}")
+            self._run.journal.say(f"{key_of(self._obj)}: {text}{reason}")
 
     def _progress(self, live: Obj, maker: Obj) -> health.Progress:
         if live["kind"] != "IngressController":

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._core.lifecycle.changes import CRD
 from .._core.lifecycle.deployment_configs import new_rollout
-from .._core.lifecycle.drift import MANAGER, foreign_fields, taken_over
+from .._core.lifecycle.drift import MANAGER, as_applied, foreign_fields, taken_over
 from .._core.lifecycle.replacement import replacement
 from .._core.lifecycle.stamps import without_server_fields
 from .._core.model.findings import Finding
@@ -96,7 +96,7 @@ class Writer:
         # An apply leaves fields in place whose owner is unknown, and a dry run cannot take fields over first.
         whole = live and (not dig(live, "metadata", "managedFields") or (self._dry_run and foreign_fields(live)))
         if whole or self._api.minor < _FIRST_WITH_APPLY or wanted["apiVersion"] in self._without_apply:
-            return self._replace(wanted, live)
+            return self._replace(as_applied(wanted, live) if whole and self._dry_run else wanted, live)
         try:
             live = live and self._take_over(live)
             return self._server_side(wanted)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.objects import POD_TEMPLATE_KINDS, Obj, clone, dig, entries, mapping
 from ..model.quantity import quantity
-from .controller_fields import take_fields
+from .controller_fields import applied_over, take_fields
 
 MANAGER = "berth"
 # Maps in which an empty value differs from none, and those in which one entry more changes the meaning.
@@ -67,6 +67,17 @@ def taken_over(live: Obj) -> list[Obj]:
             if theirs:
                 result.append({**entry, "fieldsV1": theirs})
     return result
+
+
+def as_applied(wanted: Obj, live: Obj | None) -> Obj:
+    """Returns the object with the fields of others that an apply would keep, for a preview that cannot apply.
+
+    Only an IngressController has such fields in its spec: berth takes over those of a workload.
+    """
+    if not live or live["kind"] != "IngressController" or not dig(live, "metadata", "managedFields"):
+        return wanted
+    own, *others = (mapping(entry, "fieldsV1", "f:spec") for entry in taken_over(live))
+    return wanted | {"spec": applied_over(mapping(wanted, "spec"), mapping(live, "spec"), own, others)}
 
 
 def _is_own(entry: Obj) -> bool:

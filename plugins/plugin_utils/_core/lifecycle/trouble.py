@@ -8,6 +8,7 @@ from ..model.objects import Obj, dig, entries, mapping, name_of
 from .health import condition, is_preempting, progress_of
 
 UNSCHEDULABLE = "unschedulable"
+OVERDUE = "overdue"
 _IMAGE = "Correct the image's name, or give the nodes access to its registry."
 _CONTAINER = "Create what the message names, or correct the container's settings."
 REFUSED = "Change the pod, or the quota or policy that the message names."
@@ -22,7 +23,12 @@ _WAITING = {
     "CreateContainerError": (_CONTAINER, 12),
     "RunContainerError": (_CONTAINER, 0),
 }
-_EVENTS = {"FailedCreate": (REFUSED, 10), "FailedMount": (_CONTAINER, 45)}
+_SANDBOX = "Repair what the message names on that node: usually its network plugin or its container runtime."
+_EVENTS = {
+    "FailedCreate": (REFUSED, 10),
+    "FailedMount": (_CONTAINER, 45),
+    "FailedCreatePodSandBox": (_SANDBOX, 90),  # a network plugin that restarts is back within that
+}
 
 
 class Trouble(NamedTuple):
@@ -76,13 +82,16 @@ def workload_trouble(obj: Obj) -> Trouble | None:
     if (admitted := condition(obj, "Admitted")).get("status") == "False":
         return Trouble(f"its operator refuses it: {admitted.get('message')}", "Correct what the message names.")
     if (progressing := condition(obj, "Progressing")).get("reason") == "ProgressDeadlineExceeded":
-        return Trouble(str(progressing.get("message")), "Look at its pods' events and logs.", 10)
+        return Trouble(str(progressing.get("message")), "Look at its pods' events and logs.", 10, sort=OVERDUE)
     return None
 
 
 def event_trouble(event: Obj) -> Trouble | None:
     known = _EVENTS.get(str(event.get("reason")))
-    return Trouble(f"{event['reason']}: {event.get('message')}", *known) if known else None
+    node = dig(event, "source", "host")
+    return (
+        Trouble(f"{event['reason']}{f' on {node}' if node else ''}: {event.get('message')}", *known) if known else None
+    )
 
 
 def pod_text(pod: Obj) -> str:
