@@ -1,9 +1,9 @@
 """Opens and closes an owner's ports in whichever firewall is active."""
 
-from typing import Any, Dict, Mapping
+from typing import Any, Dict, List, Mapping, Sequence
 
 from . import _firewalld, _iptables, _nftables
-from ._firewall_rules import FirewallRequest, parse_rules
+from ._firewall_rules import Drop, FirewallRequest, Opening, parse_rules
 from ._machine import HostError, Machine, Mode, checked_owner
 
 ARGUMENTS = {
@@ -37,7 +37,7 @@ def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> 
     iptables = _iptables.converge(machine, request, may_open=not firewalld)
     # A drop in any table is final, so native rules count beside either firewall.
     reviewed = _nftables.review(machine, request.openings, iptables.managed)
-    native, warnings = reviewed or (bool(iptables.native), [])
+    native, warnings, drops = reviewed or (bool(iptables.native), [], [])
     if iptables.native and not reviewed and request.openings:
         warnings = [
             "the filter table is written for nftables, and `nft -j` could not read it; check that it opens the ports"
@@ -56,5 +56,18 @@ def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> 
         "changed": bool(diff),
         "firewall": "firewalld" if firewalld else "iptables" if iptables.filters else "nftables" if native else "none",
         "warnings": iptables.warnings + warnings,
+        "dropped": _dropped(iptables.drops + drops, request.openings),
         **({"diff": diff} if mode.diff else {}),
     }
+
+
+def _dropped(drops: Sequence[Drop], openings: Sequence[Opening]) -> List[Dict[str, Any]]:
+    """Returns the ports that stay closed to every source that they were to be opened to."""
+    closed = {(drop.opening, drop.version) for drop in drops}
+    result: List[Dict[str, Any]] = []
+    for opening, version, rule, fix in drops:
+        alike = (one for one in openings if one[:3] == opening[:3] and one.applies_to(version))
+        entry = dict(zip(("first", "last", "protocol"), opening), ip_version=version, rule=rule, fix=fix)
+        if entry not in result and all((one, version) in closed for one in alike):
+            result.append(entry)
+    return result

@@ -17,6 +17,15 @@ class Opening(NamedTuple):
         return not self.source or (":" in self.source) == (version == 6)
 
 
+class Drop(NamedTuple):
+    """An opening that a rule which berth does not change keeps closed."""
+
+    opening: Opening
+    version: int  # of IP
+    rule: str
+    fix: str
+
+
 class FirewallRequest(NamedTuple):
     owner: str
     openings: Sequence[Opening]

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import List, NamedTuple, Optional, Sequence, Set, Tuple
 
-from ._firewall_rules import FirewallRequest, Opening, RuleChange
+from ._firewall_rules import Drop, FirewallRequest, Opening, RuleChange
 from ._iptables_table import PLUGIN, Rule, Table, is_closed
 from ._machine import NOT_INSTALLED, HostError, Machine
 from ._port_ranges import format_range
@@ -43,11 +43,12 @@ class Converged(NamedTuple):
     warnings: List[str]
     managed: Set[int]  # the IP versions whose filter table iptables could read
     native: List[str]  # the commands that refused a table written for nftables
+    drops: List[Drop]
 
 
 def converge(machine: Machine, request: FirewallRequest, may_open: bool) -> Converged:
     """Opens the ports where iptables filters. Where it does not, rules are only taken out."""
-    active, done = False, Converged(False, [], [], set(), [])
+    active, done = False, Converged(False, [], [], set(), [], [])
     for version, command in _COMMANDS.items():
         table = _running(machine, command, done.native)
         opens = may_open and table is not None and table.filters
@@ -55,6 +56,7 @@ def converge(machine: Machine, request: FirewallRequest, may_open: bool) -> Conv
         openings = [opening for opening in request.openings if opening.applies_to(version)]
         if table and may_open and openings:
             done.warnings.extend(_closed_by_guards(table, command, openings))
+            done.drops.extend(_drops(table, version, openings))
         # The saved rules go first: if the run is killed, a reboot does not bring back a port that was closed.
         saved = False
         for path in SAVED_FILES[version]:
@@ -110,6 +112,20 @@ def _closed_by_guards(table: Table, command: str, openings: Sequence[Opening]) -
                 f"a policy. If it is your own, run `{rules}`"
             )
     return warnings
+
+
+def _drops(table: Table, version: int, openings: Sequence[Opening]) -> List[Drop]:
+    """Returns the openings that stay closed because a plugin's chain comes after the site's denial."""
+    guard, denial, command = table.unreached_guard(), table.first_denial(), _COMMANDS[version]
+    if not (guard and denial):
+        return []
+    closed, position = [one for one in openings if table.turns_away(one)], table.input.index(denial) + 1
+    rules = "; ".join(f"{command} -I INPUT {position} {_match(one)} -j ACCEPT" for one in closed)
+    fix = (
+        f"Move the jump to {guard.target} before that rule, so that berth can open ports behind it. "
+        f"Or, to bypass that chain, run `{rules}` and save the rules"
+    )
+    return [Drop(one, version, f"rule {position} of the {command} chain INPUT", fix) for one in closed]
 
 
 def _plan(table: Table, place: str, request: FirewallRequest, version: int, opens: bool) -> _Edit:

@@ -10,6 +10,7 @@ _COMMENT = re.compile(r' --comment (?:"(?:[^"\\]|\\.)*"|\S+)')
 _TARGET = re.compile(r" (?:-j|-g|--jump|--goto) (\S+)")
 # A rule that turns away certain senders, or broken packets, keeps its say over berth's ports.
 _BLOCKLIST = re.compile(r"(?<!!) (?:(?:-s|--source) (?!\S+/0 )|--src-range |--match-set |--(?:ct)?state INVALID )")
+_SOURCE = re.compile(r"(?<!!) (?:-s|--source) \S+")
 _DENIALS = ("DROP", "REJECT")
 PLUGIN = re.compile(r"cali-|f2b-|fail2ban-|(?:OLD_)?CILIUM_|(?:KUBE|WEAVE|ANTREA|FLANNEL|OPENSHIFT|OVN|CNI|AZURE|AWS)-")
 # kube-proxy's and the kubelet's chains hold no policy. kube-router's do.
@@ -79,6 +80,22 @@ class Table:
                 seen.add(each.target)
                 found.extend(self.chains.get(each.target, ()))
         return found
+
+    def turns_away(self, opening: Opening) -> bool:
+        """Tells whether the site's own rules deny the port. A rule that admits some senders counts as opening it."""
+        rules = [
+            rule._replace(text=_SOURCE.sub("", rule.text)) if rule.target == "ACCEPT" else rule
+            for entry in self.input
+            if not self._is_guard(entry)
+            for rule in self._in_order(entry, set())
+        ]
+        return is_closed(rules, opening)
+
+    def _in_order(self, rule: Rule, seen: Set[str]) -> List[Rule]:
+        """Returns the rules that a packet meets in this rule's place."""
+        if rule.target not in self.chains or rule.target in seen:
+            return [rule]
+        return [each for inner in self.chains[rule.target] for each in self._in_order(inner, seen | {rule.target})]
 
     def _is_guard(self, rule: Rule) -> bool:
         if rule.target.startswith("BERTH-") or rule.target == "ACCEPT":

@@ -9,7 +9,7 @@ import json
 import re
 from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
-from ._firewall_rules import Opening
+from ._firewall_rules import Drop, Opening
 from ._machine import Machine
 from ._port_ranges import format_range
 
@@ -162,7 +162,13 @@ class Ruleset:
         return found if isinstance(found, list) else [found]
 
 
-def review(machine: Machine, openings: Sequence[Opening], by_iptables: Set[int]) -> Optional[Tuple[bool, List[str]]]:
+class Review(NamedTuple):
+    filters: bool
+    warnings: List[str]
+    drops: List[Drop]
+
+
+def review(machine: Machine, openings: Sequence[Opening], by_iptables: Set[int]) -> Optional[Review]:
     """Judges the openings against the native ruleset.
 
     Returns None if `nft` cannot say. The result is whether native rules filter, and a warning for each chain that drops
@@ -178,7 +184,7 @@ def review(machine: Machine, openings: Sequence[Opening], by_iptables: Set[int])
         return None
 
 
-def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int]) -> Tuple[bool, List[str]]:
+def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int]) -> Review:
     managed = [("ip" if version == 4 else "ip6", "filter", "INPUT") for version in by_iptables]
     chains = [chain for chain in ruleset.input_chains if chain[1] != "firewalld" and chain not in managed]
     dropped: Dict[_Verdict, List[Opening]] = {}
@@ -186,6 +192,11 @@ def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int])
         for opening in openings:
             for verdict in _droppers(ruleset, chain, opening):
                 dropped.setdefault(verdict, []).append(opening)
+    drops = [
+        Drop(one, _version(verdict.chain, one), _chain_text(verdict), _fix(verdict, found))
+        for verdict, found in dropped.items()
+        for one in found
+    ]
     filters = bool(dropped) or any(ruleset.dropper(c, _Packet(_FAMILIES[c[0]][0], "tcp", 1, "")) for c in chains)
     mixed = [chain for chain in chains if chain[1] == "filter" and ruleset.has_iptables_rules(chain)]
     warnings = [_warning(verdict, found) for verdict, found in dropped.items()]
@@ -196,7 +207,7 @@ def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int])
             f"change its own rules there. Move the native rules to a table of their own"
             + (f", or see that it opens {ports}" if ports else "")
         )
-    return filters or bool(mixed), warnings
+    return Review(filters or bool(mixed), warnings, drops)
 
 
 def _droppers(ruleset: Ruleset, chain: _Key, opening: Opening) -> List[_Verdict]:
@@ -210,7 +221,21 @@ def _droppers(ruleset: Ruleset, chain: _Key, opening: Opening) -> List[_Verdict]
     return list(dict.fromkeys(filter(None, (ruleset.dropper(chain, packet) for packet in packets))))
 
 
+def _version(chain: _Key, opening: Opening) -> int:
+    return next(version for version in _FAMILIES[chain[0]] if opening.applies_to(version))
+
+
+def _chain_text(verdict: _Verdict) -> str:
+    return "the nftables chain " + " ".join(verdict.chain)
+
+
 def _warning(verdict: _Verdict, openings: Sequence[Opening]) -> str:
+    ports = ", ".join(dict.fromkeys(f"{format_range(one.first, one.last)}/{one.protocol}" for one in openings))
+    cause = f"{_chain_text(verdict)} drops {ports}, and berth does not change a native ruleset"
+    return f"{cause}. {_fix(verdict, openings)}"
+
+
+def _fix(verdict: _Verdict, openings: Sequence[Opening]) -> str:
     place = " ".join(verdict.chain)
     command = f"add rule {place}" if verdict.handle is None else f"insert rule {place} position {verdict.handle}"
     sources: Dict[Tuple[str, str, str], List[str]] = {}
@@ -222,12 +247,8 @@ def _warning(verdict: _Verdict, openings: Sequence[Opening]) -> str:
         (f"{family} saddr {{ {', '.join(networks)} }} " if family else "") + f"{protocol} dport {ports} accept"
         for (protocol, ports, family), networks in sources.items()
     ]
-    ports = ", ".join(dict.fromkeys(f"{ports}/{protocol}" for protocol, ports, _ in sources))
     commands = "; ".join(f"{command} {rule}" for rule in rules)
-    return (
-        f"the nftables chain {place} drops {ports}, and berth does not change a native ruleset. "
-        f"Run `nft '{commands}'`, and add the same rules to the file that is loaded at boot"
-    )
+    return f"Run `nft '{commands}'`, and add the same rules to the file that is loaded at boot"
 
 
 def _is_for_other_packets(left: Json, packet: _Packet) -> bool:

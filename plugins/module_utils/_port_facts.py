@@ -82,13 +82,22 @@ def build_facts(reading: HostReading, compact: bool) -> Dict[str, Any]:
 def _sockets(reading: HostReading, source_ports: Sequence[int], compact: bool) -> List[Dict[str, Any]]:
     owners: Dict[Tuple[int, ...], Owner] = {}
     sockets: List[Dict[str, Any]] = []
+    v6only = {**dict.fromkeys(_serving_ipv4(reading.entries), False), **reading.v6only}
     for (role, pids, _), alike in _groups(reading, source_ports, compact).items():
         if pids not in owners:
             owners[pids] = owner_of(pids, reading.read)
         alike.sort()
         folded = [alike] if compact or len(alike) > _MOST_LISTED_SINGLY else [[entry] for entry in alike]
-        sockets.extend(_socket(entries, role, owners[pids], reading.v6only) for entries in folded)
+        sockets.extend(_socket(entries, role, owners[pids], v6only) for entries in folded)
     return sorted(sockets, key=lambda item: (item["protocol"], item["port"], item["address"], item["peer"] or ""))
+
+
+def _serving_ipv4(entries: Sequence[SocketEntry]) -> List[str]:
+    """Returns the inodes of the listeners on `::` that a connection shows to take IPv4 too."""
+    over_ipv4 = [entry for entry in entries if ":" not in entry.address]
+    connected = {(entry.protocol, entry.port) for entry in over_ipv4 if entry.peer_port}
+    connected -= {(entry.protocol, entry.port) for entry in over_ipv4 if not entry.peer_port}
+    return [entry.inode for entry in entries if entry.address == "::" and (entry.protocol, entry.port) in connected]
 
 
 def _groups(reading: HostReading, source_ports: Sequence[int], compact: bool) -> Dict[_Likeness, List[SocketEntry]]:

@@ -78,6 +78,13 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+dropped:
+  description:
+    - The ports that stay closed, because of a rule that this module does not change.
+    - Each has C(first), C(last), C(protocol), C(ip_version), the C(rule) that drops it, and the C(fix).
+  returned: success
+  type: list
+  elements: dict
 firewall:
   description: The active firewall, V(firewalld), V(iptables), V(nftables) or V(none).
   returned: success

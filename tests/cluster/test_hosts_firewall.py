@@ -196,6 +196,7 @@ def test_a_native_ruleset_is_left_alone_and_the_rule_that_is_given_opens_the_por
         assert (result["firewall"], result["changed"], answering(lab)) == ("nftables", False, {7103})
         (warning,) = result["warnings"]
         assert " drops 7101/tcp, 7102/tcp, and " in warning
+        assert [(each["first"], each["fix"] in warning) for each in result["dropped"]] == [(7101, True), (7102, True)]
         lab.on_node("n1", warning.split("`")[1])
         assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101, 7103}, set(PORTS))
         assert set_openings(machine(lab), arguments, Mode())["warnings"] == []

@@ -38,7 +38,7 @@ def of_probes(lab, kinds="pods,jobs"):
 def listeners(report):
     """BusyBox has no `ss`, which alone tells whether a socket on :: takes IPv4 too."""
     found = ((key, held) for key, sockets in report.held.items() for held in sockets)
-    return {(key, held._replace(v6only=False)) for key, held in found if held.role == "listener"}
+    return {(key, held._replace(v6only=False, v6only_unknown=False)) for key, held in found if held.role == "listener"}
 
 
 def read_on_n1(lab, prefix=""):

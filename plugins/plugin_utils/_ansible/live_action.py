@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.hosts.reports import HostReport, parse_report
+from .._core.hosts.reports import DroppedPorts, HostReport, parse_report
 from .._core.inventory.certificates import RemoteFiles
 from .action import BerthAction
 
@@ -44,8 +44,10 @@ def _probe(host: str, variables: Mapping[str, Any]) -> HostReport | str:
     if not result:
         return ""
     if facts := result.get("ansible_facts", {}).get(_FACT):
-        firewall = variables.get(_FIREWALL, {}).get("firewall", "none")
-        return parse_report(host, facts)._replace(has_firewall=firewall != "none")
+        firewall = variables.get(_FIREWALL, {})
+        dropped = tuple(DroppedPorts(**entry) for entry in firewall.get("dropped", ()))
+        has_firewall = firewall.get("firewall", "none") != "none"
+        return parse_report(host, facts)._replace(has_firewall=has_firewall, dropped=dropped)
     if result.get("unreachable"):
         # Without the address, so that hosts with one fault make one finding.
         return f"the host is unreachable ({_reason(result).rpartition(': ')[2]})"

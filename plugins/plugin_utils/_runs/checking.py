@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from typing import Any
 
 from .._cluster import client
@@ -23,9 +24,11 @@ from .._core.planning.audit import make_audit
 from .._core.planning.gate import with_findings
 from .._core.planning.node_work import (
     closed_to_new_ports,
+    dropped_new_ports,
     new_openings,
     nodes_to_read,
     preparation_of,
+    rules_to_try,
     unprepared,
     vacated_nodes,
 )
@@ -69,6 +72,7 @@ def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> 
     """Plans for a live site, and adds the findings on nodes that cannot be prepared."""
     planned = workspace.plan(site)
     findings = [*unprepared(planned, site, workspace.settings), *closed_to_new_ports(planned, site, workspace.settings)]
+    findings += dropped_new_ports(planned, site)
     if installing:
         findings += site.uncleaned(site.fleet.names(nodes_to_clean(workspace, planned, site)), "install")
     return planned._replace(plan=with_findings(planned.plan, findings, workspace.wanted))
@@ -144,6 +148,8 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
         planned = plan_live(workspace, site, installing=installing)
         nodes = nodes_to_read(planned) | (nodes_to_clean(workspace, planned, site) if installing else NO_NODES)
         found["changes_ports"] = wanted.settings.manage_firewall and any(new_openings(planned))
+        with suppress(Refusal):
+            found["new_rules"] = rules_to_try(planned, site, wanted.settings) if found["changes_ports"] else {}
         if probes and not planned.plan.failed and not (installing and _would_refuse(workspace, api, planned, site)):
             found["preparation"] = preparation_of(planned, site, wanted.settings)
     found["hosts"] = [site.host_of[name] for name in site.fleet.names(nodes) if name in site.host_of]

@@ -7,11 +7,11 @@
   failed_when: false
   ignore_unreachable: true
 
-# With no rules and no pruning, this only reads.
-- name: See whether a firewall has to follow the change of ports
+# In check mode this only reads.
+- name: See whether the firewall can follow the change of ports
   berth.openshift.host_firewall:
     owner: preflight
-    rules: []
+    rules: "{{ hostvars.localhost.__preflight_survey.new_rules[inventory_hostname] | default([]) }}"
     prune: false
   check_mode: true
   register: __preflight_firewall

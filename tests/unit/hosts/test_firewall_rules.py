@@ -78,5 +78,19 @@ def test_the_opening_goes_behind_every_plugin_and_is_not_made_where_it_cannot(pl
     assert Table([REJECT, *plugin]).unreached_guard().text == plugin[0]
 
 
+@pytest.mark.parametrize(
+    ("site", "is_dropped"),
+    [
+        ([], True),
+        (["-A INPUT -p tcp -m tcp --dport 82 -j ACCEPT"], True),
+        (["-A INPUT -s 192.0.2.7/32 -p tcp -m tcp --dport 81 -j ACCEPT"], False),
+        (["-A INPUT -j ALLOW", "-A ALLOW -p tcp -m multiport --dports 22,80:90 -j ACCEPT"], False),
+    ],
+)
+def test_whether_the_sites_own_rules_drop_a_port(site, is_dropped):
+    (opening,) = parse_rules([{"ports": ["81"], "protocol": "tcp"}])
+    assert Table([*site, REJECT, "-A INPUT -j cali-INPUT", "-A cali-INPUT -j DROP"]).turns_away(opening) == is_dropped
+
+
 def test_kube_proxys_chains_behind_the_denial_hold_nothing_back():
     assert Table([REJECT, "-A INPUT -j KUBE-FIREWALL", "-A KUBE-FIREWALL -j DROP"]).unreached_guard() is None

@@ -67,6 +67,14 @@ def test_which_sockets_stand_in_the_way(socket, held, clashes):
     assert len(check(workload(socket=socket), **held)) == clashes
 
 
+@pytest.mark.parametrize(
+    ("socket", "v6only", "severity"),
+    [(HTTP, None, "warning"), (HTTP, False, "error"), (Socket(80, "TCP", "::"), None, "error")],
+)
+def test_a_socket_that_may_be_for_ipv6_only(socket, v6only, severity):
+    assert [each.severity for each in check(workload(socket=socket), address="::", v6only=v6only)] == [severity]
+
+
 def test_only_nodes_where_it_can_land_and_only_ports_that_it_binds():
     assert not check(workload(nodes=FLEET.named(["n2"])))
     assert not check(workload(claims=(Claim("stats", HTTP, "written", "", bound=False),)))

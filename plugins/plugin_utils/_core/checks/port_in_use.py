@@ -41,6 +41,10 @@ class _Sighting(NamedTuple):
     held: HeldSocket
     owner: Workload | None
 
+    @property
+    def is_unsure(self) -> bool:
+        return self.held.may_miss(self.claim.reach)
+
 
 def run(given: CheckInput) -> Results:
     plan, site = given.plan, given.site
@@ -87,16 +91,18 @@ def _audit(workload: Workload, given: CheckInput) -> Iterator[Finding]:
     groups: dict[tuple[int, str, str, str], dict[str, Blocked]] = {}
     for one in blocked_ports(workload, site.fleet, site.reports, given.plan.running):
         kind = (one.claim.socket.port, one.claim.socket.protocol, one.effect, one.owner.key if one.owner else "")
-        groups.setdefault(kind, {}).setdefault(one.node, one)
+        found = groups.setdefault(kind, {})
+        if one.node not in found or found[one.node].held.v6only_unknown:
+            found[one.node] = one
     for _, by_node in sorted(groups.items()):
         first = next(iter(by_node.values()))
         seen = {node: _Sighting(b.claim, site.reports[node], b.held, b.owner) for node, b in by_node.items()}
-        finding = _finding(workload, seen, given.how_to_move)
+        finding = _finding(workload, seen, given.how_to_move, is_proven=bool(first.crash))
         if first.crash:
             pod = f"pod {first.crash.pod} {CRASH_LOOPS} ({counted(first.crash.restarts, 'restart')})"
             yield replace(finding, cause=f"{pod}: {finding.cause}")
         else:
-            severity: Severity = "error" if first.effect == "shares" else "warning"
+            severity: Severity = finding.severity if first.effect == "shares" else "warning"
             yield replace(finding, severity=severity, cause=finding.cause + _EFFECTS[first.effect])
 
 
@@ -122,7 +128,9 @@ def check_port_in_use(
                     if claim.shared and _is_shared(claim, held, bits[name], [owner] if owner else running):
                         continue
                     kind = (claim.socket.port, claim.socket.protocol, held.is_connection, owner.key if owner else "")
-                    groups.setdefault(kind, {}).setdefault(name, _Sighting(claim, reports[name], held, owner))
+                    found = groups.setdefault(kind, {})
+                    if name not in found or found[name].is_unsure:
+                        found[name] = _Sighting(claim, reports[name], held, owner)
         for kind in sorted(groups):
             yield _finding(workload, groups[kind], how_to_move)
 
@@ -136,7 +144,9 @@ def _is_shared(claim: Claim, held: HeldSocket, node: NodeSet, candidates: Sequen
     return any(claim.shares_with(its) and claim.reach.clashes(its.reach) for one in copies for its in one.claims)
 
 
-def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None) -> Finding:
+def _finding(
+    workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None, is_proven: bool = False
+) -> Finding:
     seen = list(by_node.items())
     first = seen[0][1]
     places = [f"on {node} {_describe(sighting)}{_when(sighting.report)}" for node, sighting in seen[:_NODES_SHOWN]]
@@ -152,9 +162,13 @@ def _finding(workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: 
         rights = _POD_RIGHTS if first.report.source == "pod" else "run with `become: true`"
         rights = "read the node as root" if first.report.source == "snapshot" else rights
         fix += f" To see which process it is, {rights}."
+    is_unsure = not is_proven and all(sighting.is_unsure for sighting in by_node.values())
+    if is_unsure:
+        cause += " (which takes IPv4 too unless it is IPv6-only, as few are)"
+        fix += "\nTo know for sure, give `berth_probe_image`, or the host, the program `ss` of iproute2."
     return Finding(
         "port-in-use",
-        "error",
+        "warning" if is_unsure else "error",
         workload.where,
         cause,
         fix,

@@ -22,16 +22,32 @@ class HeldSocket(NamedTuple):
     process: str = ""
     pod_uid: str = ""
     v6only: bool = False
+    v6only_unknown: bool = False  # of a socket on `::`, where neither netlink nor `ss` could be asked
 
     @property
     def is_connection(self) -> bool:
         return self.role == "outgoing"
+
+    def may_miss(self, socket: Socket) -> bool:
+        """Tells whether the two overlap only if this socket takes IPv4 too, which is not known."""
+        return self.v6only_unknown and not self._replace(v6only=True).overlaps(socket)
 
     def overlaps(self, socket: Socket) -> bool:
         """Tells whether this socket's address overlaps the other's."""
         if self.v6only and self.address == ANY_V6:
             return ":" in socket.address or socket.address == NODE_ADDRESS
         return socket.clashes(socket._replace(address=self.address))
+
+
+class DroppedPorts(NamedTuple):
+    """Ports that a node's firewall drops, and that berth cannot open: an entry of `host_firewall`'s `dropped`."""
+
+    first: int
+    last: int
+    protocol: str
+    ip_version: int
+    rule: str
+    fix: str
 
 
 class HostReport(NamedTuple):
@@ -47,6 +63,7 @@ class HostReport(NamedTuple):
     file: str = ""  # the saved output of `ss` that it is from, which shows neither pods nor the source ports
     protocols: tuple[str, ...] = PROTOCOLS  # those that were read
     has_firewall: bool = False  # asked only when a plan changes ports
+    dropped: tuple[DroppedPorts, ...] = ()  # likewise
     # The Site adds these two from the cluster.
     crashes: Mapping[str, Crash] = {}  # the node's crashing pods, by UID
     pool: str = ""  # its machine config pool
@@ -83,6 +100,7 @@ def parse_report(host: str, facts: Mapping[str, Any]) -> HostReport:
             process="".join(char if char.isprintable() else "?" for char in str(entry.get("process") or "")),
             pod_uid=str(entry.get("pod_uid") or ""),
             v6only=bool(entry.get("v6only")),
+            v6only_unknown=entry.get("v6only", False) is None or bool(entry.get("v6only_unknown")),
         )
         protocol, others = str(entry["protocol"]), entry.get("other_ports")
         for port in (entry["port"], *(others.split(",") if others else ())):

@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..hosts.preparation import prepare
+from ..hosts.reports import DroppedPorts
 from ..inventory.settings import Settings
 from ..lifecycle.proof import has_label
 from ..model.findings import Finding
 from ..model.masks import union
-from ..model.nodes import NodeSet
+from ..model.nodes import Node, NodeSet
 from ..model.plan import Bundle
 from ..model.wording import listed
 from ..model.workload import Workload
@@ -95,6 +96,40 @@ def closed_to_new_ports(planned: Planned, site: Site, settings: Settings) -> Ite
                 "Or open the ports yourself, and set:\n  berth_manage_firewall: false"
             )
             yield Finding("rollout", "error", workload.where, cause, fix, (workload.key,), names, ports[0])
+
+
+def rules_to_try(planned: Planned, site: Site, settings: Settings) -> dict[str, list[Any]]:
+    """Returns, for each host that has to open a port for a running workload, the firewall's rules after the change."""
+    names = site.fleet.names(union(nodes for _, _, nodes in new_openings(planned)))
+    hosts = {name: site.host_of[name] for name in names if name in site.host_of}
+    work = prepare(planned.plan, hosts, settings.trusted_sources, settings.extra_allow)
+    return {host: tasks["open"] for host, tasks in work.items()}
+
+
+def dropped_new_ports(planned: Planned, site: Site) -> Iterator[Finding]:
+    """Yields an error for each running workload that would move to ports which a node's firewall is known to drop."""
+    fleet = site.fleet
+    dropping = [node for node in fleet.nodes if node.name in site.reports and site.reports[node.name].dropped]
+    for workload, ports, nodes in new_openings(planned) if dropping else ():
+        sockets = {c.socket for c in workload.claims if c.socket.port in ports and not c.socket.is_loopback}
+        affected = set(fleet.names(nodes))
+        alike: dict[tuple[str, str], list[tuple[str, int]]] = {}
+        for node in (node for node in dropping if node.name in affected):
+            for drop in site.reports[node.name].dropped:
+                for port, protocol, _ in sockets if _is_reached_by(node, drop) else ():
+                    if drop.first <= port <= drop.last and drop.protocol == protocol.lower():
+                        alike.setdefault((drop.rule, drop.fix), []).append((node.name, port))
+        for (rule, fix), hits in alike.items():
+            names, closed = tuple(dict.fromkeys(name for name, _ in hits)), sorted({port for _, port in hits})
+            cause = f"{workload.key} would stop answering on {listed(names)}, where {rule} drops {listed(closed)}"
+            yield Finding("rollout", "error", workload.where, cause, f"{fix}.", (workload.key,), names, closed[0])
+
+
+def _is_reached_by(node: Node, drop: DroppedPorts) -> bool:
+    """Tells whether the node has an address of the IP version that is dropped."""
+    has_v6 = any(":" in address for address in node.addresses)
+    has_v4 = any(address.replace(".", "").isdecimal() for address in node.addresses)
+    return has_v6 if drop.ip_version == 6 else has_v4 or not has_v6
 
 
 def unprepared(planned: Planned, site: Site, settings: Settings) -> list[Finding]:
