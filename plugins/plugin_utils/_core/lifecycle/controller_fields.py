@@ -34,7 +34,7 @@ def _take_shared(theirs: Obj, own: Obj) -> Obj:
 
 def applied_over(wanted: Obj, live: Obj, own: Obj, others: Sequence[Obj]) -> Obj:
     """Returns the fields that a server-side apply would leave, given berth's and the others' managedFields trees."""
-    result = {}
+    result: Obj = {}
     for key in live | wanted:
         field, value = f"f:{key}", wanted.get(key, {})
         theirs = [tree[field] for tree in others if field in tree]
