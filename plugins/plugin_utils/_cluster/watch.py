@@ -19,6 +19,7 @@ from .._core.lifecycle.trouble import (
     event_trouble,
     pod_text,
     pod_trouble,
+    standing_warnings,
     workload_trouble,
 )
 from .._core.model.controller_spec import ROUTER_NAMESPACE
@@ -285,13 +286,8 @@ class _Watch:
         return [found for found in sets if name_of(found).rpartition("-")[0] == name_of(maker)]
 
     def _warnings(self, obj: Obj) -> list[Obj]:
-        """Returns an object's events since its last ordinary one, which shows that what came before has passed."""
         selector = f"involvedObject.uid={obj['metadata']['uid']}"
-        events = _listed(self._api, "v1", "Event", namespace_of(obj), fieldSelector=selector)
-        warnings: list[Obj] = []
-        for event in sorted(events, key=lambda event: (event.get("lastTimestamp") or "", name_of(event))):
-            warnings = [*warnings, event] if event.get("type") == "Warning" else []
-        return warnings
+        return standing_warnings(_listed(self._api, "v1", "Event", namespace_of(obj), fieldSelector=selector))
 
 
 def _has_a_node(pod: Obj) -> bool:

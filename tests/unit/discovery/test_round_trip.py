@@ -263,3 +263,9 @@ def test_a_clash_that_would_stop_the_adoption_is_told():
 def test_unusable_input_gives_no_inventory():
     found = Found(berth_snapshot="/nonexistent/snapshot.json")
     assert (found.text, len(found.notes)) == ("", 1)
+
+
+def test_a_router_of_another_inventory_is_pointed_out():
+    router = plain_router()
+    router["metadata"]["labels"] = {"berth.openshift/inventory": "prod"}
+    assert any(note.startswith("the inventory prod has installed Deployment") for note in Found(router).notes)

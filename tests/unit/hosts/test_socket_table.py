@@ -144,3 +144,12 @@ def test_pod_of_a_process(cgroup, uid):
 
 def test_a_shared_socket_is_not_blamed_on_systemd_and_names_are_printable():
     assert owner_of([1, 90, 40], lambda path: "web\x1b\n") == Owner(40, "web?", None, (1, 90))
+
+
+@pytest.mark.parametrize(("connections", "is_unknown"), [([], True), ([tcp(80, peer=40000, inode="8")], False)])
+def test_an_ipv4_connection_shows_that_a_listener_takes_both_families(connections, is_unknown):
+    files = {_port_facts.PORT_RANGE: "32768 60999"}
+    entries = [tcp(80, "LISTEN", address="::", peer_address="::"), *connections]
+    reading = _port_facts.HostReading(lambda path: files.get(path, ""), entries, {}, {}, True, False)
+    (held,) = parse_report("n1", _port_facts.build_facts(reading, True)).held["TCP", 80]
+    assert held.v6only_unknown == is_unknown

@@ -1,7 +1,10 @@
 """What a preview keeps of an IngressController, and which events hold up a rollout."""
 
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.drift import as_applied
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.trouble import event_trouble
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.trouble import (
+    event_trouble,
+    standing_warnings,
+)
 
 
 def test_a_preview_keeps_what_only_a_person_set_and_drops_what_left_the_inventory():
@@ -23,5 +26,9 @@ def test_a_preview_keeps_what_only_a_person_set_and_drops_what_left_the_inventor
 
 
 def test_a_sandbox_that_cannot_be_made_is_named_with_its_node():
-    trouble = event_trouble({"reason": "FailedCreatePodSandBox", "message": "no CNI", "source": {"host": "n1"}})
+    told = [("Warning", "FailedCreatePodSandBox"), ("Normal", "SandboxChanged"), ("Warning", "FailedKillPod")]
+    usual = {"metadata": {"name": "a"}, "message": "no CNI", "source": {"host": "n1"}}
+    events = [usual | {"type": sort, "reason": reason} for sort, reason in told]
+    assert standing_warnings([*events, usual | {"type": "Normal", "reason": "Pulling"}]) == []
+    trouble = event_trouble(standing_warnings(events)[-1])
     assert (trouble.cause, trouble.patience) == ("FailedCreatePodSandBox on n1: no CNI", 90)

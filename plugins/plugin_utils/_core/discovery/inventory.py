@@ -12,6 +12,7 @@ from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, cluster_config
 from ..inventory.shard_ports import DEFAULTS, PORT_KEYS
 from ..inventory.wanted import Given, Wanted, read_inventory
 from ..lifecycle.router_snapshot import lacks_more_than_values, with_stand_ins
+from ..model import marks
 from ..model.controller_spec import POD_LABEL
 from ..model.existing import Existing
 from ..model.findings import Finding
@@ -84,6 +85,7 @@ class _Search:
                 self._leave_out(source.live, fault, _BY_HAND)
             else:
                 exact.append((source, shard))
+                self.findings += _installed_already(source.live)
         # A port that is left out may be assigned another number, if it clashes with another's.
         short = [(source, _without(shard, _DEFAULT_PORTS)) for source, shard in exact]
         plan = self._plan([shard for _, shard in short])
@@ -137,6 +139,14 @@ def _obstacle(live: Obj) -> tuple[str, str] | None:
         reason = "the snapshot leaves out arguments, annotations or headers of its pod that may hold a secret"
         return reason, _FULL_SNAPSHOT.format(f"{live['kind'].lower()}s")
     return None
+
+
+def _installed_already(live: Obj) -> Iterator[Finding]:
+    if owner := marks.inventory_of(live):
+        cause = f"the inventory {owner} has installed {describe(live)}, and adopting would take it away from that one"
+        fix = "Take its shard out of this file. Or, if this file replaces that inventory, set:"
+        fix += f'\n  berth_inventory_id: "{owner}"'
+        yield _note(cause, fix, key_of(live))
 
 
 def _unread_kinds(existing: Existing) -> Iterator[Finding]:

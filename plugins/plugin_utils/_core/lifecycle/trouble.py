@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping, name_of
@@ -24,6 +25,8 @@ _WAITING = {
     "RunContainerError": (_CONTAINER, 0),
 }
 _SANDBOX = "Repair what the message names on that node: usually its network plugin or its container runtime."
+# What the kubelet reports while it clears a failed sandbox away to try again.
+_RETRIES = ("SandboxChanged", "FailedKillPod")
 _EVENTS = {
     "FailedCreate": (REFUSED, 10),
     "FailedMount": (_CONTAINER, 45),
@@ -84,6 +87,15 @@ def workload_trouble(obj: Obj) -> Trouble | None:
     if (progressing := condition(obj, "Progressing")).get("reason") == "ProgressDeadlineExceeded":
         return Trouble(str(progressing.get("message")), "Look at its pods' events and logs.", 10, sort=OVERDUE)
     return None
+
+
+def standing_warnings(events: Iterable[Obj]) -> list[Obj]:
+    """Returns an object's events since its last ordinary one, which shows that what came before has passed."""
+    warnings: list[Obj] = []
+    for event in sorted(events, key=lambda event: (event.get("lastTimestamp") or "", name_of(event))):
+        if event.get("reason") not in _RETRIES:
+            warnings = [*warnings, event] if event.get("type") == "Warning" else []
+    return warnings
 
 
 def event_trouble(event: Obj) -> Trouble | None:
