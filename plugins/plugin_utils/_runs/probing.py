@@ -21,6 +21,7 @@ from .._core.model.objects import Obj
 from .._core.model.programs import Surroundings
 from .._core.planning.node_work import nodes_to_read
 from .._core.site.site import Probes, Site
+from .._core.sockets.claims import is_router
 from .._core.sockets.pod_ports import PodPorts
 from .workspace import Workspace
 
@@ -54,7 +55,7 @@ def snapshot_with_sockets(site: Site) -> Obj:
     """Returns the site's cluster as a snapshot, with its nodes' sockets."""
     now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     around = Surroundings(cache(site.existing.config_map), site.programs)
-    snapshot = snapshot_of(site.existing, lambda obj: PodPorts(obj, surroundings=around).for_snapshot())
+    snapshot = snapshot_of(site.existing, lambda obj: PodPorts(obj, surroundings=around).for_snapshot(), is_router)
     snapshot["items"] += [sockets_object(node, report, now) for node, report in sorted(site.reports.items())]
     return snapshot
 

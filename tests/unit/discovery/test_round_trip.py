@@ -10,6 +10,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wa
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.changes import changes_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.snapshot import snapshot_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.sockets.claims import is_router
 from ansible_collections.berth.openshift.plugins.plugin_utils._runs.discovering import discover, discovered
 from ansible_collections.berth.openshift.plugins.plugin_utils._runs.workspace import Workspace
 
@@ -215,7 +216,7 @@ def test_a_new_shard_avoids_the_ports_of_other_workloads():
 
 
 def saved(*objects):
-    return snapshot_of(replace(existing(*objects), release="3.11"))["items"]
+    return snapshot_of(replace(existing(*objects), release="3.11"), is_router=is_router)["items"]
 
 
 @pytest.mark.parametrize(

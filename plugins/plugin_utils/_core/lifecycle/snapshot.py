@@ -8,7 +8,6 @@ from typing import Any
 
 from ..model.existing import Existing
 from ..model.objects import Obj, identity_of, makes_pods, mapping, pod_template
-from ..sockets.claims import is_router
 from .masking import SENSITIVE_NAME
 from .router_snapshot import with_router_settings
 
@@ -34,8 +33,15 @@ _FLAG = re.compile(r"--?[A-Za-z][\w.-]*")
 _COPIES = re.compile(r"last-applied|encoded-deployment-config|change-cause|original")
 
 
-def snapshot_of(existing: Existing, annotations_for: Callable[[Obj], Obj] = lambda _: {}) -> Obj:
-    """Returns the objects without what may be secret. `annotations_for` gives those to add to a workload's pods."""
+def snapshot_of(
+    existing: Existing,
+    annotations_for: Callable[[Obj], Obj] = lambda _: {},
+    is_router: Callable[[Obj], bool] = lambda _: False,
+) -> Obj:
+    """Returns the objects without what may be secret. `annotations_for` gives those to add to a workload's pods.
+
+    A workload that `is_router` keeps the settings that `discover` needs.
+    """
 
     def saved(obj: Obj) -> Obj:
         copy: Obj = _scrubbed(obj)
