@@ -6,6 +6,9 @@ from pathlib import Path
 from unittest import mock
 
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.client import connect
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.install import install
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.options import Options
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.writer import Writer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.reading.files import Files
@@ -63,15 +66,27 @@ class Inventory:
     def preflight(self, *shards, **variables):
         return self._run(lambda workspace: checking.preflight(workspace, None), shards, variables)
 
-    def _run(self, action, shards, variables):
+    def begin(self, *shards, **variables):
+        """An install whose nodes are yet to be prepared. Raises NodesFirst if it gets as far as that."""
+
+        def action(workspace):
+            api = checking.connect(workspace)
+            site = checking.read_site(workspace)
+            options = Options(**vars(workspace.settings), nodes_ready=False)
+            return install(api, workspace.plan(site).plan, site.existing, options, print)
+
+        return self._run(action, shards, variables, outcome=lambda applied: applied)
+
+    def _run(self, action, shards, variables, outcome=Outcome):
         """`on` is the lab that the kubeconfig points at. A shard is a name, or its keys."""
         lab = variables.pop("on", self.lab)
         usual = {"namespace": self.namespace, "ports": "auto", "replicas": 1}
         routers = [usual | (shard if isinstance(shard, dict) else {"name": shard}) for shard in shards]
         given = self.variables | {"openshift_hosted_routers": routers} | variables
+        given = {name: value for name, value in given.items() if value is not None}
         workspace = Workspace(Given(given, files=Files([self.folder]), name=self.name), [self.path], check_mode=False)
         with lab.hub(), mock.patch.dict(os.environ, lab.environment(), clear=True):
-            return Outcome(action(workspace))
+            return outcome(action(workspace))
 
 
 class View:
@@ -82,10 +97,12 @@ class View:
         with lab.hub():
             self.api = connect(str(lab.kubeconfig), None, {})
 
-    def objects(self):
+    def objects(self, only=None):
         """By `Kind name`, without what controllers write."""
         with self.lab.hub():
-            found = [obj for kind in WATCHED for obj in self.api.items(*kind, self.namespace)]
+            found = [
+                obj for kind in WATCHED if only in (None, kind[1]) for obj in self.api.items(*kind, self.namespace)
+            ]
         return {
             f"{obj['kind']} {obj['metadata']['name']}": _as_written(obj)
             for obj in found
@@ -95,13 +112,17 @@ class View:
         }
 
     def names(self, kind):
-        return sorted(name.split()[1] for name in self.objects() if name.startswith(f"{kind} "))
+        return sorted(name.split()[1] for name in self.objects(kind))
 
     def kubectl(self, *arguments):
         return self.lab.kubectl("-n", self.namespace, *arguments)
 
     def get(self, kind, name):
         return self.lab.get(kind, name, "-n", self.namespace)
+
+    def find(self, api_version, kind, name):
+        with self.lab.hub():
+            return self.api.find(new_object(api_version, kind, name, self.namespace))
 
     def copy(self, kind, name, new_name):
         """A backup as a script makes it, with every label, annotation and field manager of the original."""
@@ -116,18 +137,23 @@ class View:
 
     def certificate(self, shard):
         """The one that the shard's pods mount."""
-        volumes = self.get("deployment", shard)["spec"]["template"]["spec"]["volumes"]
+        volumes = self.find("apps/v1", "Deployment", shard)["spec"]["template"]["spec"]["volumes"]
         (name,) = (volume["secret"]["secretName"] for volume in volumes if "secret" in volume)
-        return base64.b64decode(self.get("secret", name)["data"]["tls.crt"]).decode()
+        return base64.b64decode(self.find("v1", "Secret", name)["data"]["tls.crt"]).decode()
 
     def clear(self):
-        selector = "--selector=berth.openshift/managed"
-        self.kubectl("delete", "deployments,statefulsets,services,secrets", "--all", "--wait=false")
-        self.kubectl("delete", "pods", "--all", "--force", "--grace-period=0")
-        roles = self.lab.kubectl("get", "clusterroles,clusterrolebindings", selector, "--output=name").split()
-        if own := [role for role in roles if f":{self.namespace}:" in role]:
-            self.lab.kubectl("delete", *own)
-        self.lab.kubectl("delete", "configmaps", "-n", "kube-system", "--selector=berth.openshift/record")
+        """It goes through the API, since each start of kubectl costs more than all of these requests."""
+        api = self.api
+        kinds = [("apps/v1", kind) for kind in ("Deployment", "DaemonSet", "StatefulSet")]
+        kinds += [("v1", kind) for kind in ("Service", "Secret", "Pod")]
+        with self.lab.hub():
+            doomed = [obj for kind in kinds for obj in api.items(*kind, self.namespace, metadata_only=True)]
+            for kind in ("ClusterRole", "ClusterRoleBinding"):
+                roles = api.items(f"{RBAC}/v1", kind, metadata_only=True, labelSelector="berth.openshift/managed")
+                doomed += [role for role in roles if f":{self.namespace}:" in role["metadata"]["name"]]
+            doomed += api.items("v1", "ConfigMap", "kube-system", labelSelector="berth.openshift/record")
+            for obj in doomed:
+                Writer(api, []).delete(obj, gracePeriodSeconds=0)
 
 
 def _as_written(obj):

@@ -1,17 +1,21 @@
 """Everyday slips, none of which may reach another cluster, someone else's object or the user's data."""
 
+import base64
 import json
 import re
 import shutil
 
 import pytest
+import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import transport
+from ansible_collections.berth.openshift.plugins.plugin_utils._cluster.options import NodesFirst
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
 from tests.cluster.ownership_support import Inventory, View, annotated, chart, claim, definition, workload
 from tests.lab import self_signed, wait_for
 
 OPERATOR = "openshift-ingress-operator"
+ROUTERS = "openshift-ingress"
 
 
 @pytest.fixture
@@ -44,8 +48,25 @@ def ours(checkout):
     return checkout("ours")
 
 
+@pytest.fixture
+def controllers(ownership_lab):
+    """The kind IngressController, with no operator."""
+    namespaces = (new_object("v1", "Namespace", name) for name in (OPERATOR, ROUTERS))
+    ownership_lab.apply(definition("IngressController", "operator.openshift.io"), *namespaces)
+    ownership_lab.kubectl("wait", "crd/ingresscontrollers.operator.openshift.io", "--for=condition=Established")
+    yield
+    ownership_lab.kubectl("delete", "crd/ingresscontrollers.operator.openshift.io")
+
+
+def database(namespace):
+    made = workload("db", namespace, "StatefulSet")
+    made["spec"]["volumeClaimTemplates"] = [claim("store", "")]
+    made["spec"]["persistentVolumeClaimRetentionPolicy"] = {"whenDeleted": "Delete", "whenScaled": "Delete"}
+    return made
+
+
 def cluster_id(view):
-    return view.lab.get("namespace", "kube-system")["metadata"]["uid"]
+    return view.find("v1", "Namespace", "kube-system")["metadata"]["uid"]
 
 
 def test_the_record_lists_each_object_with_its_uid_and_goes_with_the_last(view, ours):
@@ -182,11 +203,8 @@ def test_data_stays(view, ours):
     def kept(name, key, value):
         return annotated(new_object("v1", "ConfigMap", name, view.namespace), annotations={key: value})
 
-    database = workload("db", view.namespace, "StatefulSet")
-    database["spec"]["volumeClaimTemplates"] = [claim("store", "")]
-    database["spec"]["persistentVolumeClaimRetentionPolicy"] = {"whenDeleted": "Delete"}
     objects = chart(
-        database,
+        database(view.namespace),
         claim("plain", view.namespace),
         annotated(claim("marked", view.namespace), annotations={"helm.sh/resource-policy": "keep"}),
         kept("argo", "argocd.argoproj.io/sync-options", "ServerSideApply=true,Delete=false"),
@@ -212,6 +230,7 @@ def test_custom_resources_go_before_their_operator(view, ours):
     (error,) = ours.uninstall(**objects, berth_timeout=1).errors
     assert error.startswith(f"the finalizers of Pool {view.namespace}/one have not run")
     assert view.get("pool", "one")["metadata"]["deletionTimestamp"]
+    assert ours.uninstall(**objects, berth_timeout=1).errors == [error]
     assert view.names("Deployment") == ["operator"]
     view.kubectl("patch", "pool/one", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
     assert f"delete Namespace {view.namespace}" in ours.uninstall(**objects).succeeded().changes
@@ -288,21 +307,16 @@ def test_manifests_that_gitops_applied(view, ours, checkout):
     assert not (other.folder / "berth-out/ports.lock.yml").exists()
 
 
-def test_the_default_ingress_controller_is_never_deleted(view, ours):
+def test_the_default_ingress_controller_is_never_deleted(view, ours, controllers):
     lab = view.lab
-    lab.apply(definition("IngressController", "operator.openshift.io"), new_object("v1", "Namespace", OPERATOR))
-    lab.kubectl("wait", "crd/ingresscontrollers.operator.openshift.io", "--for=condition=Established")
     spec = {"domain": "apps.example.com", "defaultCertificate": {"name": "bought"}}
     lab.apply(new_object("operator.openshift.io/v1", "IngressController", "default", OPERATOR, spec=spec))
     shards = [{"name": "default", "domain": spec["domain"]}, {"name": "side", "domain": "side.example.com"}]
     settings = {"berth_router_kind": "IngressController", "openshift_release": "4.16"}
-    try:
-        ours.install(*shards, **settings, berth_adopt=True).succeeded()
-        assert "default stays: the cluster's console" in ours.uninstall(*shards, **settings).succeeded().text
-        (left,) = lab.get("ingresscontrollers", "-A")["items"]
-        assert (left["metadata"]["name"], left["spec"]["defaultCertificate"]) == ("default", {"name": "bought"})
-    finally:
-        lab.kubectl("delete", "crd/ingresscontrollers.operator.openshift.io")
+    ours.install(*shards, **settings, berth_adopt=True).succeeded()
+    assert "default stays: the cluster's console" in ours.uninstall(*shards, **settings).succeeded().text
+    (left,) = lab.get("ingresscontrollers", "-A")["items"]
+    assert (left["metadata"]["name"], left["spec"]["defaultCertificate"]) == ("default", {"name": "bought"})
 
 
 def test_one_kind_and_name_in_two_api_groups(view, ours):
@@ -319,3 +333,153 @@ def test_one_kind_and_name_in_two_api_groups(view, ours):
     assert ours.install("a", **chart(calico, *policies)).changes == []
     ours.install("a", **chart(calico, policies[1]), berth_prune=True).succeeded()
     assert present() == [False, True]
+
+
+@pytest.mark.parametrize("kinds", [("Deployment", "IngressController"), ("IngressController", "Deployment")])
+def test_a_certificate_that_is_left_out_follows_a_shard_to_another_kind(view, ours, controllers, kinds):
+    def served():
+        if kinds[1] == "Deployment":
+            return view.certificate("a")
+        name = view.lab.get("ingresscontroller", "a", "-n", OPERATOR)["spec"]["defaultCertificate"]["name"]
+        return base64.b64decode(view.lab.get("secret", name, "-n", ROUTERS)["data"]["tls.crt"]).decode()
+
+    certificate, key = self_signed("a.example.com")
+    (ours.folder / "a.pem").write_text(certificate + key)
+    shard = {"name": "a", "domain": "a.example.com"}
+    before, after = ({"berth_router_kind": kind, "openshift_release": "4.16"} for kind in kinds)
+    ours.install(shard | {"certificate": {"certfile": "a.pem"}}, **before).succeeded()
+    if kinds[1] == "IngressController":
+        view.lab.kubectl("create", "secret", "generic", "a-certs", "-n", ROUTERS)
+        ours.install(shard, **after).refused(f"Secret {ROUTERS}/a-certs exists and was not made by berth")
+        view.lab.kubectl("delete", "secret", "a-certs", "-n", ROUTERS)
+    for _ in range(2):
+        assert "names no certificate" in ours.install(shard, **after, berth_prune=True).succeeded().text
+        assert served() == certificate
+    ours.uninstall(shard, **after).succeeded()
+
+
+def test_an_operator_that_hands_over_its_port_outlives_its_custom_resources(view, ours):
+    def operator(name):
+        container = {"name": "main", "image": "registry.example.com/main:1", "ports": [{"containerPort": 7001}]}
+        return workload(name, view.namespace, "DaemonSet", hostNetwork=True, containers=[container])
+
+    def running():
+        return view.kubectl("get", "daemonsets", "--output=jsonpath={.items[*].metadata.name}")
+
+    resource = annotated(new_object("example.net/v1", "Tap", "one", view.namespace), finalizers=["example.net/drain"])
+    ours.install(**chart(definition("Tap", "example.net"), resource, operator("old"))).succeeded()
+    (error,) = ours.install(**chart(operator("new")), berth_prune=True, berth_timeout=1).errors
+    assert error.startswith(f"the finalizers of Tap {view.namespace}/one have not run")
+    assert running() == "old"
+    # The resource is on its way out already, and still needs the operator.
+    assert ours.install(**chart(operator("new")), berth_prune=True, berth_timeout=1).errors == [error]
+    view.kubectl("patch", "tap/one", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
+    view.kubectl("patch", "daemonset/old", "-p", '{"spec": {"template": {"spec": {"nodeSelector": {"no": "node"}}}}}')
+    view.kubectl("delete", "pods", "--all", "--force", "--grace-period=0")
+    ours.install(**chart(operator("new")), berth_prune=True).succeeded()
+    assert running() == "new"
+
+
+def test_claims_outlive_a_statefulset_that_is_replaced_or_rolled_back(view, ours):
+    def owners():
+        return [each["metadata"].get("ownerReferences") for each in view.lab.get("pvc", "-n", view.namespace)["items"]]
+
+    ours.install(**chart(database(view.namespace))).succeeded()
+    wait_for(lambda: any(owners()), "the StatefulSet's claim")
+    uid = view.get("pvc", "store-db-0")["metadata"]["uid"]
+    ours.install(**chart(workload("db", view.namespace))).succeeded()
+    assert owners() == [None]
+    ours.uninstall(**chart(workload("db", view.namespace))).succeeded()
+    # No kubelet starts its pod, so this one fails after it has taken the claim over.
+    assert "rolled back" in ours.install(**chart(database(view.namespace)), berth_wait=True, berth_timeout=2).text
+    assert owners() == [None]
+    left = view.get("pvc", "store-db-0")["metadata"]
+    assert (left["uid"], left.get("deletionTimestamp")) == (uid, None)
+
+
+@pytest.mark.parametrize("verbs", [[], ["list"]])
+def test_an_account_that_may_not_write_the_record(view, ours, verbs):
+    groups = ["apps", "rbac.authorization.k8s.io", "coordination.k8s.io", "apiextensions.k8s.io", "policy"]
+    core = ["nodes", "namespaces", "pods", "services", "serviceaccounts", "secrets"]
+    rules = [
+        {"apiGroups": [*groups, "route.openshift.io"], "resources": ["*"], "verbs": ["*"]},
+        {"apiGroups": [""], "resources": core, "verbs": ["*"]},
+        {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["watch", *verbs]},
+    ]
+    narrow = {"berth_kubeconfig": str(view.lab.service_account_kubeconfig(f"narrow{len(verbs)}", rules=rules))}
+    ours.install("a", "b", **chart(database(view.namespace))).succeeded()
+    outcome = ours.install("a", "c", **narrow, **chart(database(view.namespace)), berth_prune=True).succeeded()
+    assert "may not write the installation's record" in outcome.text
+    assert view.names("Deployment") == ["a", "c"]
+    # It cannot see the claims, so it cannot keep them from going with their StatefulSet.
+    ours.install("a", "c", **narrow, berth_prune=True).refused(f"which StatefulSet {view.namespace}/db would take")
+    ours.uninstall("a", "c", **narrow).succeeded()
+    assert view.names("Deployment") == []
+
+
+def test_what_the_server_rejects_is_found_before_the_nodes_are_prepared(view, ours):
+    bad = new_object("v1", "ConfigMap", "bad", view.namespace, data={"no spaces": "allowed"})
+    with pytest.raises(NodesFirst):
+        ours.begin("a")
+    (finding,) = ours.begin("a", **chart(bad)).findings
+    assert f"refused to write ConfigMap {view.namespace}/bad (422)" in finding.cause
+    assert view.objects() == {}
+
+
+def test_one_inventory_given_in_other_ways(view, ours):
+    quiet, file = chart(workload("quiet", view.namespace)), ours.path
+    ours.install(**quiet).succeeded()
+    ours.path = file.rename(file.with_name("renamed.yml"))
+    assert ours.install(**quiet).succeeded().changes == []
+    ours.path.unlink()
+    ours.path = ours.folder / "inventory"
+    ours.path.mkdir()
+    ours.install("a", **quiet).succeeded()
+    ours.path /= "hosts.yml"
+    ours.path.touch()
+    assert ours.install("a", **quiet).succeeded().changes == []
+
+
+def test_a_forgotten_file_of_shards_and_a_misspelt_context_change_nothing(view, ours):
+    ours.install("a").succeeded()
+    ours.install(openshift_hosted_routers=None, berth_prune=True).refused("no variable names a shard")
+    for run in (ours.install, ours.uninstall):
+        run("a", berth_contxt="staging").refused("misspelling of berth_context")
+
+
+def test_the_fix_for_a_moved_folder_with_its_only_shard_renamed(view, ours, checkout, tmp_path):
+    ours.install("a").succeeded()
+    ours.folder.rename(tmp_path / "moved")
+    moved = checkout("moved")
+    (doubt,) = (f for f in moved.install("b", berth_prune=True).findings if "copied folder" in f.cause)
+    moved.install("b", **yaml.safe_load(doubt.fix.partition("\n")[2])).succeeded()
+    assert (view.names("Deployment"), moved.install("b").succeeded().changes) == (["b"], [])
+
+
+def test_a_lock_of_the_first_release_is_held_against_the_cluster(view, ours, checkout):
+    def unbind(inventory, **ports):
+        path = inventory.folder / "berth-out/ports.lock.yml"
+        lock = {key: yaml.safe_load(first_lock)[key] for key in ("format", "inventories", "ports")}
+        lock["ports"][f"{view.namespace}/a"] |= ports
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(yaml.safe_dump(lock))
+
+    ours.install("a").succeeded()
+    first_lock, staging = (ours.folder / "berth-out/ports.lock.yml").read_text(), checkout("staging")
+    unbind(staging, stats=1999)
+    staging.install("a").refused(f"the stats port of {view.namespace}/a is")
+    unbind(staging)
+    staging.preflight("a", "c").succeeded()
+    ours.install("a", "b").succeeded()
+    for run in (staging.install, staging.install, staging.uninstall):
+        refused = run("a", berth_prune=True).refused(f"has {view.namespace}/b, which neither the lock nor")
+    assert f"berth_cluster: {cluster_id(view)}" in refused.text
+    staging.preflight("a", berth_cluster=cluster_id(view)).succeeded()
+
+    # A run that changes nothing leaves a removed shard in such a lock.
+    first_lock = (ours.folder / "berth-out/ports.lock.yml").read_text()
+    unbind(colleague := checkout("colleague"))
+    colleague.preflight("a").succeeded()
+    (colleague.folder / "berth-out/plan.json").unlink()
+    colleague.install("a", berth_prune=True).succeeded()
+    assert view.names("Deployment") == ["a"]

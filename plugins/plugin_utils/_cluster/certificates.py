@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from .._core.ingress_controller.pods import KIND as CONTROLLER
 from .._core.lifecycle.masking import decoded
-from .._core.lifecycle.ownership import LONG_RUNNING, is_router, other_kinds_of
+from .._core.lifecycle.ownership import LONG_RUNNING, is_router, replaced
 from .._core.lifecycle.self_signed import is_self_signed
 from .._core.model import marks
+from .._core.model.controller_spec import ROUTER_NAMESPACE
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding, Severity
 from .._core.model.objects import (
@@ -24,7 +26,8 @@ from .._core.model.objects import (
     new_object,
     pod_template,
 )
-from .._core.model.plan import Bundle, Plan
+from .._core.model.plan import Bundle, Plan, SecretSpec
+from .._core.model.record import Identity
 from .._core.render.places import named
 from .._core.render.router_secrets import TLS_KEYS, default_certificate_secret
 from .run import Run
@@ -36,14 +39,16 @@ _OR_REPLACE = "To replace it with a self-signed one, run once with `berth_replac
 def with_certificates_kept(run: Run, plan: Plan, live: Existing) -> Plan:
     if run.options.replace_certificates:
         return plan
-    return replace(plan, bundles=tuple(_kept(run, bundle, live) for bundle in plan.bundles))
+    former = {identity_of(new): old for new, old in replaced(plan.objects, live, run.inventory, run.options.adopt)}
+    return replace(plan, bundles=tuple(_kept(run, bundle, live, former) for bundle in plan.bundles))
 
 
-def _kept(run: Run, bundle: Bundle, live: Existing) -> Bundle:
+def _kept(run: Run, bundle: Bundle, live: Existing, former: Mapping[Identity, Obj]) -> Bundle:
+    """`former` has the workloads of another kind that the planned ones replace."""
     new = next((obj for obj in bundle.objects if obj["kind"] in LONG_RUNNING and is_router(obj)), None)
     if new is None:
         return bundle
-    old = live.get(*identity_of(new)) or next(iter(other_kinds_of(new, live)), {})
+    old = live.get(*identity_of(new)) or former.get(identity_of(new), {})
 
     def report(severity: Severity, cause: str, secret: str = "") -> None:
         given = f"secret: {secret}" if secret else "certfile: router.crt\n    keyfile: router.key"
@@ -54,43 +59,71 @@ def _kept(run: Run, bundle: Bundle, live: Existing) -> Bundle:
     def with_workload(changed: Obj) -> Bundle:
         return replace(bundle, objects=tuple(changed if obj is new else obj for obj in bundle.objects))
 
-    if new["kind"] == "IngressController":
-        name = dig(old, "spec", "defaultCertificate", "name")
-        if not name or dig(new, "spec", "defaultCertificate"):
+    if new["kind"] == CONTROLLER:
+        if not old or _served(new):
             return bundle
-        report("warning", f"so it keeps the one in the Secret {name}", name)
-        return with_workload({**new, "spec": {**new["spec"], "defaultCertificate": {"name": name}}})
-
-    spec = next((spec for spec in bundle.secrets if spec.source == "certificate"), None)
-    if spec is None or _mounted(new) != spec.name:
+        if old["kind"] == CONTROLLER:
+            if name := _served(old):
+                report("warning", f"so it keeps the one in the Secret {name}", name)
+            return with_workload(_serving(new, name)) if name else bundle
+        spec = SecretSpec(ROUTER_NAMESPACE, f"{name_of(new)}-certs", "certificate", TLS_KEYS, "kubernetes.io/tls")
+    elif generated := _generated(bundle, _served(new)):
+        spec = generated
+    else:
         return bundle
-    name = _mounted(old) or spec.name
-    is_own = name == spec.name
-    wanted = new_object("v1", "Secret", name, namespace_of(new))
-    secret = live.get(*identity_of(wanted)) if is_own else run.api.find(wanted)
+
+    home = ROUTER_NAMESPACE if old.get("kind") == CONTROLLER else namespace_of(old or new)
+    name = _served(old)
+    if not name and new["kind"] != CONTROLLER:
+        home, name = spec.namespace, spec.name
+    is_own = (home, name) == (spec.namespace, spec.name)
+    secret = live.get("Secret", home, name)
+    if name and not secret and not is_own:
+        secret = run.api.find(new_object("v1", "Secret", name, home))
     pair = {key: decoded(dig(secret, "data", key) or "") for key in TLS_KEYS}
     if any(_inline_certificates(old)) or (secret and not is_own and not all(pair.values())):
         report("error", "and berth cannot carry over the one that it serves")
         return bundle
     source = marks.annotation_of(secret, marks.SOURCE)
     is_generated = source == "certificate" and is_self_signed(pair["tls.crt"])
+    changes_form = (new["kind"] == CONTROLLER) != (old.get("kind") == CONTROLLER)
+    if not all(pair.values()) or (is_generated and (is_own or changes_form)):
+        return bundle
     # What was adopted under berth's own name is kept as it is.
-    if not all(pair.values()) or (is_own and (is_generated or source in ("", "adopted"))):
+    if is_own and source in ("", "adopted") and not changes_form:
         return bundle
     if is_own:
         report("warning", "so it keeps the one that it has")
     else:
-        report("warning", f"so it keeps a copy of the one in the Secret {name_of(wanted)}, which nothing renews", name)
-    kept = clone(new)
-    if fingerprint := marks.annotation_of(pod_template(old), _FINGERPRINT):
-        metadata = pod_template(kept)["metadata"]
-        metadata["annotations"] = {**mapping(metadata, "annotations"), _FINGERPRINT: fingerprint}
-    secrets = tuple(replace(spec, source="given", data=pair) if each is spec else each for each in bundle.secrets)
+        cause = f"so it keeps a copy of the one in the Secret {home}/{name}, which nothing renews"
+        report("warning", cause, name if home == spec.namespace else "")
+    secrets = (*(each for each in bundle.secrets if each is not spec), replace(spec, source="given", data=pair))
+    kept = _serving(new, spec.name) if new["kind"] == CONTROLLER else _with_fingerprint_of(old, new)
     return replace(with_workload(kept), secrets=secrets)
 
 
-def _mounted(workload: Obj) -> str:
-    return default_certificate_secret(mapping(pod_template(workload), "spec"))
+def _generated(bundle: Bundle, name: str) -> SecretSpec | None:
+    return next((spec for spec in bundle.secrets if (spec.source, spec.name) == ("certificate", name)), None)
+
+
+def _served(router: Obj) -> str:
+    """The name of the Secret with a router's default certificate."""
+    if router.get("kind") == CONTROLLER:
+        return str(dig(router, "spec", "defaultCertificate", "name") or "")
+    return default_certificate_secret(mapping(pod_template(router), "spec"))
+
+
+def _serving(controller: Obj, secret: str) -> Obj:
+    return {**controller, "spec": {**controller["spec"], "defaultCertificate": {"name": secret}}}
+
+
+def _with_fingerprint_of(old: Obj, new: Obj) -> Obj:
+    """Without the annotation, the pods would restart for a certificate that has not changed."""
+    kept: Obj = clone(new)
+    if fingerprint := marks.annotation_of(pod_template(old), _FINGERPRINT):
+        metadata = pod_template(kept)["metadata"]
+        metadata["annotations"] = {**mapping(metadata, "annotations"), _FINGERPRINT: fingerprint}
+    return kept
 
 
 def _inline_certificates(workload: Obj) -> Iterator[object]:

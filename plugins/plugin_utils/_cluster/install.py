@@ -28,13 +28,12 @@ from .kubeconfig import cluster_refusal
 from .lock import may_lock
 from .locked import locked
 from .options import Applied, NodesFirst, Options, ProgressCallback
-from .preview import preview
+from .preview import preview, rejections
 from .recorder import Recorder
 from .rollout import Rollout
 from .run import Run, Task
 from .sweep import Sweep
 from .undo import bundles_of, is_record
-from .volume_claims import protect_claims
 
 _FIRST_WITH_DELETION_COST = 22
 
@@ -48,8 +47,8 @@ class _Vetted(NamedTuple):
 def would_refuse(api: Api, plan: Plan, existing: Existing, options: Options) -> bool:
     """Tells whether `install` would stop before its first write. It changes nothing."""
     run = Run(api, replace(options, check_mode=True), lambda line: None, plan.inventory_id)
-    _vet(run, plan, existing)
-    return _failed(run) or not may_lock(api)
+    changes = _vet(run, plan, existing).changes
+    return _failed(run) or not may_lock(api) or bool(rejections(api, changes))
 
 
 def install(
@@ -68,6 +67,8 @@ def install(
         return Applied()
     run = Run(api, options, progress, plan.inventory_id)
     plan, found, changes = _vet(run, plan, existing)
+    if not (_failed(run) or options.nodes_ready or options.check_mode):
+        run.journal.findings += rejections(api, changes)
     if _failed(run):
         return run.journal.outcome()
     on_accepted()
@@ -114,10 +115,11 @@ def install(
         if count := sum(change.needed for change in changes):
             progress(f"applying {counted(count, 'object')}")
         recorder.expect(changes)
-        paused = [old for group in groups for wave in group.waves for old in wave.stop if old not in retired]
-        protect_claims(run, [*retired, *paused], existing)
         run.drive([_lay_foundation(run, shared)])
-        run.drive(rollout.task() for rollout in rollouts)
+        going = [group for rollout, group in zip(rollouts, groups, strict=True) if not rollout.put_off]
+        run.drive([sweep.ahead_of([old for group in going for old in group.retired if old in pruned])])
+        if not _failed(run):
+            run.drive(rollout.task() for rollout in rollouts)
         if not (_failed(run) or (options.wait and run.journal.unfinished)):
             run.drive([sweep.task(retired)])
         elif options.prune and any(obj not in retired for obj in sweep.doomed):
@@ -132,7 +134,9 @@ def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
     api, adopt = run.api, run.options.adopt
     plan = _scoped(api, plan)
     found = _read_installed(run, plan, existing)
-    plan = with_certificates_kept(run, plan, found.live)
+    as_written, plan = plan, with_certificates_kept(run, plan, found.live)
+    if len(planned_objects(plan)) > len(planned_objects(as_written)):
+        found = _read_installed(run, plan, existing)  # a certificate's copy must not overwrite another's Secret
     changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory, adopt)]
     for change in changes:
         api.mask.learn(change.wanted)

@@ -2,30 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from .._core.lifecycle.changes import CRD, Change
 from .._core.lifecycle.drift import as_applied
 from .._core.lifecycle.replacement import replacement
 from .._core.model.findings import Finding
-from .._core.model.objects import describe, dig
-from .client import ApiError
+from .._core.model.objects import describe, dig, group_of, name_of, namespace_of
+from .client import Api, ApiError
 from .run import Run
+from .writer import Writer
 
 # An older server may ignore the request for a dry run, and write.
 _FIRST_WITH_DRY_RUN = 13
+_STAND_IN = "default"
+_BY_POLICY = re.compile(r"admission webhook|ValidatingAdmissionPolicy|is forbidden: User .* cannot ")
+_MAY_PASS_LATER = re.compile(r"dry.?run|not found|does not exist|already (allocated|defined)", re.I)
+# A change to one of these can change what the server admits, or what this account may do.
+_RULES = re.compile(r"Namespace|(Cluster)?Role(Binding)?|(Validating|Mutating).*")
 
 
 def preview(run: Run, changes: Sequence[Change]) -> None:
     """Notes in the journal what each needed change would do."""
     needed = [change for change in changes if change.needed]
-    definitions = [change.wanted.get("spec") for change in needed if change.wanted["kind"] == CRD]
-    redefined = {(dig(spec, "group"), dig(spec, "names", "kind")) for spec in definitions}
-
-    def is_redefined(change: Change) -> bool:
-        return (change.wanted["apiVersion"].rpartition("/")[0], change.wanted["kind"]) in redefined
-
+    is_redefined = _redefined_by(needed)
     run.api.each(lambda change: _try(run, change, is_redefined(change)), needed)
+
+
+def rejections(api: Api, changes: Sequence[Change]) -> list[Finding]:
+    """What the server would refuse for certain, so that no node is prepared for it. Nothing is written."""
+    needed = [change for change in changes if change.needed]
+    is_redefined, writer = _redefined_by(needed), Writer(api, [], dry_run=True)
+    new = {name_of(change.wanted) for change in needed if change.wanted["kind"] == "Namespace" and not change.live}
+    changes_rules = any(_RULES.fullmatch(change.wanted["kind"]) and change.live for change in needed)
+
+    def rejection(change: Change) -> Finding | None:
+        # A namespace that is yet to be made gives 404 for everything, so another one stands in for it.
+        is_moved = namespace_of(change.wanted) in new
+        wanted = change.wanted
+        if is_moved:
+            wanted = {**wanted, "metadata": wanted["metadata"] | {"namespace": _STAND_IN}}
+        try:
+            if not (is_moved and api.find(wanted)):
+                writer.apply(wanted, change.live)
+        except ApiError as error:
+            if _is_final(error, with_policies=not (is_moved or changes_rules)):
+                cause = error.finding.cause.replace(describe(wanted), describe(change.wanted))
+                return replace(error.finding, cause=cause)
+        return None
+
+    tried = [change for change in needed if not is_redefined(change)] if api.minor >= _FIRST_WITH_DRY_RUN else []
+    return list(filter(None, api.each(rejection, tried)))
+
+
+def _is_final(error: ApiError, with_policies: bool) -> bool:
+    """Whether the real write would fail too, although other objects are written before it."""
+    if _BY_POLICY.search(error.detail):
+        return with_policies and not _MAY_PASS_LATER.search(error.detail)
+    is_malformed = error.status in (400, 422) or "typed patch object" in error.detail
+    return is_malformed and not _MAY_PASS_LATER.search(error.detail)
+
+
+def _redefined_by(needed: Sequence[Change]) -> Callable[[Change], bool]:
+    """Tells the objects whose CRD is among the changes."""
+    definitions = [change.wanted.get("spec") for change in needed if change.wanted["kind"] == CRD]
+    kinds = {(dig(spec, "group"), dig(spec, "names", "kind")) for spec in definitions}
+    return lambda change: (group_of(change.wanted), change.wanted["kind"]) in kinds
 
 
 def _try(run: Run, change: Change, is_redefined: bool) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from .._core.lifecycle.changes import Change
-from .._core.lifecycle.health import is_leaving
 from .._core.lifecycle.proof import owned
+from .._core.lifecycle.removal import is_as_good_as_gone
 from .._core.model import marks
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
@@ -90,11 +90,10 @@ class Recorder:
         except ApiError as error:
             if error.status != 403:
                 raise
-            if self._stored:
-                # Objects that the record lacks could never be removed.
-                raise ApiError(403, f"write the record {HOME}/{name_of(holder)}", error.detail) from None
             self._is_refused = True
             cause = f"this account may not write the installation's record, the ConfigMap {HOME}/{name_of(holder)}"
+            if self._stored:
+                cause += ", so prune and `uninstall` will leave what this run adds"
             fix = f"Let it list, create, update and delete ConfigMaps in {HOME}."
             run.journal.findings.append(Finding("cluster", "warning", "", cause, fix))
         else:
@@ -112,7 +111,7 @@ class Recorder:
 
 
 def _members(objects: Iterable[Obj]) -> dict[Identity, Member]:
-    listed = (obj for obj in objects if not (is_undo(obj) or is_leaving(obj)))
+    listed = (obj for obj in objects if not (is_undo(obj) or is_as_good_as_gone(obj)))
     return {identity_of(obj): Member(obj["apiVersion"], marks.bundle_of(obj), uid_of(obj)) for obj in listed}
 
 

@@ -23,6 +23,7 @@ from .pacing import Pacing
 from .run import Run, Task
 from .settle import settled
 from .undo import Undo
+from .volume_claims import protect_claims
 from .watch import Failure, Wait, at_rest, pods_gone, pods_of, rolled_out
 
 # A short timeout is for the new version. The way back starts with the grace period of its pods.
@@ -115,6 +116,7 @@ class Rollout:
             run.journal.unfinished |= {key_of(obj) for obj in workloads.values() if not progress_of(obj).complete}
         for old in group.retired:
             if identity_of(old) not in self._stopped:
+                protect_claims(run, [old])
                 run.delete(old)
         if run.options.wait:
             if self._undo.records and not self._changes_objects:
@@ -175,6 +177,7 @@ class Rollout:
 
     def _stop(self, live: Obj) -> None:
         identity = identity_of(live)
+        protect_claims(self._run, [live])
         self._touched.add(identity)
         self._stopped.add(identity)
         wanted = next((change.wanted for change in self._group.changes if change.identity == identity), None)
@@ -221,6 +224,8 @@ class Rollout:
         made = [live for live in made if inventory_of(live) == run.inventory]
         old = [entry.before for entry in entries if entry.existed]
         workloads = {identity_of(obj): obj for obj in old if tier_of(obj) == WORKLOADS}
+        # A new StatefulSet takes over the claims that an earlier one of its name left.
+        protect_claims(run, made)
         run.api.each(run.delete, [obj for obj in made if tier_of(obj) >= WORKLOADS])
         for tier in in_tiers([obj for obj in old if tier_of(obj) != WORKLOADS]):
             run.api.each(self._restore, tier)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from .._core.lifecycle.changes import CRD, FOUNDATION, WEBHOOKS, WORKLOADS, in_tiers, tier_of
 from .._core.lifecycle.dependants import still_used
+from .._core.lifecycle.health import is_leaving
 from .._core.lifecycle.keeping import Reason, reason_to_keep
-from .._core.lifecycle.ownership import POD_MAKERS
+from .._core.lifecycle.ownership import POD_MAKERS, is_router
 from .._core.lifecycle.removal import needs_its_operator, tenants
 from .._core.model import marks
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
-from .._core.model.objects import Obj, describe, identity_of, name_of, uid_of
+from .._core.model.objects import Obj, describe, dig, identity_of, name_of, uid_of
 from .._core.model.wording import listed
 from .installed import list_kinds
 from .observe import RBAC
@@ -34,7 +35,8 @@ class Sweep:
     """One deletion of a set of an inventory's objects."""
 
     def __init__(self, run: Run, candidates: Sequence[Obj], existing: Existing, planned: Sequence[Obj] = ()) -> None:
-        self._run, self._existing = run, existing
+        self._run = run
+        self._deleted: set[str] = set()
         self._definitions = [obj for obj in candidates if obj["kind"] == CRD]
         for definition in self._definitions:
             self._keep(definition, Reason("deleting it would delete every object of its kind"))
@@ -56,26 +58,27 @@ class Sweep:
     def writes(self) -> bool:
         return bool(self.doomed or self._definitions)
 
+    def ahead_of(self, retired: Sequence[Obj]) -> Task[None]:
+        """Deletes what has finalizers now, if an operator that may have to run them is about to give up its ports."""
+        resources = [obj for obj in self.doomed if needs_its_operator(obj) and dig(obj, "metadata", "finalizers")]
+        if resources and not all(map(is_router, retired)):
+            protect_claims(self._run, resources)
+            yield from self._delete_resources(resources, self.doomed)
+
     def task(self, already_deleted: Sequence[Obj] = ()) -> Task[None]:
         """Deletes the objects in order, and waits for their pods to end."""
         run = self._run
         waits = run.options.wait and not run.options.check_mode
-        doomed = [obj for obj in self.doomed if obj not in already_deleted]
-        protect_claims(run, doomed, self._existing)
-        # A webhook that is down would refuse the deletions, and an operator that is gone cannot complete them.
-        hooks = [obj for obj in doomed if tier_of(obj) == WEBHOOKS and obj["kind"] != "APIService"]
-        resources = [obj for obj in doomed if needs_its_operator(obj)]
-        for first in (hooks, resources):
-            run.api.each(run.delete, first)
-        if not (run.options.check_mode or (yield from self._finalized(resources, doomed))):
+        doomed = [obj for obj in self.doomed if obj not in already_deleted and uid_of(obj) not in self._deleted]
+        protect_claims(run, doomed)
+        if not (yield from self._delete_resources([obj for obj in doomed if needs_its_operator(obj)], doomed)):
             return
         for definition in self._definitions:
             # Without the label, any inventory may install it again.
             if not run.options.check_mode:
                 run.writer.patch(definition, {"metadata": {"labels": {marks.INVENTORY: None}}})
             run.journal.note("release", definition)
-        done = {uid_of(obj) for obj in (*hooks, *resources)}
-        for tier in reversed(in_tiers([obj for obj in doomed if uid_of(obj) not in done])):
+        for tier in reversed(in_tiers([obj for obj in doomed if uid_of(obj) not in self._deleted])):
             if tier_of(tier[0]) == FOUNDATION:
                 # Something may have moved in while the pods were ending.
                 tier = [obj for obj in tier if run.options.check_mode or self._is_vacant(obj)]
@@ -84,6 +87,16 @@ class Sweep:
             if waits and tier and tier_of(tier[0]) == WORKLOADS and (failure := (yield from pods_gone(run, tier))):
                 cause = f"{describe(failure.workload)} is deleted, but {failure.trouble.cause}"
                 run.journal.findings.append(Finding("rollout", "warning", "", cause, failure.trouble.fix))
+
+    def _delete_resources(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
+        """Says whether the workloads may go."""
+        run = self._run
+        # A webhook that is down would refuse the deletions, and an operator that is gone cannot complete them.
+        hooks = [obj for obj in doomed if tier_of(obj) == WEBHOOKS and obj["kind"] != "APIService"]
+        for first in (hooks, resources):
+            run.api.each(run.delete, [obj for obj in first if not is_leaving(obj)])
+            self._deleted |= set(map(uid_of, first))
+        return run.options.check_mode or (yield from self._finalized(resources, doomed))
 
     def _finalized(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
         """Waits for custom resources to go, and returns whether the workloads may go too.
@@ -95,7 +108,8 @@ class Sweep:
         def remaining() -> list[str]:
             return [describe(obj) for obj in resources if uid_of(run.api.find(obj)) == uid_of(obj)]
 
-        if not any(obj["kind"] in POD_MAKERS for obj in doomed) or not (waiting := remaining()):
+        operators = [obj for obj in doomed if obj["kind"] in POD_MAKERS and not is_router(obj)]
+        if not operators or not (waiting := remaining()):
             return True
         run.journal.say(f"waiting for the finalizers of {listed(waiting)}")
         if (yield from run.until(lambda: not remaining())):

@@ -27,6 +27,7 @@ from .checking import connect, nodes_to_clean, plan_live, read_cluster, snapshot
 from .prepared import note_prepared, prepared_nodes
 from .probing import live_site
 from .result import Result
+from .slips import require_clear_choice
 from .workspace import Workspace
 
 _ATTEMPTS = 8
@@ -126,6 +127,7 @@ def _on_a_still_cluster(
     site_of: Callable[[Api, Existing, Probes | None], Site],
 ) -> Result:
     """Plans again when another run has changed the cluster in the meantime."""
+    require_clear_choice(workspace)
     api = connect(workspace)
     seen: set[str] = set()
     for _ in range(_ATTEMPTS):

@@ -38,6 +38,8 @@ from . import outputs
 from .prepared import prepared_nodes
 from .probing import live_site, snapshot_with_sockets
 from .result import Result
+from .slips import forgotten_shards, require_clear_choice
+from .unbound_lock import require_no_contradiction
 from .workspace import Workspace
 
 
@@ -51,7 +53,9 @@ def read_cluster(workspace: Workspace, api: Api | None = None) -> Existing:
     """Reads the cluster's objects. Raises Refusal, also for a cluster that the inventory is not meant for."""
     api = api or connect(workspace)
     cluster = observe(api)
-    workspace.enter(cluster_reached(api, cluster, workspace.settings))
+    here = cluster_reached(api, cluster, workspace.settings)
+    workspace.enter(here)
+    require_no_contradiction(workspace, here, cluster)
     return cluster
 
 
@@ -73,6 +77,7 @@ def plan_live(workspace: Workspace, site: Site, *, installing: bool = False) -> 
     planned = workspace.plan(site)
     findings = [*unprepared(planned, site, workspace.settings), *closed_to_new_ports(planned, site, workspace.settings)]
     findings += dropped_new_ports(planned, site)
+    findings += forgotten_shards(workspace, planned)
     if installing:
         findings += site.uncleaned(site.fleet.names(nodes_to_clean(workspace, planned, site)), "install")
     return planned._replace(plan=with_findings(planned.plan, findings, workspace.wanted))
@@ -159,6 +164,7 @@ def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[st
 def _would_refuse(workspace: Workspace, api: Api, planned: Planned, site: Site) -> bool:
     """Tells whether `install` would be refused. An install that is going to be refused must change no node."""
     try:
+        require_clear_choice(workspace)
         options = Options(**vars(workspace.settings))
         return not workspace.could_save(planned) or would_refuse(api, planned.plan, site.existing, options)
     except Refusal:

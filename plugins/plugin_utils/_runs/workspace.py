@@ -20,7 +20,7 @@ from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.frontends import HeldFrontends
 from .._core.model.objects import Obj
 from .._core.model.plan import Plan
-from .._core.model.record import Origin
+from .._core.model.record import Origin, Record
 from .._core.model.wording import listed
 from .._core.output import node_config
 from .._core.output.folder import Folder
@@ -56,6 +56,7 @@ class Workspace:
             wanted = wanted._replace(settings=replace(wanted.settings, prune=False))
             findings.append(_not_pruned(self.misspelt))
         self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
+        self.variables = given.variables
         self.announce: Callable[[str], None] | None = None  # is told which cluster the run is about to contact
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
@@ -98,6 +99,10 @@ class Workspace:
         )
         return self._origin._replace(locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others)
 
+    def has_written(self, record: Record) -> bool:
+        """Whether a record comes from this very inventory, and not from one whose file has the same name."""
+        return record.name == self._origin.name and (self._is_in_awx or record.place == self._origin.place)
+
     @property
     def locked(self) -> LockEntry:
         """This inventory's part of the lock."""
@@ -114,6 +119,9 @@ class Workspace:
         if installing and self._cluster:
             clusters = with_binding(entry.clusters, self._cluster._replace(inventory_id=plan.inventory_id))
             entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters)
+        elif entry.is_unbound:
+            # The workloads that such a lock knows are all that tells its cluster from another.
+            entry = entry._replace(ports={**self.locked.ports, **entry.ports})
         # A lock from before frontends were kept need not change while each is on its shard's own port.
         if any(self.locked.frontends) or entry != self.locked or not entry.ports or not are_own_ports(plan):
             entry = entry._replace(frontends=plan.frontends)
@@ -194,12 +202,13 @@ class Workspace:
             lock = parse_lock(self.files.text(path, limits.MANIFEST_BYTES), str(path))
         except FileProblem as problem:
             raise bad_input("berth_port_lock", f"{path} {problem}", "Point it at the lock file.") from None
-        # An entry with some of these workloads, whose files are gone, is from before the inventory was renamed.
+        # An entry with some of these workloads is this inventory's from before it was renamed, or given another way.
         names = {shard.name for shard in wanted.shards} | {operator.name for operator in wanted.operators}
         former = [
             key
             for key, entry in lock.entries.items()
-            if _is_gone(key, path.parent) and names & {workload.partition("/")[2] for workload in entry.ports}
+            if (_is_gone(key, path.parent) or _overlaps(key, self._inventory))
+            and (names & {workload.partition("/")[2] for workload in entry.ports} or (entry.id and not entry.ports))
         ]
         return lock.renamed(former[0], self._inventory) if len(former) == 1 else lock
 
@@ -229,6 +238,15 @@ def _lock_key(given: Given, sources: Sequence[Path], folder: Path) -> str:
 
 def _is_gone(key: str, folder: Path) -> bool:
     return _QUALIFIER not in key and not all(os.path.exists(os.path.abspath(folder / path)) for path in key.split(","))
+
+
+def _overlaps(key: str, other: str) -> bool:
+    """Whether one has all of the other's sources, as `-i prod` and `-i prod/hosts -i extra` have `-i prod/hosts`."""
+
+    def is_within(inner: str, outer: str) -> bool:
+        return all(any(f"{path}/".startswith(f"{each}/") for each in outer.split(",")) for path in inner.split(","))
+
+    return _QUALIFIER not in key + other and (is_within(key, other) or is_within(other, key))
 
 
 def _file_names(sources: Sequence[Path]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -49,9 +49,14 @@ def recognise(objects: Sequence[Obj], existing: Existing, origin: Origin) -> Rec
         is_namesake = record is None or record.name == origin.name
         if is_namesake and _DERIVED_ID.fullmatch(found) and found not in origin.other_ids:
             return Recognised(found, findings)
-    keys = ",".join(sorted(key_of(obj) for obj in objects if obj["kind"] in POD_MAKERS))
-    candidates = (hashlib.sha256(f"{keys}#{attempt}".encode()).hexdigest()[:12] for attempt in count())
+    keys = [key_of(obj) for obj in objects if obj["kind"] in POD_MAKERS]
+    candidates = (made_up_id(keys, attempt) for attempt in count())
     return Recognised(next(candidate for candidate in candidates if not installations.get(candidate)), findings)
+
+
+def made_up_id(workloads: Iterable[str], attempt: int = 0) -> str:
+    """The id of a new installation with these workloads, each as namespace/name."""
+    return hashlib.sha256(f"{','.join(sorted(workloads))}#{attempt}".encode()).hexdigest()[:12]
 
 
 def _installations(existing: Existing) -> dict[str, dict[Identity, str]]:
@@ -99,7 +104,7 @@ def _copied(locked: str, workloads: Sequence[str]) -> Finding:
         f"so berth takes this for a copied folder and leaves {listed(workloads)} alone"
     )
     fix = (
-        "If it is a copy, there is nothing to do. If those are this inventory's, prune them with:\n"
-        f'  berth_inventory_id: "{locked}"\n  berth_prune: true'
+        "If it is a copy, there is nothing to do. If those are this inventory's, run `install` once with:\n"
+        f'  berth_inventory_id: "{locked}"\n  berth_prune: true\n  berth_adopt: true'
     )
     return Finding("ownership", "warning", "", cause, fix)

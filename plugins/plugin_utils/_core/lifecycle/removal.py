@@ -40,7 +40,7 @@ def strays(plan: Plan, own: Sequence[Obj]) -> list[Obj]:
     """Returns those of an inventory's live objects that its plan no longer has."""
     planned = {identity_of(obj) for obj in plan.objects}
     planned |= {("Secret", spec.namespace, spec.name) for bundle in plan.bundles for spec in bundle.secrets}
-    left = [obj for obj in own if identity_of(obj) not in planned and not is_leaving(obj)]
+    left = [obj for obj in own if identity_of(obj) not in planned and not is_as_good_as_gone(obj)]
     left = without_handed_over(left, plan.unmanaged)
     if not plan.manages_routers:
         homes = {namespace_of(obj) for obj in left if is_router(obj)}
@@ -116,6 +116,11 @@ def needs_its_operator(obj: Obj) -> bool:
         return False
     is_custom = "." in group_of(obj) and not group_of(obj).endswith(".k8s.io")
     return is_custom or bool(dig(obj, "metadata", "finalizers"))
+
+
+def is_as_good_as_gone(obj: Obj) -> bool:
+    """Whether an object is being deleted, and needs no operator for that."""
+    return is_leaving(obj) and not needs_its_operator(obj)
 
 
 def tenants(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool = False) -> list[Obj]:

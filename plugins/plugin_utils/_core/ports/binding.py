@@ -15,15 +15,15 @@ def require_own_cluster(here: Binding, bound: Sequence[Binding], pinned: str | N
     setting = f"berth_cluster: {here.id or here.server}"
     if pinned:
         if pinned.strip().rstrip("/").lower() not in (here.id, here.server.lower()):
-            cause = f"`berth_cluster` is {pinned}, but the kubeconfig leads to {_named(here)}; nothing was changed"
+            cause = f"`berth_cluster` is {pinned}, but the kubeconfig leads to {described(here)}; nothing was changed"
             raise Refusal(Finding("cluster", "error", "", cause, f"{fix}set:\n  {setting}"))
         return
     # A run that chooses its cluster in a new way means another one. The same choice must lead to the same cluster.
     expected = [each for each in bound if each.chosen_by == here.chosen_by] or ([] if here.chosen_by else list(bound))
     if expected and not any(is_same(each, here) for each in expected):
         cause = (
-            f"this inventory was installed on {listed([_named(each) for each in expected])}, "
-            f"but the kubeconfig leads to {_named(here)}; nothing was changed"
+            f"this inventory was installed on {listed([described(each) for each in expected])}, "
+            f"but the kubeconfig leads to {described(here)}; nothing was changed"
         )
         raise Refusal(
             Finding("cluster", "error", "", cause, f"{fix}rebind the lock by running `install` once with:\n  {setting}")
@@ -46,5 +46,5 @@ def with_binding(bound: Sequence[Binding], here: Binding) -> tuple[Binding, ...]
     return (*known, here)
 
 
-def _named(cluster: Binding) -> str:
+def described(cluster: Binding) -> str:
     return f"the cluster {cluster.id} at {cluster.server}" if cluster.id else f"the cluster at {cluster.server}"

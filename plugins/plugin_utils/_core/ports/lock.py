@@ -41,6 +41,11 @@ class LockEntry(NamedTuple):
     # By shard. One that is only in `ports` does not verify: no shard did when locks began.
     verifies_backends: Mapping[str, bool] = {}
 
+    @property
+    def is_unbound(self) -> bool:
+        """Whether the last `install` was the first release's, which did not note its cluster."""
+        return bool(self.id) and not self.clusters
+
     def as_data(self) -> dict[str, Any]:
         clusters = [{key: value for key, value in each._asdict().items() if value} for each in self.clusters]
         ports = {key: dict(sorted(self.ports[key].items())) for key in sorted(self.ports)}
