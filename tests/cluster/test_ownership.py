@@ -398,21 +398,24 @@ def test_claims_outlive_a_statefulset_that_is_replaced_or_rolled_back(view, ours
 
 
 @pytest.mark.parametrize("verbs", [[], ["list"]])
-def test_an_account_that_may_not_write_the_record(view, ours, verbs):
-    groups = ["apps", "rbac.authorization.k8s.io", "coordination.k8s.io", "apiextensions.k8s.io", "policy"]
+def test_an_account_with_the_first_releases_rights(view, ours, verbs):
+    groups = ["apps", "rbac.authorization.k8s.io", "coordination.k8s.io", "apiextensions.k8s.io"]
     core = ["nodes", "namespaces", "pods", "services", "serviceaccounts", "secrets"]
     rules = [
         {"apiGroups": [*groups, "route.openshift.io"], "resources": ["*"], "verbs": ["*"]},
         {"apiGroups": [""], "resources": core, "verbs": ["*"]},
+        {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["list"]},
         {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["watch", *verbs]},
     ]
     narrow = {"berth_kubeconfig": str(view.lab.service_account_kubeconfig(f"narrow{len(verbs)}", rules=rules))}
     ours.install("a", "b", **chart(database(view.namespace))).succeeded()
-    outcome = ours.install("a", "c", **narrow, **chart(database(view.namespace)), berth_prune=True).succeeded()
+    pair = {"name": "c", "replicas": 2}
+    outcome = ours.install("a", pair, **narrow, **chart(database(view.namespace)), berth_prune=True).succeeded()
+    assert "may not write PodDisruptionBudgets" in outcome.text
     assert "may not write the installation's record" in outcome.text
     assert view.names("Deployment") == ["a", "c"]
     # It cannot see the claims, so it cannot keep them from going with their StatefulSet.
-    ours.install("a", "c", **narrow, berth_prune=True).refused(f"which StatefulSet {view.namespace}/db would take")
+    ours.install("a", pair, **narrow, berth_prune=True).refused(f"which StatefulSet {view.namespace}/db would take")
     ours.uninstall("a", "c", **narrow).succeeded()
     assert view.names("Deployment") == []
 

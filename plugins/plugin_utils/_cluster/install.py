@@ -18,14 +18,14 @@ from .._core.lifecycle.transition import is_pause
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.marks import bundle_of
-from .._core.model.objects import WORKLOAD_KINDS, Obj, describe, dig, entries, identity_of, uid_of
+from .._core.model.objects import WORKLOAD_KINDS, Obj, describe, dig, entries, identity_of, namespace_of, uid_of
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .certificates import with_certificates_kept
 from .client import Api
 from .installed import Installed, planned_objects, read_installed
 from .kubeconfig import cluster_refusal
-from .lock import may_lock
+from .lock import may_create, may_lock
 from .locked import locked
 from .options import Applied, NodesFirst, Options, ProgressCallback
 from .preview import preview, rejections
@@ -138,6 +138,7 @@ def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
     if len(planned_objects(plan)) > len(planned_objects(as_written)):
         found = _read_installed(run, plan, existing)  # a certificate's copy must not overwrite another's Secret
     changes = [*_route_definition(api, plan), *changes_of(plan, found.live, run.inventory, adopt)]
+    changes = _without_forbidden_budgets(run, changes)
     for change in changes:
         api.mask.learn(change.wanted)
     wanted = [change.wanted for change in changes]
@@ -145,6 +146,18 @@ def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
     run.journal.findings += _missing_kinds(api, wanted)
     run.journal.findings += missing_secrets(plan, found.live)
     return _Vetted(plan, found, changes)
+
+
+def _without_forbidden_budgets(run: Run, changes: Sequence[Change]) -> list[Change]:
+    """Leaves out the shards' disruption budgets that an account set up for the first release may not write."""
+    budgets = [c for c in changes if c.wanted["kind"] == "PodDisruptionBudget" and is_router(c.wanted) and c.needed]
+    homes = {namespace_of(budget.wanted) for budget in budgets}
+    closed = sorted(home for home in homes if not may_create(run.api, "policy", "poddisruptionbudgets", home))
+    if closed:
+        cause = f"this account may not write PodDisruptionBudgets in {listed(closed)}, so drains may stop a shard"
+        fix = "Let it get, create, patch, update and delete them."
+        run.journal.findings.append(Finding("cluster", "warning", "", cause, fix))
+    return [change for change in changes if not (change in budgets and namespace_of(change.wanted) in closed)]
 
 
 def _all_rolled_out(changes: Sequence[Change]) -> bool:

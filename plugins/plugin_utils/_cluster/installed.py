@@ -16,6 +16,7 @@ from .lock import HOME
 from .observe import API_VERSIONS
 from .records import read_records
 
+_BUDGET = "PodDisruptionBudget"
 _UNOWNED = ("Pod", "Node", "Route", "Scheduler")
 _USUAL = [("v1", "Secret"), *((version, kind) for kind, version in API_VERSIONS.items() if kind not in _UNOWNED)]
 
@@ -74,7 +75,10 @@ def _live(
 ) -> Existing:
     found = {identity_of(obj): obj for obj in own}
     missing = {identity_of(obj): obj for obj in planned if identity_of(obj) not in found}
-    found |= {identity_of(obj): obj for obj in api.each(api.find, missing.values()) if obj}
+    # An account that was set up for the first release may list disruption budgets, but not get one.
+    budgets = [key for key, obj in missing.items() if obj["kind"] == _BUDGET and existing.knows(_BUDGET)]
+    sought = [obj for key, obj in missing.items() if key not in budgets or existing.get(*key)]
+    found |= {identity_of(obj): obj for obj in api.each(api.find, sought) if obj}
     # Someone else's workload of another kind may have a planned name.
     for obj in (obj for kind in LONG_RUNNING for obj in existing.all(kind)):
         if identity_of(obj) not in missing and (marks.inventory_of(obj) != inventory or obj["kind"] in unlisted):

@@ -28,12 +28,14 @@ _POLL = 0.5
 
 
 def may_lock(api: Api) -> bool:
-    """Tells whether this account has the right to take the lock.
-
-    A server that does not say leaves it to the attempt.
-    """
+    """Tells whether this account has the right to take the lock."""
     group, resource = ("coordination.k8s.io", "leases") if "Lease" in api.resources(_LEASES) else ("", "configmaps")
-    wish = {"namespace": HOME, "verb": "create", "group": group, "resource": resource}
+    return may_create(api, group, resource, HOME)
+
+
+def may_create(api: Api, group: str, resource: str, namespace: str) -> bool:
+    """Asks the server for this account's right. One that does not say leaves it to the attempt."""
+    wish = {"namespace": namespace, "verb": "create", "group": group, "resource": resource}
     review = {"apiVersion": _REVIEWS, "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": wish}}
     try:
         answer = api.request("POST", f"/apis/{_REVIEWS}/selfsubjectaccessreviews", review)

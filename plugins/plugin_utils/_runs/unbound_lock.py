@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._core.lifecycle.recognition import made_up_id
+from .._core.lifecycle.installations import made_up_id
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding, Refusal
 from .._core.model.marks import ASSIGNED_PORTS, annotation_of, inventory_of
