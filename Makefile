@@ -8,19 +8,35 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Without compiled files, every run of Ansible in the tests compiles all of Ansible again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-checkout test-packaging test-versions quick lint docs sanity-ignores bench lab lab-down
+.PHONY: demo test test-nodes test-molecule test-control-plane test-offline test-packaging test-versions
+.PHONY: quick lint docs sanity-ignores bench lab lab-down
 
 demo: .venv/.run
 	$(BIN)/ansible-playbook -i examples/demo/hosts.yml berth.openshift.plan
 
-test: test-checkout test-packaging test-versions
+# Tests with a cluster spend much of their time waiting, so the parts run side by side. Each starts only the labs
+# that it needs, since an idle one costs CPU too. The parts that only compute take the time that is left.
+PYTEST := $(BIN)/pytest -p no:cacheprovider --durations 10
+PARTS := test-nodes test-molecule test-control-plane test-offline test-packaging test-versions
 
-test-checkout: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10 --ignore tests/packaging
+test: .venv/.dev
+	-$(BIN)/python -m tests.lab install
+	$(MAKE) --jobs 6 --output-sync=target --keep-going $(PARTS)
 
-# With `make --jobs 2 test`, these two get the time that the cluster tests spend waiting.
+test-nodes: .venv/.dev
+	$(PYTEST) --numprocesses 2 --dist loadfile tests/cluster -m nodes
+
+test-molecule: .venv/.dev
+	$(PYTEST) tests/cluster/test_molecule.py
+
+test-control-plane: .venv/.dev
+	$(PYTEST) tests/cluster -m "not nodes" --ignore tests/cluster/test_molecule.py
+
+test-offline: .venv/.dev
+	nice -n 10 $(PYTEST) --ignore tests/cluster --ignore tests/packaging
+
 test-packaging: .venv/.dev
-	nice -n 19 $(BIN)/pytest -p no:cacheprovider tests/packaging
+	nice -n 19 $(PYTEST) tests/packaging
 
 test-versions: .venv/.dev
 	nice -n 19 $(BIN)/python -m tests.packaging.environments oldest -q $(WITH_ANSIBLE)

@@ -9,6 +9,14 @@ from tests.cluster.apply_support import linux_nodes
 from tests.lab import Lab, why_unavailable
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if "lab" in (*item.fixturenames, *parameters):
+            item.add_marker("nodes")
+
+
 @pytest.fixture(scope="session")
 def lab_available() -> None:
     if reason := why_unavailable():
