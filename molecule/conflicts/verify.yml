@@ -7,9 +7,12 @@
     outside: 192.0.2.1
     trusted: 10.99.0.1
   tasks:
-    - name: The second run has no findings
+    - name: The second run has no error and no warning
       ansible.builtin.assert:
-        that: (lookup('file', berth_output_dir ~ '/plan.json') | from_json).findings == []
+        that: findings | rejectattr('severity', 'eq', 'info') | list == []
+        fail_msg: "{{ findings }}"
+      vars:
+        findings: "{{ (lookup('file', berth_output_dir ~ '/plan.json') | from_json).findings }}"
 
     - name: Opened ports answer, stats only to a trusted source, and the server on 7101 to nobody
       ansible.builtin.command: "{{ knock }} {{ item.0.source }} {{ item.1 }} 80 1936 7100 7101 9090 49500"

@@ -68,11 +68,12 @@ def test_which_sockets_stand_in_the_way(socket, held, clashes):
 
 
 @pytest.mark.parametrize(
-    ("socket", "v6only", "severity"),
-    [(HTTP, None, "warning"), (HTTP, False, "error"), (Socket(80, "TCP", "::"), None, "error")],
+    ("socket", "v6only", "has_doubt"),
+    [(HTTP, None, True), (HTTP, False, False), (Socket(80, "TCP", "::"), None, False)],
 )
-def test_a_socket_that_may_be_for_ipv6_only(socket, v6only, severity):
-    assert [each.severity for each in check(workload(socket=socket), address="::", v6only=v6only)] == [severity]
+def test_a_socket_that_may_be_for_ipv6_only(socket, v6only, has_doubt):
+    (finding,) = check(workload(socket=socket), address="::", v6only=v6only)
+    assert (finding.severity, "unless it is IPv6-only" in finding.cause) == ("error", has_doubt)
 
 
 def test_only_nodes_where_it_can_land_and_only_ports_that_it_binds():

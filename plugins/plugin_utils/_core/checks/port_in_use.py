@@ -102,7 +102,7 @@ def _audit(workload: Workload, given: CheckInput) -> Iterator[Finding]:
             pod = f"pod {first.crash.pod} {CRASH_LOOPS} ({counted(first.crash.restarts, 'restart')})"
             yield replace(finding, cause=f"{pod}: {finding.cause}")
         else:
-            severity: Severity = finding.severity if first.effect == "shares" else "warning"
+            severity: Severity = "error" if first.effect == "shares" else "warning"
             yield replace(finding, severity=severity, cause=finding.cause + _EFFECTS[first.effect])
 
 
@@ -162,13 +162,13 @@ def _finding(
         rights = _POD_RIGHTS if first.report.source == "pod" else "run with `become: true`"
         rights = "read the node as root" if first.report.source == "snapshot" else rights
         fix += f" To see which process it is, {rights}."
-    is_unsure = not is_proven and all(sighting.is_unsure for sighting in by_node.values())
-    if is_unsure:
+    # Still an error: Go, Java and most others take both families on `::`.
+    if not is_proven and all(sighting.is_unsure for sighting in by_node.values()):
         cause += " (which takes IPv4 too unless it is IPv6-only, as few are)"
         fix += "\nTo know for sure, give `berth_probe_image`, or the host, the program `ss` of iproute2."
     return Finding(
         "port-in-use",
-        "warning" if is_unsure else "error",
+        "error",
         workload.where,
         cause,
         fix,

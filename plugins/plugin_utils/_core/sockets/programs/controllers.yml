@@ -41,10 +41,10 @@
 - name: cloud-controller-manager
   source: kubernetes/cloud-provider ports.go, options/options.go
   images: [cloud-controller-manager, openstack-cloud-controller-manager, azure-cloud-controller-manager, aws-cloud-controller-manager,
-    gcp-cloud-controller-manager, cloud-provider-vsphere, cpi/release/manager, digitalocean-cloud-controller-manager,
-    linode-cloud-controller-manager, kube-vip-cloud-provider]
+           gcp-cloud-controller-manager, cloud-provider-vsphere, cpi/release/manager, digitalocean-cloud-controller-manager,
+           linode-cloud-controller-manager, kube-vip-cloud-provider]
   commands: [cloud-controller-manager, openstack-cloud-controller-manager, azure-cloud-controller-manager, aws-cloud-controller-manager,
-    gcp-cloud-controller-manager, vsphere-cloud-controller-manager]
+             gcp-cloud-controller-manager, vsphere-cloud-controller-manager]
   # The kubelet, the API server and the autoscaler have --cloud-provider too, and none of these beside it.
   signs:
     - --cloud-provider --use-service-account-credentials !--cloud-provider=external !--root-ca-file

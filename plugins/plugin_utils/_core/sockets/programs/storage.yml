@@ -20,8 +20,8 @@
 - name: csi-controller-sidecar
   source: kubernetes-csi/csi-lib-utils standardflags/flags.go; kubernetes-csi/external-snapshotter cmd
   images: [csi-provisioner, csi-attacher, csi-resizer, csi-snapshotter, snapshot-controller, csi-external-health-monitor-controller,
-    external-provisioner, external-attacher, external-resizer, csi-external-provisioner, csi-external-attacher,
-    csi-external-resizer, csi-external-snapshotter]
+           external-provisioner, external-attacher, external-resizer, csi-external-provisioner, csi-external-attacher,
+           csi-external-resizer, csi-external-snapshotter]
   signs: --csi-address --leader-election
   go: true
   ports:
