@@ -112,9 +112,9 @@ class Credentials:
             return run_plugin(self._target, self._environ, lambda text: self._say(self._mask(text)))
         if user.get("token") or not user.get("auth-provider"):
             return {}, None
-        if dig(user, "auth-provider", "name") != "oidc":
+        if dig(user, "auth-provider", "name") != "oidc" or not self._target.user_file:
             return {"token": _token_of_legacy_provider(user)}, None
-        token, expiry = oidc_token(self._target, self._environ, refused_token)
+        token, expiry = oidc_token(self._target.user_file, self._target.user_name, self._environ, refused_token)
         return {"token": token}, expiry
 
     def _token_from_file(self) -> str:

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import IO
+from typing import IO, cast
 
 from .._core.model.objects import Obj, dig, entries, mapping
 from .kubeconfig import LoginFailed, Target, file_content
@@ -44,10 +44,9 @@ def run_plugin(target: Target, environ: Mapping[str, str], say: Callable[[str], 
         except (OSError, ValueError) as error:
             raise LoginFailed(f"it cannot be run: {error}. {config.get('installHint') or ''}".rstrip(". \n")) from None
         with process:
-            assert process.stdout
             relay = threading.Thread(target=_relay, args=(process.stderr, say, told), daemon=True)
             relay.start()
-            output = process.stdout.read()
+            output = cast("IO[bytes]", process.stdout).read()
             process.wait()
             relay.join(1)  # a browser that the plugin started may keep the pipe open
     if process.returncode:

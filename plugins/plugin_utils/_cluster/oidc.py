@@ -18,7 +18,7 @@ from urllib.parse import quote_plus
 import yaml
 
 from .._core.model.objects import Obj, dig, entries, mapping
-from .kubeconfig import LoginFailed, Target, file_content, read_kubeconfig
+from .kubeconfig import LoginFailed, file_content, read_kubeconfig
 from .proxies import pool_for
 
 with suppress(ImportError):  # `connect` says how to install it
@@ -28,17 +28,16 @@ _MARGIN = 10  # seconds before its end from which a token counts as expired, as 
 _LOCK_WAIT = 10
 
 
-def oidc_token(target: Target, environ: Mapping[str, str], refused: str) -> tuple[str, float | None]:
+def oidc_token(kubeconfig: Path, user: str, environ: Mapping[str, str], refused: str) -> tuple[str, float | None]:
     """Returns a valid ID token other than the refused one, and when it expires."""
-    assert target.user_file
-    config = _provider_config(read_kubeconfig(target.user_file), target.user_name)
+    config = _provider_config(read_kubeconfig(kubeconfig), user)
     if not _is_usable(config, refused):
-        with _locked(target.user_file):
+        with _locked(kubeconfig):
             # kubectl may have refreshed it in the meantime.
-            whole = read_kubeconfig(target.user_file)
-            config = _provider_config(whole, target.user_name)
+            whole = read_kubeconfig(kubeconfig)
+            config = _provider_config(whole, user)
             if not _is_usable(config, refused):
-                _refresh_and_save(whole, config, Path(os.path.realpath(target.user_file)), environ)
+                _refresh_and_save(whole, config, Path(os.path.realpath(kubeconfig)), environ)
     token = str(config["id-token"])
     return token, _expiry(token)
 

@@ -12,7 +12,7 @@ from tests.command import berth
 from tests.unit.planning.support import plan
 
 pytestmark = pytest.mark.usefixtures("renderers")
-TEMPLATE = Path("charts/exporter/templates/daemonset.yaml")
+TEMPLATE = Path("charts/exporter/templates/daemonset.tpl")
 
 
 def check(*words):
