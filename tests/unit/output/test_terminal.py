@@ -40,6 +40,12 @@ def test_errors_that_fill_more_than_a_screen_are_repeated_in_short():
     assert (len(lines), max(map(len, lines))) == (16, 120)
 
 
+def test_an_error_in_short_keeps_its_port():
+    errors = tuple(replace(error, port=1940) for error in many(9, "port-conflict", "error"))
+    line = paragraphs(replace(small_plan(), findings=errors))[-1].text.split("\n")[-1]
+    assert (line[-15:], len(line)) == ("... (port 1940)", 120)
+
+
 def test_a_note_on_what_was_not_seen_is_not_hidden_with_the_other_notes():
     note = Finding("placement", "info", "", "no pods are known", "Add them.", unchecked=True)
     assert "Not checked: placement (no pods are known)" in text_of(replace(small_plan(), findings=(note,)))

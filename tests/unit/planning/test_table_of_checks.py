@@ -9,6 +9,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existi
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.check_outcomes import check_outcomes
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.plan_json import plan_data
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning import checking
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.audit import make_audit
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.gate import with_findings
@@ -100,3 +101,24 @@ def test_the_gate_waives_no_failed_step_and_masks_every_finding(variables, sever
 def test_the_docs_and_the_schema_follow_the_table():
     assert checks_page.PAGE.read_text() == checks_page.page_text(), "run `make docs`"
     assert checks_page.SCHEMA.read_text() == checks_page.schema_text(), "run `make docs`"
+
+
+def test_no_check_passes_in_an_audit_that_saw_no_pods():
+    assert passed(audited()) == set()
+
+
+@pytest.mark.parametrize(("pods", "has_passed"), [({}, False), ({"Pod": []}, True)])
+def test_conflicts_with_what_runs_are_not_checked_in_a_snapshot_without_pods(pods, has_passed):
+    assert ("port-conflict" in passed(planned(REFERRING, Existing({"Node": [NODE], **pods})))) == has_passed
+
+
+def test_no_check_passes_over_a_workload_that_could_not_be_read():
+    plan = planned({**REFERRING, "berth_operators": [{"name": "b", "manifests": ["/missing/b.yaml"]}]})
+    assert [workload.name for workload in plan.workloads] == ["a"]
+    assert passed(plan) == set()
+    assert "port-conflict" in {entry["check"] for entry in plan_data(plan)["not_checked"]}
+
+
+def test_plan_json_lists_what_only_a_note_says_was_not_seen():
+    note = Finding("port-undeclared", "info", "", "its program is unknown", "List its ports.", unchecked=True)
+    assert plan_data(Plan(findings=(note,)))["not_checked"] == [{"check": note.check, "reason": note.cause}]

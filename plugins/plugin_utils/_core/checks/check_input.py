@@ -59,6 +59,11 @@ class CheckInput:
         return kubernetes_version(self.site.existing.all("Node"), self.plan.release)
 
     @property
+    def sees_what_runs(self) -> bool:
+        """Tells whether the cluster or a snapshot has shown any of what runs, or that nothing does."""
+        return bool(self.site.existing.live or self.site.existing.knows("Pod") or self.plan.running)
+
+    @property
     def neighbours(self) -> Sequence[Workload]:
         """Running workloads that are not judged, but hold ports and room."""
         return () if self.run == "audit" else self.plan.holders

@@ -25,9 +25,9 @@ def run(given: CheckInput) -> Results:
     if controllers := list(_controllers(plan.bundles, existing)):
         planned = set(map(identity_of, plan.objects))
         yield from check_controllers(controllers, existing, plan.release, given.wanted.settings.subdomain, planned)
-    has_no_pods = not (existing.live or existing.knows("Pod") or plan.running)
+    has_no_pods = given.run == "audit" and not given.sees_what_runs
     # Where the snapshot could not be read, that error says it all.
-    if given.run == "audit" and has_no_pods and not any(one.stops_judging for one in given.wanted.findings):
+    if has_no_pods and not any(one.stops_judging for one in given.wanted.findings):
         fix = "Add the output of `kubectl get nodes,pods,deployments,daemonsets -A -o json` to it."
         yield Finding("input", "warning", "berth_snapshot", "it has no pods to audit", fix, unchecked=True)
 

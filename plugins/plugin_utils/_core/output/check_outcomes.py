@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..model.findings import Finding
+from ..model.findings import Finding, Skipped
 from ..model.plan import Plan
 
 
@@ -30,6 +31,20 @@ class CheckResult(NamedTuple):
         return self.is_complete and all(one.severity == "info" and not one.waiver for one in self.findings)
 
 
+def unseen_parts(findings: Iterable[Finding]) -> Iterator[Skipped]:
+    """Yields, as skipped parts, the notes that say what a check did not see."""
+    for note in findings:
+        if note.unchecked and note.severity == "info" and not note.waiver:
+            yield Skipped(note.check, note.cause)
+
+
+def not_checked(plan: Plan) -> Iterator[Skipped]:
+    """Yields all that was not checked, except what a warning or an error says already."""
+    for result in check_outcomes(plan):
+        yield from (Skipped(result.check, reason) for reason in result.reasons)
+        yield from unseen_parts(result.findings)
+
+
 def check_outcomes(plan: Plan) -> list[CheckResult]:
     """Returns each check with its findings, and the reasons why it did not run."""
     findings, reasons = defaultdict(list), defaultdict(list)
@@ -41,6 +56,10 @@ def check_outcomes(plan: Plan) -> list[CheckResult]:
         for check in plan.ran:
             if check not in findings and check not in reasons:
                 reasons[check].append("the errors left no workload to check")
+    elif any(finding.stops_judging and not finding.from_run for finding in plan.findings):
+        for check in plan.ran:
+            if check != "input" and check not in reasons:
+                reasons[check].append("it saw only the input that could be used")
     return [
         CheckResult(check, findings[check], reasons[check]) for check in dict.fromkeys([*plan.ran, *findings, *reasons])
     ]

@@ -10,6 +10,7 @@ from ..model.findings import bad_input
 from ..model.objects import Obj
 from ..model.plan import Plan
 from ..model.sockets import Claim
+from .check_outcomes import not_checked
 from .fingerprints import fingerprints
 from .port_map import reach, subjects
 
@@ -46,7 +47,7 @@ def plan_data(plan: Plan) -> Obj:
             for spec in bundle.secrets
         ],
         "findings": [finding.as_data() for finding in plan.findings],
-        "not_checked": [{"check": skipped.check, "reason": skipped.reason} for skipped in plan.skipped],
+        "not_checked": [{"check": skipped.check, "reason": skipped.reason} for skipped in not_checked(plan)],
     }
 
 

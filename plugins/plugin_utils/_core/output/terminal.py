@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..model.findings import SEVERITIES, Finding, Severity
 from ..model.plan import Plan
 from ..model.wording import counted, listed
+from .check_outcomes import unseen_parts
 from .port_table import WIDTH, port_table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -81,7 +82,7 @@ def _one_screen(errors: Sequence[Finding]) -> str:
     """Lists the errors, a line each, if their full texts have scrolled off the screen."""
     if len(errors) < 2 or sum(len(line) // WIDTH + 1 for line in findings_text(errors).split("\n")) <= _SCREEN:
         return ""
-    lines = [_cut(f"  [{error.check}] {error.message}") for error in errors[: _SCREEN - 2]]
+    lines = [_in_short(error) for error in errors[: _SCREEN - 2]]
     more = [f"  ... and {len(errors) - len(lines)} more"] if len(errors) > len(lines) else []
     return "\n".join([f"The {len(errors)} errors in short; their fixes are above:", *lines, *more])
 
@@ -92,11 +93,8 @@ def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
     A check's reasons share one line. A note that says what was not seen stands here unless notes are shown.
     """
     reasons: dict[str, list[str]] = {}
-    for skipped in plan.skipped:
+    for skipped in (*plan.skipped, *unseen_parts(() if verbose else plan.findings)):
         reasons.setdefault(skipped.check, []).append(skipped.reason)
-    for note in () if verbose else plan.findings:
-        if note.unchecked and note.severity == "info" and not note.waiver:
-            reasons.setdefault(note.check, []).append(note.cause)
     checks: dict[str, list[str]] = {}
     for check, (first, *others) in reasons.items():
         rest = "".join(f"; {one}" for one in others) if verbose else f"; and {len(others)} more" if others else ""
@@ -104,6 +102,8 @@ def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
     return (f"Not checked: {', '.join(names)} ({reason})" for reason, names in checks.items())
 
 
-def _cut(text: str) -> str:
-    line = printable(text.replace("\n", " "))
-    return line if len(line) <= WIDTH else f"{line[: WIDTH - 3]}..."
+def _in_short(error: Finding) -> str:
+    """Cuts an error to one line, which keeps its port."""
+    line = printable(f"  [{error.check}] {error.message}".replace("\n", " "))
+    end = f"... (port {error.port})" if error.port else "..."
+    return line if len(line) <= WIDTH else line[: WIDTH - len(end)] + end

@@ -23,6 +23,8 @@ def checked(given: CheckInput) -> Plan:
             skipped += [Skipped(check.id, reason)] if check.can_pass else []
             continue
         results = list(check.function(given))
+        if not results and check.can_pass and given.run == "audit" and not given.sees_what_runs:
+            results = [Skipped(check.id, "no pods are known; they come from the cluster or berth_snapshot")]
         findings += [result for result in results if isinstance(result, Finding)]
         skipped += dict.fromkeys(result for result in results if isinstance(result, Skipped))
         ran += [check.id] if check.can_pass else []
