@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan, Reservation
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.report import report_html
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.report_changes import changes_since
 
@@ -151,3 +151,9 @@ for plan in (small_plan(), hostile_plan(), fleet_plan(40, 8, 20, 3)):
 def test_the_page_grows_no_faster_than_the_fleet():
     small, large = (len(report_html(fleet_plan(200 * n, 10 * n, 40 * n, 10 * n), None)) for n in (1, 10))
     assert large < 10 * small
+
+
+def test_a_port_that_two_releases_reserve_is_listed_once():
+    plan = small_plan()
+    held = Reservation(22, 22, "TCP", "0.0.0.0", "sshd", plan.fleet.all)
+    assert report_html(replace(plan, reservations=(held, held)), None).count("<td>sshd</td>") == 1

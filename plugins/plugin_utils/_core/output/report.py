@@ -57,7 +57,7 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
         selector_text=selector_text,
         changes=changes_since(plan, previous),
         groups=groups,
-        reservations=[held for held in plan.reservations if held.nodes or not plan.fleet],
+        reservations=[held for held in dict.fromkeys(plan.reservations) if held.nodes or not plan.fleet],
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}",
