@@ -10,7 +10,7 @@
     - name: The second run has no error and no warning
       ansible.builtin.assert:
         that: findings | rejectattr('severity', 'eq', 'info') | list == []
-        fail_msg: "{{ findings }}"
+        fail_msg: "Found: {{ findings | to_json }}"
       vars:
         findings: "{{ (lookup('file', berth_output_dir ~ '/plan.json') | from_json).findings }}"
 
