@@ -28,9 +28,9 @@ def owned(objects: Iterable[Obj], inventory: str, existing: Existing, planned: C
     if not existing.live:
         return labelled  # a snapshot holds no proof, and nothing is changed on its word
     record = existing.records.get(inventory)
-    first_made: dict[str, list[str]] = {}
+    by_digest: dict[str, list[tuple[str, bool]]] = {}
     for obj in labelled:
-        first_made.setdefault(marks.annotation_of(obj, marks.APPLIED), []).append(_made_at(obj))
+        by_digest.setdefault(marks.annotation_of(obj, marks.APPLIED), []).append(_seniority(obj))
 
     def is_proven(obj: Obj) -> bool:
         member = record.members.get(identity_of(obj)) if record else None
@@ -45,7 +45,9 @@ def owned(objects: Iterable[Obj], inventory: str, existing: Existing, planned: C
         digest = marks.annotation_of(obj, marks.APPLIED)
         if not digest or (member and member.uid):
             return False
-        return is_expected or (_has_its_bundles_name(obj) and sum(t <= _made_at(obj) for t in first_made[digest]) == 1)
+        return is_expected or (
+            _has_its_bundles_name(obj) and sum(one <= _seniority(obj) for one in by_digest[digest]) == 1
+        )
 
     return list(filter(is_proven, labelled))
 
@@ -66,8 +68,9 @@ def _may_lack_members(record: Record | None) -> bool:
     return record is None or not record.complete
 
 
-def _made_at(obj: Obj) -> str:
-    return str(dig(obj, "metadata", "creationTimestamp"))
+def _seniority(obj: Obj) -> tuple[str, bool]:
+    """Returns a key that puts an original before its copies. Times are whole seconds, so the name breaks a tie."""
+    return str(dig(obj, "metadata", "creationTimestamp")), not _has_its_bundles_name(obj)
 
 
 def _has_its_bundles_name(obj: Obj) -> bool:
