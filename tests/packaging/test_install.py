@@ -69,9 +69,9 @@ def test_the_demo_is_planned(request, name):
     assert {path.name for path in user.collection.iterdir()} == SHIPPED | {"MANIFEST.json", "FILES.json"}
 
 
-def test_every_file_loads_on_the_oldest_python_and_only_the_transport_needs_a_library(oldest):
+def test_every_file_loads_on_the_oldest_python_with_no_library_but_ansibles(oldest):
     run = oldest.run("python", "-W", "ignore", "-c", IMPORT_ALL, oldest.collection.parents[2]).succeeded()
-    assert run.output == "transport.py urllib3\n"
+    assert run.output == ""
 
 
 def test_berths_own_edits_of_an_ingress_controller_need_no_jmespath(oldest):
