@@ -30,7 +30,7 @@ def fleet(folder: Path, rounds: int) -> Iterator[Row]:
             {"plan": plan, "again": replace(plan, prepare=lambda: None), "task": one_task(inventory)}, rounds
         )
         for name, work in (("plan", f"plan, fleet, {form}"), ("again", f"plan again, fleet, {form}")):
-            yield Row(work, costs[name].seconds, "s", "one task", costs["task"].seconds, 3)
+            yield Row(work, costs[name].seconds, "s", "one task", costs["task"].seconds, 2)
             yield Row(work, costs[name].megabytes, "MB", goal=400)
 
 

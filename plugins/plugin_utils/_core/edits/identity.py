@@ -54,6 +54,8 @@ def differing(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]
 
     It shares all others with the result.
     """
+    if len(after) > len(before) and after[: len(before)] == before:
+        return [], after[len(before) :]
     start = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))
     old, new = before[start:], after[start:]
     shared_end = next(compress(count(), map(is_not, reversed(old), reversed(new))), min(len(old), len(new)))

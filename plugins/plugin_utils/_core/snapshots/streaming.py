@@ -16,6 +16,7 @@ try:
 except ImportError:
     ijson = None  # The file is then parsed whole, with the same result.
 
+_PIECE = 16384  # small enough that its objects are handled while they are in the processor's cache
 _SAMPLE = 2048
 _WORTH_STREAMING = 4 * 2**20
 
@@ -50,7 +51,7 @@ def list_header(path: Path) -> Obj:
 def list_items(path: Path) -> Iterator[Any]:
     try:
         with _opened(path) as stream:
-            yield from ijson.items(stream, "items.item", use_float=True)
+            yield from ijson.items(stream, "items.item", use_float=True, buf_size=_PIECE)
     except (ijson.JSONError, OSError, ValueError):
         raise NotStreamable from None
 
