@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .inventories import Site, write_ini, write_variables, write_yaml
 from .measure import Row, compare
-from .playbooks import berth, one_task, uncompiled
+from .playbooks import berth, one_task
 
 SMALL = Site(nodes=20, pools=5, shards=20)
 FLEET = Site(nodes=2000, pools=50, shards=200, operators=50)
@@ -16,10 +16,8 @@ _FORMS = {"INI": write_ini, "YAML": write_yaml}
 def small(folder: Path, rounds: int) -> Iterator[Row]:
     for form, write in _FORMS.items():
         inventory = write(SMALL, folder / form)
-        plan = berth("plan", inventory)
-        costs = compare({"plan": plan, "cold": uncompiled(plan), "task": one_task(inventory)}, rounds)
-        for name, work in (("plan", f"plan, 20 shards, {form}"), ("cold", f"plan, 20 shards, {form}, no bytecode")):
-            yield Row(work, costs[name].seconds, "s", "one task", costs["task"].seconds, 1.8)
+        costs = compare({"plan": berth("plan", inventory), "task": one_task(inventory)}, rounds)
+        yield Row(f"plan, 20 shards, {form}", costs["plan"].seconds, "s", "one task", costs["task"].seconds, 1.8)
 
 
 def fleet(folder: Path, rounds: int) -> Iterator[Row]:

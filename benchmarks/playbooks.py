@@ -28,14 +28,6 @@ def berth(name: str, inventory: Path) -> Command:
     return replace(command, prepare=lambda: shutil.rmtree(inventory.with_name("berth-out"), ignore_errors=True))
 
 
-def uncompiled(command: Command) -> Command:
-    """With a copy of the collection for which Python keeps no bytecode, as in a first run or a read-only install."""
-    copy = command.folder / "uncompiled"
-    shutil.copytree(ROOT / "collections", copy, ignore=shutil.ignore_patterns("__pycache__"))
-    changed = {"ANSIBLE_COLLECTIONS_PATH": str(copy), "PYTHONDONTWRITEBYTECODE": "1"}
-    return replace(command, environment={**command.environment, **changed})
-
-
 def one_task(inventory: Path, task: Mapping[str, Any] | None = None) -> Command:
     """By default, the cheapest task there is: it runs on the controller and starts no module."""
     path = inventory.with_name("one-task.yml")

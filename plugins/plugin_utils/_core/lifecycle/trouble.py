@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping, name_of
@@ -64,6 +65,19 @@ def pod_trouble(pod: Obj) -> Trouble | None:
             # One exit may be chance. This is at least the second.
             if status.get("restartCount") and not finished and (ended or waiting.get("reason") == "CrashLoopBackOff"):
                 return exit_trouble(pod, status, "is in a crash loop (CrashLoopBackOff),")
+    return None
+
+
+def fresh_crash(pod: Obj, now: datetime) -> Trouble | None:
+    """Returns the crash of a container that was started again within the last minute, or None.
+
+    Between two crashes, a pod with no readiness probe looks ready. `now` is in UTC.
+    """
+    recently = f"{now - timedelta(minutes=1):%Y-%m-%dT%H:%M:%SZ}"
+    for status in entries(pod, "status", "containerStatuses"):
+        started = str(dig(status, "state", "running", "startedAt") or "")
+        if started > recently and dig(status, "lastState", "terminated", "exitCode"):
+            return exit_trouble(pod, status, "has just been started again, having ended")
     return None
 
 

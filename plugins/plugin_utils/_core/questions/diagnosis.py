@@ -5,10 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 
 from ..hosts.crashes import PORT_IN_USE, failed_binds_in
 from ..lifecycle.health import is_ready
-from ..lifecycle.trouble import UNSCHEDULABLE, Trouble, event_trouble, pod_text, pod_trouble, workload_trouble
+from ..lifecycle.trouble import (
+    UNSCHEDULABLE,
+    Trouble,
+    event_trouble,
+    fresh_crash,
+    pod_text,
+    pod_trouble,
+    workload_trouble,
+)
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, entries, name_of, namespace_of
 from ..model.plan import Plan
@@ -67,8 +76,11 @@ class Diagnosis:
 
     def _troubles(self) -> Iterator[Trouble]:
         manifest, pods = self.subject.manifest, self.subject.pods
-        for pod in (pod for pod in pods if not is_ready(pod) and dig(pod, "status", "phase") != "Succeeded"):
-            yield pod_trouble(pod) or self._not_ready(pod)
+        for pod in (pod for pod in pods if dig(pod, "status", "phase") != "Succeeded"):
+            if trouble := pod_trouble(pod) or fresh_crash(pod, datetime.now(timezone.utc)):
+                yield trouble
+            elif not is_ready(pod):
+                yield self._not_ready(pod)
         if not manifest or manifest["kind"] == "Pod" or not manifest.get("status"):
             return
         wanted = dig(manifest, "status", "desiredNumberScheduled") or dig(manifest, "spec", "replicas") or 0
