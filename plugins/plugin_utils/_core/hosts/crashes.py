@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping, name_of
+from ..model.restarts import has_just_crashed
 
 # As Go, nginx and HAProxy word it.
 PORT_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|\bport (\d+ )?is already (in use|allocated)")
@@ -62,4 +63,5 @@ def failed_binds_in(text: str) -> frozenset[tuple[str, int]]:
 
 def _is_crashing(status: Obj) -> bool:
     state = mapping(status, "state")
-    return dig(state, "waiting", "reason") == "CrashLoopBackOff" or bool(dig(state, "terminated", "exitCode"))
+    is_down = dig(state, "waiting", "reason") == "CrashLoopBackOff" or bool(dig(state, "terminated", "exitCode"))
+    return is_down or has_just_crashed(status)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ..model.objects import Obj, dig, entries, mapping, name_of
+from ..model.restarts import has_just_crashed
 from .health import condition, is_preempting, progress_of
 
 UNSCHEDULABLE = "unschedulable"
@@ -68,17 +68,10 @@ def pod_trouble(pod: Obj) -> Trouble | None:
     return None
 
 
-def fresh_crash(pod: Obj, now: datetime) -> Trouble | None:
-    """Returns the crash of a container that was started again within the last minute, or None.
-
-    Between two crashes, a pod with no readiness probe looks ready. `now` is in UTC.
-    """
-    recently = f"{now - timedelta(minutes=1):%Y-%m-%dT%H:%M:%SZ}"
-    for status in entries(pod, "status", "containerStatuses"):
-        started = str(dig(status, "state", "running", "startedAt") or "")
-        if started > recently and dig(status, "lastState", "terminated", "exitCode"):
-            return exit_trouble(pod, status, "has just been started again, having ended")
-    return None
+def fresh_crash(pod: Obj) -> Trouble | None:
+    """Returns the crash of a container that has just been started again, or None."""
+    status = next(filter(has_just_crashed, entries(pod, "status", "containerStatuses")), None)
+    return exit_trouble(pod, status, "has just been started again, having ended") if status else None
 
 
 def exit_trouble(pod: Obj, status: Obj, what: str = "ended") -> Trouble:

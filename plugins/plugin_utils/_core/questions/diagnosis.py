@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
 
 from ..hosts.crashes import PORT_IN_USE, failed_binds_in
 from ..lifecycle.health import is_ready
@@ -77,7 +76,7 @@ class Diagnosis:
     def _troubles(self) -> Iterator[Trouble]:
         manifest, pods = self.subject.manifest, self.subject.pods
         for pod in (pod for pod in pods if dig(pod, "status", "phase") != "Succeeded"):
-            if trouble := pod_trouble(pod) or fresh_crash(pod, datetime.now(timezone.utc)):
+            if trouble := pod_trouble(pod) or fresh_crash(pod):
                 yield trouble
             elif not is_ready(pod):
                 yield self._not_ready(pod)
