@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from .._core.ingress_controller.pods import KIND as CONTROLLER
-from .._core.lifecycle.masking import decoded
 from .._core.lifecycle.ownership import LONG_RUNNING, is_router, replaced
 from .._core.lifecycle.self_signed import is_self_signed
 from .._core.model import marks
@@ -16,6 +15,7 @@ from .._core.model.findings import Finding, Severity
 from .._core.model.objects import (
     Obj,
     clone,
+    decoded,
     dig,
     entries,
     identity_of,

@@ -13,9 +13,8 @@ from pathlib import Path
 
 import yaml
 
-from .._core.lifecycle.masking import decoded
 from .._core.model.findings import Finding, Refusal
-from .._core.model.objects import Obj, entries, mapping
+from .._core.model.objects import Obj, decoded, entries, mapping
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from .._core.lifecycle.changes import Change
+from .._core.lifecycle.changes import Change, paced
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import progress_of
-from .._core.lifecycle.pace import can_start_first, changes_place, paced
+from .._core.lifecycle.pace import can_start_first, changes_place
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig
 from .._core.model.plan import Plan

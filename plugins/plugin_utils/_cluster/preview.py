@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from .._core.lifecycle.changes import CRD, Change
-from .._core.lifecycle.drift import as_applied
 from .._core.lifecycle.replacement import replacement
+from .._core.lifecycle.take_over import as_applied
 from .._core.model.findings import Finding
 from .._core.model.objects import describe, dig, group_of, name_of, namespace_of
 from .client import Api, ApiError

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from .._core.lifecycle.groups import Group
 from .._core.lifecycle.health import progress_of
-from .._core.lifecycle.masking import decoded
 from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.stamps import applied_digest, digest, stamped
 from .._core.model import marks
 from .._core.model.findings import Finding
-from .._core.model.objects import Obj, dig, identity_of, name_of, namespace_of, new_object
+from .._core.model.objects import Obj, decoded, dig, identity_of, name_of, namespace_of, new_object
 from .._core.model.record import Identity
 from .client import ApiError
 from .lock import HOME

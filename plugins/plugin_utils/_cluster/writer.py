@@ -9,9 +9,10 @@ from typing import Any
 
 from .._core.lifecycle.changes import CRD
 from .._core.lifecycle.deployment_configs import new_rollout
-from .._core.lifecycle.drift import MANAGER, as_applied, foreign_fields, taken_over
+from .._core.lifecycle.drift import MANAGER, foreign_fields
 from .._core.lifecycle.replacement import replacement
 from .._core.lifecycle.stamps import without_server_fields
+from .._core.lifecycle.take_over import as_applied, taken_over
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, dig, key_of, name_of, namespace_of
 from .client import Api, ApiError

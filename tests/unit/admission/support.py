@@ -2,6 +2,8 @@
 
 import random
 
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.constraints import rank
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import violations
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
@@ -102,3 +104,8 @@ def random_pod(seed):
         )
     volumes = [{"name": f"v{number}", **rng.choice(_VOLUMES)} for number in range(3) if rng.random() < 2 * rate]
     return spec | {"securityContext": shared, "volumes": volumes}
+
+
+def chosen(pod_spec, sccs, namespace_annotations):
+    """The first SCC, in admission's order, that admits the pod."""
+    return next((one for one in sorted(sccs, key=rank) if not violations(pod_spec, one, namespace_annotations)), None)

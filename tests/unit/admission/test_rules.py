@@ -6,13 +6,12 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.le
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import (
     MCS,
     UID_RANGE,
-    chosen,
     essence,
     violations,
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.stock import stock_sccs
 
-from tests.unit.admission.support import pod, random_pod, scc
+from tests.unit.admission.support import chosen, pod, random_pod, scc
 
 RANGES = {UID_RANGE: "1000/100", MCS: "s0:c2,c1"}
 OWN = {"type": "MustRunAs"}

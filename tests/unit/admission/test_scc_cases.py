@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission import scc as rules
 
-from tests.unit.admission.support import pod, scc
+from tests.unit.admission.support import chosen, pod, scc
 
 RANGES = {rules.UID_RANGE: "5000/100", rules.MCS: "s0:c7,c3", rules.GROUPS: "6000/10,7000-7005"}
 MUST = {"type": "MustRunAs"}
@@ -260,7 +260,7 @@ def test_a_namespace_or_an_scc_that_admission_cannot_use():
     ],
 )
 def test_the_order_in_which_sccs_are_tried(first, second):
-    assert rules.chosen(pod(), [scc("a", **second), scc("z", **first)], RANGES)["metadata"]["name"] == "z"
+    assert chosen(pod(), [scc("a", **second), scc("z", **first)], RANGES)["metadata"]["name"] == "z"
 
 
 def test_the_escalation_trap():

@@ -5,12 +5,13 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission im
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.decision import Request
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.remedies import widening
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import (
-    chosen,
     filled_in,
     trapped,
     violations,
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.stock import stock_sccs
+
+from tests.unit.admission.support import chosen
 
 DEFAULT = "restricted-v2 restricted-v3"
 USABLE = {

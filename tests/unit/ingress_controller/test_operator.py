@@ -12,7 +12,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_cont
     missing_config_maps,
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.controller_spec import stated_spec
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.normal_form import stated_spec
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.audit import make_audit
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site

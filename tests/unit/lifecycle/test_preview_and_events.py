@@ -1,6 +1,6 @@
 """What a preview keeps of an IngressController, and which events hold up a rollout."""
 
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.drift import as_applied
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.take_over import as_applied
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.trouble import (
     event_trouble,
     standing_warnings,

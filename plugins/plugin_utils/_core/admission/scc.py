@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..model.namespaces import since
 from ..model.objects import Obj, clone, dig, entries, mapping
 from . import pods
-from .constraints import allows_volume, danger, group_ranges, matches_sysctl, rank, strategy
+from .constraints import allows_volume, danger, group_ranges, matches_sysctl, strategy
 from .pods import Container, number, texts
 from .pods import Violation as Violation
 
@@ -71,11 +71,6 @@ def essence(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> 
     ]
     token = pod_spec.get("automountServiceAccountToken") is False
     return repr((notes, own, containers, sources, token, list(seccomp_profiles(pod_spec, pod_annotations))))
-
-
-def chosen(pod_spec: Obj, sccs: Iterable[Obj], namespace_annotations: Obj | None) -> Obj | None:
-    """Returns the SCC that admission picks among those that a pod may use, or None."""
-    return next((scc for scc in sorted(sccs, key=rank) if not violations(pod_spec, scc, namespace_annotations)), None)
 
 
 def trapped(pod_spec: Obj, scc: Obj) -> list[Violation]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..hosts.crashes import Crash
 from ..hosts.reports import HeldSocket, HostReport
 from ..hosts.socket_holders import crash_of, pod_owner, presumed_owners
-from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
@@ -57,22 +55,6 @@ def blocked_ports(
                 elif not (of_held or held.pod_uid or held.is_connection):
                     effect: Effect = "shares" if listens else "beside" if workload.running_on & node else "absent"
                     yield Blocked(name, claim, held, None, effect, None)
-
-
-def one_error_for_each_crash(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    """Turns into notes the errors that only foresee a crash loop which another error reports as a fact."""
-    crashes = [f for f in findings if (f.check, f.severity) == ("port-in-use", "error") and CRASH_LOOPS in f.cause]
-
-    def is_covered(finding: Finding) -> bool:
-        return (
-            finding.check in ("port-conflict", "port-reserved", "port-ephemeral")
-            and finding.severity == "error"
-            and any(c.port == finding.port and set(finding.workloads) <= set(c.workloads) for c in crashes)
-            and any(c.workloads[0] in finding.workloads for c in crashes)
-        )
-
-    kept = [f for f in findings if not is_covered(f)]
-    return (*kept, *(replace(f, severity="info") for f in findings if is_covered(f)))
 
 
 def _claims_on(workload: Workload, report: HostReport) -> list[Claim]:

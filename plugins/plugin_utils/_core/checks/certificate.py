@@ -21,11 +21,10 @@ from typing import Any, NamedTuple
 
 from ..inventory.certificates import Certificate
 from ..inventory.shards import Shard
-from ..lifecycle.masking import decoded
-from ..lifecycle.self_signed import validity
+from ..lifecycle.validity import validity
 from ..model.existing import Existing
 from ..model.findings import Finding, Severity, Skipped
-from ..model.objects import dig
+from ..model.objects import decoded, dig
 from ..model.plan import Bundle
 from ..model.wording import listed
 from ..model.workload import Workload

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..ingress_controller.pods import KIND, PORTS, SELECTORS
+from ..lifecycle.normal_form import stated_spec
 from ..model import labels
-from ..model.controller_spec import publishing_of, stated_spec
+from ..model.controller_spec import publishing_of
 from ..model.marks import bundle_of
 from ..model.objects import Obj, clone, dig, mapping, name_of
 from ..model.plan import Bundle

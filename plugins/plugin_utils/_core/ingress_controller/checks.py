@@ -8,10 +8,9 @@ from ..model.controller_spec import publishing_of
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, key_of, mapping, name_of, namespace_of
-from ..model.release import parse_release
 from ..reading import values
 from ..reading.values import Unusable
-from .pods import KIND, OPERATOR_NAMESPACE, cluster_config
+from .pods import KIND, OPERATOR_NAMESPACE, chooses_ports, cluster_config
 from .refusals import how_to_put, missing_config_maps, refusals
 
 _LONGEST_NAME = 63 - len("router-internal-")  # the operator names a Service so
@@ -61,11 +60,6 @@ def check_controllers(
         yield from (Finding("input", "error", where, cause, fix, keys) for cause, fix in faults)
         for severity, (cause, fix) in missing_config_maps(mapping(controller, "spec"), existing, planned):
             yield Finding("input" if severity == "error" else "edit", severity, where, cause, fix, keys[:1])
-
-
-def chooses_ports(release: str | None) -> bool:
-    """Tells whether this release lets a controller choose its host ports. An unknown release is taken to."""
-    return (parse_release(release) or (4, 11)) >= (4, 11)
 
 
 def _domain(controller: Obj) -> str:

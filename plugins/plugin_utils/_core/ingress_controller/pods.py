@@ -152,3 +152,8 @@ def _default_replicas(name: str, existing: Existing) -> int:
     if topology := dig(cluster_config(existing, "Infrastructure"), "status", field):
         return 1 if topology == "SingleReplica" else 2
     return _number(dig(_running(name, existing), "spec", "replicas")) or 2
+
+
+def chooses_ports(release: str | None) -> bool:
+    """Tells whether this release lets a controller choose its host ports. An unknown release is taken to."""
+    return (parse_release(release) or (4, 11)) >= (4, 11)

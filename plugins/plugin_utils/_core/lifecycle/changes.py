@@ -9,11 +9,12 @@ from typing import Any
 
 from ..model import marks
 from ..model.existing import Existing
-from ..model.objects import Obj, identity_of, mapping, namespace_of
+from ..model.objects import Obj, clone, identity_of, mapping, namespace_of
 from ..model.plan import Plan
 from ..model.record import Identity
 from .drift import has_drifted
 from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
+from .pace import ROLLING_FIELDS
 from .same_pods import with_running_template
 from .secrets import secret_for, version_of
 from .stamps import applied_digest, as_json, digest, stamped
@@ -27,6 +28,8 @@ _TIERS = {
     **dict.fromkeys(POD_MAKERS, WORKLOADS),
     **dict.fromkeys(("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService"), WEBHOOKS),
 }
+# The load balancer checks a server that is down twice a second.
+_NOTICED_AFTER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,3 +114,17 @@ def _secret_names(value: Any, under: str = "") -> Iterator[str]:
             yield str(value.get("secretName") or value.get("name"))
         for key, item in value.items():
             yield from _secret_names(item, key)
+
+
+def paced(wanted: Obj, starts_first: bool) -> Obj:
+    """Returns the manifest to roll out with, slowed for the load balancer. It makes the same pods as the wanted one."""
+    if wanted["kind"] not in ROLLING_FIELDS:
+        return wanted
+    result: Obj = clone(wanted)
+    spec = result["spec"]
+    spec["minReadySeconds"] = max(spec.get("minReadySeconds") or 0, _NOTICED_AFTER)
+    if starts_first:
+        spec["strategy"][ROLLING_FIELDS[wanted["kind"]]] |= {"maxSurge": 1, "maxUnavailable": 0}
+    # With a digest of its own, the next run completes one that was killed here.
+    result["metadata"]["annotations"][marks.APPLIED] = digest([applied_digest(wanted), "paced"])
+    return result

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ..model.objects import Obj, mapping
 
 _FINALIZER = 'v:"ingresscontroller.operator.openshift.io/finalizer-ingresscontroller"'
@@ -30,23 +28,3 @@ def _take_shared(theirs: Obj, own: Obj) -> Obj:
         elif not taken[key]:
             del taken[key]
     return taken
-
-
-def applied_over(wanted: Obj, live: Obj, own: Obj, others: Sequence[Obj]) -> Obj:
-    """Returns the fields that a server-side apply would leave, given berth's and the others' managedFields trees."""
-    result: Obj = {}
-    for key in live | wanted:
-        field, value = f"f:{key}", wanted.get(key, {})
-        theirs = [tree[field] for tree in others if field in tree]
-        if key not in wanted and field in own and not theirs:
-            continue
-        if isinstance(value, dict) and isinstance(live.get(key), dict) and not _is_atomic(wanted, key, own, theirs):
-            result[key] = applied_over(value, live[key], own.get(field, {}), theirs)
-        else:
-            result[key] = wanted.get(key, live.get(key))
-    return result
-
-
-def _is_atomic(wanted: Obj, key: str, own: Obj, theirs: Sequence[Obj]) -> bool:
-    """Tells whether a wanted map replaces the live one whole, as a label selector does."""
-    return bool(wanted.get(key)) and key.endswith("Selector") and not any([own.get(f"f:{key}"), *theirs])

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..model import marks
-from ..model.controller_spec import stated_spec
 from ..model.objects import Obj, describe, dig
 from ..model.wording import MASK
 from .drift import same_quantity
 from .masking import SENSITIVE_NAME
+from .normal_form import stated_spec
 
 _Keys = tuple[str, ...]
 

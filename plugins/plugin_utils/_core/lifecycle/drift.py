@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.objects import POD_TEMPLATE_KINDS, Obj, clone, dig, entries, mapping
 from ..model.quantity import quantity
-from .controller_fields import applied_over, take_fields
+from .controller_fields import take_fields
 
 MANAGER = "berth"
 # Maps in which an empty value differs from none, and those in which one entry more changes the meaning.
@@ -18,16 +18,16 @@ _OPEN = ("secrets", "imagePullSecrets", "finalizers")
 
 
 def has_drifted(wanted: Obj, live: Obj) -> bool:
-    own = _own_entry(live)
+    own = own_entry(live)
     # An IngressController's other owners hold the same values as berth, which is no drift.
-    foreign = [entry for entry in foreign_fields(live) if live["kind"] != "IngressController" or _is_interim(entry)]
+    foreign = [entry for entry in foreign_fields(live) if live["kind"] != "IngressController" or is_interim(entry)]
     return not _holds(wanted, live, mapping(own, "fieldsV1"), tracked=own is not None) or bool(own and foreign)
 
 
 def foreign_fields(live: Obj) -> list[Obj]:
     """Returns the managedFields entries of others that reach into what berth alone decides."""
     managers = entries(live, "metadata", "managedFields")
-    return [entry for entry in managers if _is_interim(entry) or _split(live, entry)[0]]
+    return [entry for entry in managers if is_interim(entry) or split_entry(live, entry)[0]]
 
 
 def changed_by_others(live: Obj) -> dict[str, list[str]]:
@@ -36,7 +36,7 @@ def changed_by_others(live: Obj) -> dict[str, list[str]]:
     if live["kind"] == "IngressController":  # its other owners hold the same values as berth
         return changed
     for entry in entries(live, "metadata", "managedFields"):
-        if entry.get("manager") != MANAGER and (fields := _split(live, entry)[0]):
+        if entry.get("manager") != MANAGER and (fields := split_entry(live, entry)[0]):
             in_pod = mapping(fields.pop("f:template", None), "f:spec")
             containers = mapping(in_pod.pop("f:containers", None)).values()
             names = [*fields, *in_pod, *(f"f:containers.{key[2:]}" for one in containers for key in one)]
@@ -44,65 +44,29 @@ def changed_by_others(live: Obj) -> dict[str, list[str]]:
     return changed
 
 
-def taken_over(live: Obj) -> list[Obj]:
-    """Returns managedFields with the foreign fields made berth's.
-
-    The next apply removes those that it does not name.
-    """
-    own = clone(_own_entry(live)) or {
-        "manager": MANAGER,
-        "operation": "Apply",
-        "apiVersion": live["apiVersion"],
-        "fieldsType": "FieldsV1",
-        "fieldsV1": {},
-    }
-    result = [own]
-    for entry in entries(live, "metadata", "managedFields"):
-        if _is_interim(entry):
-            _unite(own["fieldsV1"], mapping(entry, "fieldsV1"))
-        elif not _is_own(entry):
-            ours, theirs = _split(live, entry)
-            if ours:
-                _unite(own["fieldsV1"], {"f:spec": ours})
-            if theirs:
-                result.append({**entry, "fieldsV1": theirs})
-    return result
-
-
-def as_applied(wanted: Obj, live: Obj | None) -> Obj:
-    """Returns the object with the fields of others that an apply would keep, for a preview that cannot apply.
-
-    Only an IngressController has such fields in its spec: berth takes over those of a workload.
-    """
-    if not live or live["kind"] != "IngressController" or not dig(live, "metadata", "managedFields"):
-        return wanted
-    own, *others = (mapping(entry, "fieldsV1", "f:spec") for entry in taken_over(live))
-    return wanted | {"spec": applied_over(mapping(wanted, "spec"), mapping(live, "spec"), own, others)}
-
-
-def _is_own(entry: Obj) -> bool:
+def is_own_apply(entry: Obj) -> bool:
     return entry.get("manager") == MANAGER and entry.get("operation") == "Apply"
 
 
-def _is_interim(entry: Obj) -> bool:
+def is_interim(entry: Obj) -> bool:
     """Tells whether an entry records what berth wrote by other means than an apply."""
-    return entry.get("manager") == MANAGER and not _is_own(entry)
+    return entry.get("manager") == MANAGER and not is_own_apply(entry)
 
 
-def _own_entry(live: Obj) -> Obj | None:
-    return next(filter(_is_own, entries(live, "metadata", "managedFields")), None)
+def own_entry(live: Obj) -> Obj | None:
+    return next(filter(is_own_apply, entries(live, "metadata", "managedFields")), None)
 
 
-def _split(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
+def split_entry(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
     """Splits an entry into the spec fields that berth decides, and the rest."""
-    if _is_own(entry) or entry.get("subresource") or not dig(entry, "fieldsV1", "f:spec"):
+    if is_own_apply(entry) or entry.get("subresource") or not dig(entry, "fieldsV1", "f:spec"):
         return {}, mapping(entry, "fieldsV1")
     rest = clone(entry["fieldsV1"])
     spec, ours = rest["f:spec"], {}
     if live["kind"] == "Service":
         ours = {key: spec.pop(key) for key in ("f:ports", "f:selector") if key in spec}
     elif live["kind"] == "IngressController":
-        ours = take_fields(rest, mapping(_own_entry(live), "fieldsV1", "f:spec"))
+        ours = take_fields(rest, mapping(own_entry(live), "fieldsV1", "f:spec"))
     elif live["kind"] in POD_TEMPLATE_KINDS:
         # Replicas may be an autoscaler's, and `kubectl rollout restart` writes into the template's metadata.
         ours = {key: spec.pop(key) for key in list(spec) if key not in (".", "f:replicas", "f:template")}
@@ -113,11 +77,6 @@ def _split(live: Obj, entry: Obj) -> tuple[Obj, Obj]:
     if not spec:
         del rest["f:spec"]
     return ours, rest
-
-
-def _unite(fields: Obj, more: Obj) -> None:
-    for key, below in more.items():
-        _unite(fields.setdefault(key, {}), below)
 
 
 def _holds(wanted: Any, live: Any, owned: Obj | None, tracked: bool, name: str = "", parent: str = "") -> bool:

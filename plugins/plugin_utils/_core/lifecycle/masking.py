@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import base64
-import binascii
 import re
 
-from ..model.objects import Obj, entries, mapping, pod_template
+from ..model.objects import Obj, decoded, entries, mapping, pod_template
 from ..model.wording import MASK, passwords_in
 
 SENSITIVE_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(?<![a-z])(api_?key|key|pass|pin)$", re.I)
@@ -54,13 +52,6 @@ class Masker:
         for value in sorted(self._values.copy(), key=len, reverse=True):
             text = text.replace(value, MASK)
         return _CREDENTIAL.sub(lambda found: (found[1] or found[2]) + MASK, text)
-
-
-def decoded(encoded: str) -> bytes:
-    try:
-        return base64.b64decode(encoded)
-    except binascii.Error:
-        return b""
 
 
 def _is_setting(value: str) -> bool:

@@ -1,11 +1,12 @@
-"""Pod templates in a form that can be compared."""
+"""Pod templates and IngressController specs in a form that can be compared."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from ..model.objects import Obj, clone, entries, mapping
+from ..model.controller_spec import respell_durations
+from ..model.objects import Obj, clone, dig, entries, mapping
 from ..model.quantity import quantity
 
 PROBE_DEFAULTS = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
@@ -40,6 +41,28 @@ _ROUTER_DEFAULTS = {
 # berth's names for the ports that `oc adm router` left unnamed.
 _PORT_NAMES = ("http", "https", "stats", "router-stats")
 _RESTARTED = "kubectl.kubernetes.io/restartedAt"
+# An IngressController's values that mean the same as none. A field comes before the one that holds it.
+_FILLED_IN: dict[str, object] = {
+    "clientTLS.clientCA.name": "",
+    "clientTLS.clientCA": {},
+    "clientTLS.clientCertificatePolicy": "",
+    "clientTLS": {},
+    "closedClientConnectionPolicy": "Continue",
+    "httpCompression": {},
+    "httpEmptyRequestsPolicy": "Respond",
+    "httpErrorCodePages.name": "",
+    "httpErrorCodePages": {},
+    "httpHeaders.actions": {},
+    "httpHeaders.uniqueId": {},
+    "httpHeaders": {},
+    "idleConnectionTerminationPolicy": "Immediate",
+    "logging.access.destination.syslog.maxLength": 1024,
+    "logging.access.httpCaptureHeaders": {},
+    "logging.access.logEmptyRequests": "Log",
+    "tuningOptions.reloadInterval": "0s",
+    "tuningOptions": {},
+    "unsupportedConfigOverrides": None,
+}
 
 
 def without_defaults(value: Any, defaults: Mapping[str, Obj], under: str = "") -> Any:
@@ -126,3 +149,14 @@ def _is_idle(variable: Obj) -> bool:
 
 def _sort(holder: Obj, field: str, key: str) -> None:
     holder[field] = sorted(entries(holder, field), key=lambda entry: str(entry.get(key)))
+
+
+def stated_spec(controller: Obj) -> Obj:
+    """Returns a copy of an IngressController's spec without what was filled in."""
+    spec: Obj = clone(mapping(controller, "spec"))
+    respell_durations(spec)
+    for path, filled_in in _FILLED_IN.items():
+        *above, name = path.split(".")
+        if dig(spec, *above, name) == filled_in:
+            mapping(spec, *above).pop(name, None)
+    return spec

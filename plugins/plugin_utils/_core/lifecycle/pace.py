@@ -1,19 +1,15 @@
-"""Settings that a shard has only while its ports or nodes change, so that the load balancer always has a server."""
+"""Tells whether a shard's pods move to other ports or nodes, and whether a new pod can start before the old ends."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..model import marks
 from ..model.nodes import NO_NODES, NodeSet
-from ..model.objects import Obj, clone, mapping
+from ..model.objects import mapping
 from ..model.workload import Workload
-from .stamps import applied_digest, digest
 from .transition import are_parted
 
-# The load balancer checks a server that is down twice a second.
-_NOTICED_AFTER = 3
-_ROLLING = {"Deployment": "rollingUpdate", "DeploymentConfig": "rollingParams"}
+ROLLING_FIELDS = {"Deployment": "rollingUpdate", "DeploymentConfig": "rollingParams"}
 
 
 def changes_place(new: Workload, old: Workload, open_nodes: NodeSet) -> bool:
@@ -23,7 +19,7 @@ def changes_place(new: Workload, old: Workload, open_nodes: NodeSet) -> bool:
 
 def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: Iterable[Workload]) -> bool:
     """Tells whether a single replica's new pod finds a node while the old one runs."""
-    if new.kind not in _ROLLING or not mapping(new.manifest, "spec", "strategy", _ROLLING[new.kind]):
+    if new.kind not in ROLLING_FIELDS or not mapping(new.manifest, "spec", "strategy", ROLLING_FIELDS[new.kind]):
         return False
     if old.running_on & ~open_nodes:
         return True
@@ -33,20 +29,6 @@ def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: I
         if open_nodes and other.key != new.key and _clash(new, other):
             open_nodes &= ~(other.running_on or other.nodes)
     return bool(open_nodes)
-
-
-def paced(wanted: Obj, starts_first: bool) -> Obj:
-    """Returns the manifest to roll out with, slowed for the load balancer. It makes the same pods as the wanted one."""
-    if wanted["kind"] not in _ROLLING:
-        return wanted
-    result: Obj = clone(wanted)
-    spec = result["spec"]
-    spec["minReadySeconds"] = max(spec.get("minReadySeconds") or 0, _NOTICED_AFTER)
-    if starts_first:
-        spec["strategy"][_ROLLING[wanted["kind"]]] |= {"maxSurge": 1, "maxUnavailable": 0}
-    # With a digest of its own, the next run completes one that was killed here.
-    result["metadata"]["annotations"][marks.APPLIED] = digest([applied_digest(wanted), "paced"])
-    return result
 
 
 def _ports(workload: Workload) -> set[int]:

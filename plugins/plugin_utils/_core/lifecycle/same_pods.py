@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..model import marks
-from ..model.objects import Obj, clone, dig, entries, mapping, namespace_of, pod_template
-from .masking import decoded
+from ..model.objects import Obj, clone, decoded, dig, entries, mapping, namespace_of, pod_template
 from .normal_form import as_written, behaviour_of, containers_of, same_values
 
 # A Secret as it is and as it will be, by namespace and name.

@@ -9,11 +9,10 @@ from collections.abc import Iterator, Mapping
 from ..model import marks
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.objects import Obj, clone, dig, entries, identity_of, mapping, new_object, pod_template
+from ..model.objects import Obj, clone, decoded, dig, entries, identity_of, mapping, new_object, pod_template
 from ..model.plan import Bundle, Plan, SecretSpec
 from ..model.wording import listed
 from .health import progress_of
-from .masking import decoded
 from .ownership import LONG_RUNNING, other_kinds_of
 from .self_signed import new_pair, still_serves
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
+from .validity import validity
+
 with suppress(ImportError):  # ansible-core requires it, but ansible-test imports each file without it
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
@@ -53,11 +55,3 @@ def is_self_signed(pem: bytes) -> bool:
     except ValueError:
         return True
     return certificate.issuer == certificate.subject
-
-
-def validity(certificate: x509.Certificate) -> tuple[datetime, datetime]:
-    if hasattr(certificate, "not_valid_after_utc"):
-        return certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    # Distributions ship ansible-core 2.16 with a cryptography that is older than 42.
-    start, end = certificate.not_valid_before, certificate.not_valid_after
-    return start.replace(tzinfo=timezone.utc), end.replace(tzinfo=timezone.utc)

@@ -1,38 +1,16 @@
-"""An IngressController: where its pods run, and what the API server and the operator make of its spec."""
+"""An IngressController: where its pods run, how it is published, and the durations in its spec."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from .durations import go_text, nanoseconds
-from .objects import Obj, clone, dig, mapping
+from .objects import Obj, mapping
 
 # The operator labels a controller's pods with its name.
 POD_LABEL = "ingresscontroller.operator.openshift.io/deployment-ingresscontroller"
 ROUTER_NAMESPACE = "openshift-ingress"
 _IDLE_TIMEOUT = "endpointPublishingStrategy.loadBalancer.providerParameters.aws.classicLoadBalancer"
-# Values that mean the same as leaving the field out. A field comes before the one that holds it.
-_FILLED_IN: dict[str, object] = {
-    "clientTLS.clientCA.name": "",
-    "clientTLS.clientCA": {},
-    "clientTLS.clientCertificatePolicy": "",
-    "clientTLS": {},
-    "closedClientConnectionPolicy": "Continue",
-    "httpCompression": {},
-    "httpEmptyRequestsPolicy": "Respond",
-    "httpErrorCodePages.name": "",
-    "httpErrorCodePages": {},
-    "httpHeaders.actions": {},
-    "httpHeaders.uniqueId": {},
-    "httpHeaders": {},
-    "idleConnectionTerminationPolicy": "Immediate",
-    "logging.access.destination.syslog.maxLength": 1024,
-    "logging.access.httpCaptureHeaders": {},
-    "logging.access.logEmptyRequests": "Log",
-    "tuningOptions.reloadInterval": "0s",
-    "tuningOptions": {},
-    "unsupportedConfigOverrides": None,
-}
 
 
 def duration_fields(spec: Obj) -> Iterator[tuple[str, Obj, str]]:
@@ -47,17 +25,6 @@ def respell_durations(spec: Obj) -> None:
     for _, holder, name in duration_fields(spec):
         if (length := nanoseconds(str(holder[name]))) is not None:
             holder[name] = go_text(length)
-
-
-def stated_spec(controller: Obj) -> Obj:
-    """Returns a copy of the spec without what was filled in."""
-    spec: Obj = clone(mapping(controller, "spec"))
-    respell_durations(spec)
-    for path, filled_in in _FILLED_IN.items():
-        *above, name = path.split(".")
-        if dig(spec, *above, name) == filled_in:
-            mapping(spec, *above).pop(name, None)
-    return spec
 
 
 def publishing_of(controller: Obj | None) -> Obj:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import binascii
 from typing import Any
 
 Obj = dict[str, Any]
@@ -129,3 +131,11 @@ def account_of(manifest: Obj) -> str:
 
 def in_host_network(manifest: Obj) -> bool:
     return dig(pod_template(manifest), "spec", "hostNetwork") is True
+
+
+def decoded(encoded: str) -> bytes:
+    """Decodes base64, as a Secret's values are stored. What is not base64 gives no bytes."""
+    try:
+        return base64.b64decode(encoded)
+    except binascii.Error:
+        return b""

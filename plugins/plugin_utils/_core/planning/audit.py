@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..audit.blocked_ports import one_error_for_each_crash
+from ..audit.blocked_ports import CRASH_LOOPS
 from ..audit.open_sockets import with_open_sockets
 from ..checks.check_input import CheckInput
 from ..inventory.wanted import Wanted
+from ..model.findings import Finding
 from ..model.plan import Plan
 from ..placement.placer import Placer
 from ..placement.running import running_workloads
@@ -27,7 +29,7 @@ def make_audit(wanted: Wanted, site: Site) -> Plan:
 def audited(given: CheckInput) -> Plan:
     """Runs an audit's checks, and reports each crash loop once."""
     plan = with_first_blocks(checked(given), given.wanted)
-    return replace(plan, findings=one_error_for_each_crash(plan.findings))
+    return replace(plan, findings=_one_error_for_each_crash(plan.findings))
 
 
 def audit_input(wanted: Wanted, site: Site) -> CheckInput:
@@ -42,3 +44,19 @@ def audit_input(wanted: Wanted, site: Site) -> CheckInput:
     move = MoveAdvice((), ledger, obstacles, site.release).how_to_move
     plan = replace(empty_plan(wanted, site), running=tuple(running), holders=tuple(running))
     return CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings)
+
+
+def _one_error_for_each_crash(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Turns into notes the errors that only foresee a crash loop which another error reports as a fact."""
+    crashes = [f for f in findings if (f.check, f.severity) == ("port-in-use", "error") and CRASH_LOOPS in f.cause]
+
+    def is_covered(finding: Finding) -> bool:
+        return (
+            finding.check in ("port-conflict", "port-reserved", "port-ephemeral")
+            and finding.severity == "error"
+            and any(c.port == finding.port and set(finding.workloads) <= set(c.workloads) for c in crashes)
+            and any(c.workloads[0] in finding.workloads for c in crashes)
+        )
+
+    kept = [f for f in findings if not is_covered(f)]
+    return (*kept, *(replace(f, severity="info") for f in findings if is_covered(f)))

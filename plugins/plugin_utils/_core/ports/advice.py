@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Sequence
 
-from ..ingress_controller.checks import chooses_ports
-from ..ingress_controller.pods import port_patch
+from ..ingress_controller.pods import chooses_ports, port_patch
 from ..model.fix_lines import block
 from ..model.objects import entries
 from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
