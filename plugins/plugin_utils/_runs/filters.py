@@ -17,7 +17,7 @@ from .._core.inventory.shards import SHARD_ALIASES, SHARD_KEYS
 from .._core.inventory.variables import as_variables
 from .._core.inventory.wanted import Given, Wanted, read_inventory
 from .._core.model.findings import Finding
-from .._core.model.objects import Obj, identity_of, pod_template
+from .._core.model.objects import Obj, dig, identity_of, pod_template
 from .._core.model.plan import Plan
 from .._core.model.workload import Workload
 from .._core.output.plan_json import claim_data
@@ -115,7 +115,7 @@ def _require_no_fault(findings: Iterable[Finding]) -> None:
 def _is_operator(entry: Obj) -> bool:
     ports = entry.get("ports")
     named = isinstance(ports, dict) and any(
-        not key.isdecimal() and key.replace("_", "-") not in DEFAULTS for key in ports
+        not key.isdecimal() and key.replace("_", "-") not in DEFAULTS for key in map(str, ports)
     )
     return bool(_OPERATOR_KEYS & entry.keys()) or named or ("image" in entry and "router" not in str(entry["image"]))
 
@@ -154,4 +154,4 @@ def _pod_parts(pod: Any, annotations: Any) -> tuple[Obj, Obj]:
     template = pod_template(given) if "kind" in given else given if "spec" in given else {"spec": given}
     if not isinstance(template.get("spec"), dict) or "containers" not in template["spec"]:
         raise Unusable("the input has no containers", "Pass a pod spec, a Pod or a workload.")
-    return template["spec"], values.dictionary(annotations or (template.get("metadata") or {}).get("annotations") or {})
+    return template["spec"], values.dictionary(annotations or dig(template, "metadata", "annotations") or {})

@@ -41,3 +41,12 @@ def test_a_pod_that_would_be_refused_still_has_ports_but_is_not_rendered():
     assert [claim["port"] for claim in filters.host_ports(broken)] == [9440]
     with pytest.raises(filters.Faults, match="always is spelled Always"):
         filters.operator_workloads([{"name": "a", "manifests": [broken]}])
+
+
+def test_a_shards_ports_may_have_numbers_as_keys():
+    assigned = filters.assign_ports([{"name": "a", "ports": {8080: 8080, 8443: 8443}}])
+    assert (assigned["default/a"]["http"], assigned["default/a"]["https"]) == (8080, 8443)
+
+
+def test_a_pod_whose_metadata_is_no_mapping_has_no_annotations():
+    assert filters.least_scc(pod("a") | {"metadata": "a"}, "a") == filters.least_scc(pod("a"), "a")

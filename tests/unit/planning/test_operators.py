@@ -142,3 +142,8 @@ def test_the_fix_names_a_number_that_is_also_in_the_arguments():
 
     assert "write $(WEB_PORT) there" in fix("9700")
     assert "args" not in fix("$(WEB_PORT)")
+
+
+def test_a_number_as_a_ports_key_is_an_unknown_key():
+    (unknown,) = plan(berth_operators=[operator("a", ports={"m": {"port": 9600, 9601: 1}})]).findings("input")
+    assert unknown.message == "berth_operators[0].ports.m.9601: this key is unknown and has no effect"

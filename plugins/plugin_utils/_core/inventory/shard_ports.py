@@ -77,6 +77,7 @@ def _slot(name: str, number: int | None, source: str, setting: str) -> Slot:
 
 def _listed(shard: Fields) -> dict[str, tuple[str, Pair]]:
     found = shard.get("ports", values.structure, None)
+    found = values.dictionary(found) if isinstance(found, dict) else found
     auto = Pair(None, None)
     if isinstance(found, dict) and not all(key.isdecimal() for key in found):
         entry = Fields(

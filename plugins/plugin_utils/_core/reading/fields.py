@@ -99,7 +99,7 @@ class Fields:
 
         A misspelt key is an error, since its default would be used. Any other may be the user's own note.
         """
-        for key in self.given:
+        for key in map(values.verbatim, self.given):
             if key in known:
                 continue
             if near := nearest(key, known, cutoff=0.7):
