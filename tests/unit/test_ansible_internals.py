@@ -46,6 +46,23 @@ def test_vaulted_values_that_look_like_any_text_stop_the_run(asked_again, monkey
         internals.is_vaulted("text")
 
 
+@pytest.mark.skipif(
+    not hasattr(internals.vault, "VaultHelper"), reason="ansible-core remembers what was vaulted from 2.19 on"
+)
+def test_a_release_that_no_longer_tells_what_was_vaulted_stops_the_run(monkeypatch):
+    monkeypatch.delattr(internals.vault, "VaultHelper")
+    with pytest.raises(NotImplementedError, match="cannot recognise decrypted values"):
+        internals.was_vaulted("text")
+
+
+@pytest.mark.skipif(not hasattr(internals.vault, "VaultHelper"), reason="`omit` is a text before ansible-core 2.19")
+def test_a_release_that_has_moved_omit_stops_the_run(monkeypatch):
+    internals._omit.cache_clear()
+    monkeypatch.delattr("ansible._internal._templating._utils.Omit")
+    with pytest.raises(NotImplementedError, match="cannot recognise `omit`"):
+        internals.is_omit(1)
+
+
 def test_no_other_file_of_the_edge_reads_a_private_attribute():
     """What a plugin inherits, such as `self._task`, is its documented interface."""
     paths = [*ROOT.glob("plugins/plugin_utils/_ansible/*.py"), *ROOT.glob("plugins/action/*.py")]

@@ -6,14 +6,19 @@ print a secret.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
+import ansible
 from ansible import errors
+from ansible.inventory import manager
 from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.release import __version__
+
+_TAGS_VALUES = tuple(map(int, __version__.split(".")[:2])) >= (2, 19)
 
 
 def _unsupported(purpose: str) -> Exception:
@@ -37,6 +42,11 @@ def inventory_of(variable_manager: Any) -> Any:
 
 def parsed_sources(inventory: Any) -> list[str]:
     return list(_private(inventory, "_inventory.processed_sources", "tell which inventory files were read"))
+
+
+def is_skipped_in_folders(name: str) -> bool:
+    """Tells whether Ansible passes over a file of this name in an inventory folder."""
+    return bool(_private(manager, "IGNORED.search", "tell which inventory files are skipped")(os.fsencode(name)))
 
 
 def set_by_tasks(variable_manager: Any) -> list[Mapping[str, Mapping[str, Any]]]:
@@ -78,13 +88,19 @@ def is_vaulted(value: Any) -> bool:
 
 def was_vaulted(value: Any) -> bool:
     """Tells whether a text is a decrypted value, as set_fact stores one. Ansible remembers that from 2.19 on."""
-    helper = getattr(vault, "VaultHelper", None)
-    return bool(isinstance(value, str) and helper and helper.get_ciphertext(value, with_tags=False))
+    if not (_TAGS_VALUES and isinstance(value, str)):
+        return False
+    return bool(_private(vault, "VaultHelper.get_ciphertext", "recognise decrypted values")(value, with_tags=False))
+
+
+@cache
+def _omit() -> object:
+    return _private(ansible, "_internal._templating._utils.Omit", "recognise `omit`")
 
 
 def is_omit(value: Any) -> bool:
     """Tells whether a value is Ansible's `omit`. `omit` is a text before ansible-core 2.19."""
-    return value.startswith("__omit_place_holder__") if isinstance(value, str) else type(value).__name__ == "_OmitType"
+    return value.startswith("__omit_place_holder__") if isinstance(value, str) else _TAGS_VALUES and value is _omit()
 
 
 def means_omitted(error: Exception) -> bool:

@@ -11,12 +11,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ansible.inventory.manager import IGNORED
-
 from .._core.model.findings import Finding
 from .._core.reading import limits
 from .._core.reading.files import FileProblem, Files, decode
-from .internals import parsed_sources
+from .internals import is_skipped_in_folders, parsed_sources
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*\[[\w.-]+(:\w+)?\]\s*([#;].*)?$")
@@ -41,7 +39,7 @@ def check_sources(inventory: Any, sources: Sequence[str]) -> Iterator[Finding]:
         if not (os.path.exists(source) or "," in source or source.startswith(("/dev/", _DEFAULT_INVENTORY))):
             yield Finding("input", "error", str(source), "this inventory does not exist", "Correct the path after -i.")
     for path in (file for source in source_paths(sources) if source.is_dir() for file in source.glob("*.ini")):
-        if _is_ignored(path) and not _was_parsed(inventory, path):
+        if is_skipped_in_folders(path.name) and not _was_parsed(inventory, path):
             cause = "this Ansible skips *.ini files in an inventory folder, so its variables and hosts are missing"
             yield Finding("input", "warning", str(path), cause, "Name the file after -i, or drop its suffix.")
     for path in (file for source in source_paths(sources) for file in _files_of(source)):
@@ -75,13 +73,9 @@ def _files_of(source: Path) -> list[Path]:
     return [
         file
         for path in sorted(source.iterdir())
-        if not _is_ignored(path) and (path.is_dir() or path.suffix in _INVENTORY_SUFFIXES)
+        if not is_skipped_in_folders(path.name) and (path.is_dir() or path.suffix in _INVENTORY_SUFFIXES)
         for file in _files_of(path)
     ]
-
-
-def _is_ignored(path: Path) -> bool:
-    return bool(IGNORED.search(os.fsencode(path.name)))
 
 
 def _was_parsed(inventory: Any, path: Path) -> bool:
