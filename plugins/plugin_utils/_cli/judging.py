@@ -94,7 +94,7 @@ def audit(baseline: str | None, form: str, verbose: bool, **options: Any) -> Non
 def _live() -> ModuleType:
     """Imports the runs that read a cluster, on demand.
 
-    Their libraries take longer to import than an offline check takes.
+    The API client and its libraries would make an offline `check` a third slower, and a pre-commit hook waits for it.
     """
     return importlib.import_module(".._runs.checking", __package__)
 

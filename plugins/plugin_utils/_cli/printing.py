@@ -28,15 +28,15 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _OPTIONS = {
     "`preflight` and `audit` read them over SSH, or `berth_probe: pod`": "--probe",
     "`berth_probe: pod`": "--probe",
-    "`binds` or ": "--binds or ",
+    "`binds` or": "--binds or",
     "must_cover": "--must-cover",
     "list it under `binds`": "name it with --binds",
     "berth_snapshot": "--snapshot",
     "in report.html and plan.json": "with --format json",
     "in report.html and ports.csv": "with --format json",
 }
-# An option that is repeated has no positions, as a list has.
-_FOR_OPTIONS = re.compile(rf"({'|'.join(map(re.escape, _OPTIONS))})(?:\[\d+\])?")
+# A list's position goes too, since a repeated option has none. A part of a longer name or of a path is the user's text.
+_FOR_OPTIONS = re.compile(rf"(?<![\w/.-])({'|'.join(map(re.escape, _OPTIONS))})(?:\[\d+\]|(?![\w/-]|\.\w))")
 
 
 class Answer(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._cluster.watch import events_in, log_of
 from .._core.inventory.operators import BroughtObject, unmanaged_operator
+from .._core.lifecycle.masking import Masker
 from .._core.model import labels
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.nodes import NO_NODES
@@ -68,7 +69,7 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
         for user in users_of_port(port, site, plan, _planned(workspace, site))
         if protocol in (None, user.socket.protocol) and (not node or user.nodes & nodes)
     ]
-    errors = [f for f in plan.findings if f.port == port and f.severity == "error" and (not node or node in f.nodes)]
+    errors = [f for f in plan.findings if port in f.ports and f.severity == "error" and (not node or node in f.nodes)]
     return Who(_answered(plan, errors if users else []), users)
 
 
@@ -79,9 +80,10 @@ def why(workspace: Workspace, name: str) -> Why:
     plan, namespace = audited(given), name.partition("/")[0]
     api = connect(workspace) if site.existing.live else None
     events = events_in(api, namespace) if api else site.existing.all("Event")
+    mask = api.mask if api else Masker()
 
     def read_log(pod: Obj, container: str) -> str:
-        return api.mask(log_of(api, pod, container)) if api else collected_log(site.existing.paths, pod, container)
+        return mask(log_of(api, pod, container) if api else collected_log(site.existing.paths, pod, container))
 
     diagnosis = Diagnosis(
         subject,
@@ -94,7 +96,11 @@ def why(workspace: Workspace, name: str) -> Why:
     )
     # The pod is in trouble now, so what the checks only warn of has happened.
     causes = [replace(finding, severity="error") for finding in diagnosis.findings()]
-    return Why(_answered(plan, causes), diagnosis.seen)
+    # Only now, since a masked value could hide a port's number from the diagnosis.
+    for pod in subject.pods:
+        mask.learn(pod)
+    causes = [replace(one, cause=mask(one.cause)) if one.from_run else one for one in causes]
+    return Why(_answered(plan, causes), list(map(mask, diagnosis.seen)))
 
 
 def free(workspace: Workspace, selector: labels.Selector, protocol: str, within: tuple[int, int]) -> Free:

@@ -181,3 +181,10 @@ def test_colour_and_progress_only_on_a_terminal(clashing):
     os.close(theirs)
     assert shown.startswith(b"Checking...")
     assert b"\x1b[31mERROR" in shown
+
+
+def test_an_offline_check_does_not_load_the_api_client():
+    words = [PROGRAM[0], "-X", "importtime", *PROGRAM[1:], "check", "agent/base/daemonset.yaml", *AGAINST]
+    env = os.environ | {"PYTHONPATH": str(ROOT / "collections")}
+    imported = subprocess.run(words, env=env, capture_output=True, text=True, check=True).stderr
+    assert ("._runs.gating" in imported, "._cluster" in imported, "urllib3" in imported) == (True, False, False)

@@ -158,3 +158,37 @@ def test_netstats_output_is_refused_with_the_command_to_use():
     err = berth("who", "9410", "-s", "cluster.yaml", "-s", "worker-1.ss").with_status(2).err
     assert err.startswith("ERROR [input] --snapshot: worker-1.ss, line 1: it lists no socket")
     assert "ss -tulpn" in err
+
+
+def test_why_masks_the_secrets_in_a_collected_log_and_in_a_pods_last_words():
+    def crash(items, named):
+        crash_relay(items, named)
+        named["relay-0"]["spec"]["containers"][0]["env"] = [{"name": "DB_PASSWORD", "value": "canary-env"}]
+        ended = {"exitCode": 1, "message": "bad flag --token=canary-message"}
+        named["relay-0"]["status"]["containerStatuses"][0]["lastState"] = {"terminated": ended}
+
+    edit_cluster(crash)
+    log = Path("collected/namespaces/edge/pods/relay-0/relay/relay/logs/previous.log")
+    log.parent.mkdir(parents=True)
+    log.write_text("dialing postgres://app:canary-url@db\nlogin with canary-env failed\n")
+    shutil.copy("cluster.yaml", "collected")
+    out = berth("why", "edge/relay", "-s", "collected").with_status(1).out
+    assert "log: login with ******** failed" in out
+    assert "canary" not in out
+
+
+@pytest.mark.parametrize("port", [31000, 31001])
+def test_who_reports_an_error_that_is_about_several_ports(port):
+    def move(_, named):
+        container = named["node-metrics"]["spec"]["template"]["spec"]["containers"][0]
+        container |= {"args": [], "ports": [{"containerPort": 31000}, {"containerPort": 31001}]}
+
+    edit_cluster(move)
+    Path("strict.yml").write_text("berth_strict: true")
+    errors = ask("who", port, "--vars", "strict.yml").with_status(1).findings()
+    assert [error["ports"] for error in errors if error["check"] == "port-node-range"] == [[31000, 31001]]
+
+
+@pytest.mark.parametrize("name", ["berth_snapshot.json", "ci/berth_snapshot", "must_cover-1", "old_berth_snapshot"])
+def test_a_file_that_is_named_like_a_variable_keeps_its_name(name):
+    assert f"--snapshot: {name} does not exist" in berth("audit", "--snapshot", name).with_status(2).out
