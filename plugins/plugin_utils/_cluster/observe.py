@@ -67,7 +67,6 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
     return Existing(
         by_kind={kind: result for kind, result in found.items() if isinstance(result, list)},
         live=True,
-        minor=api.minor,
         source=api.server,
         unreadable={kind: result for kind, result in found.items() if isinstance(result, str)},
         platform="openshift" if openshift else "kubernetes",

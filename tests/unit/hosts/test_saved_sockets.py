@@ -124,6 +124,14 @@ def test_a_crash_loop_and_its_cause_are_one_error(tmp_path, others, holder, name
     assert error.cause.startswith(f"pod web crash-loops (4 restarts): apps/web needs 7100/TCP, but on {N1} {named}")
 
 
+def test_a_crash_loop_of_a_program_that_binds_both_families_is_explained_by_a_holder_on_ipv6(tmp_path):
+    web = pod("web", None, crashing=True)
+    web["spec"]["containers"][0]["args"] = ["--metrics-addr=:7100"]
+    (error,) = of_check(audited(tmp_path, [*NODES, web, sockets(N1, (7100, {"address": "::1"}))]), "port-in-use")
+    assert error.severity == "error"
+    assert "squid (pid 7) listens on [::1]:7100" in error.cause
+
+
 def test_a_port_that_only_the_termination_message_names(tmp_path):
     web = pod("web", None, crashing=True, message="listen tcp :7100: bind: address already in use")
     (error,) = of_check(audited(tmp_path, [*NODES, web, sockets(N1, (7100, {}))]), "port-in-use")

@@ -53,6 +53,12 @@ def test_the_check_follows_the_metrics_port_and_the_proxy_protocol_is_spoken():
     assert re.fullmatch("default-server port 1935 .* send-proxy", sections(one)["backend default_a_http"][1])
 
 
+@pytest.mark.parametrize(("value", "expected"), [("1", True), ("t", True), ("TRUE", True), ("tRue", False)])
+def test_the_proxy_protocol_switch_is_read_as_the_router_reads_it(value, expected):
+    one = shard(FLEET, "a", EDGE, 80, 443, 1936, env=[("ROUTER_USE_PROXY_PROTOCOL", value)])
+    assert sections(one)["backend default_a_http"][1].endswith(" send-proxy") == expected
+
+
 def test_a_spare_frontend_port_stays_when_shards_are_added():
     a, b, c = (shard(FLEET, name, INNER, 80, 443, stats) for name, stats in zip("abc", (1936, 1937, 1938), strict=True))
     before, after = sections(a, c), sections(a, b, c)

@@ -7,6 +7,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.check_outcomes import check_outcomes
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.plan_json import plan_data
@@ -78,6 +79,29 @@ def test_an_audit_reads_the_certificate_of_a_running_router(tmp_path):
     (router,) = (obj for obj in planned(REFERRING).objects if obj["kind"] == "Deployment")
     findings = audited(router, read_secret=stored(tmp_path, "*.a.example.com", days=(-1, 5))).findings
     assert [(f.severity, f.workloads) for f in findings if f.check == "certificate"] == [("warning", ("default/a",))]
+
+
+def test_an_audit_reads_an_ingress_controllers_certificate_where_its_pods_run(tmp_path):
+    (router,) = (obj for obj in planned(REFERRING).objects if obj["kind"] == "Deployment")
+    router["metadata"] = {"name": "router-a", "namespace": "openshift-ingress"}
+    controller = new_object("operator.openshift.io/v1", "IngressController", "a", "openshift-ingress-operator")
+    secret = stored(tmp_path, "*.a.example.com", days=(-9, -1))("", "s")
+    existing = Existing(
+        {"Node": [NODE], "Deployment": [router], "IngressController": [controller]},
+        read_secret=lambda *key: secret if key == ("openshift-ingress", "s") else "does not exist yet",
+    )
+    wanted = read_inventory(Given({}), WAIVABLE, workloads=False)
+    (finding,) = (one for one in make_audit(wanted, Site(wanted, existing)).findings if one.check == "certificate")
+    assert (finding.severity, finding.cause.partition(" on ")[0]) == ("error", "the Secret openshift-ingress/s expired")
+
+
+@pytest.mark.parametrize(("server", "conflicts"), [(None, 1), ("v1.33.2", 1), ("v1.34.1", 0)])
+def test_the_api_servers_version_says_whether_the_scheduler_sees_a_sidecars_port(server, conflicts):
+    sidecar = {"name": "side", "image": "side", "restartPolicy": "Always", "ports": [{"containerPort": 9440}]}
+    old = [node(name) | {"status": {"nodeInfo": {"kubeletVersion": "v1.33.2"}}} for name in ("n1", "n2", "n3")]
+    variables = {"berth_operators": [{"name": "a", "manifests": [app("a", 2, initContainers=[sidecar])]}]}
+    findings = planned(variables, Existing({"Node": old}, kubernetes_version=server)).findings
+    assert sum(finding.check == "port-conflict" for finding in findings) == conflicts
 
 
 @pytest.mark.parametrize(

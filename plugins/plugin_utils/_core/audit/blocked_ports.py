@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from ..hosts.crashes import Crash
 from ..hosts.reports import HeldSocket, HostReport
-from ..hosts.socket_holders import crash_of, pod_owner, presumed_owners
-from ..model.nodes import Fleet, NodeSet
+from ..hosts.socket_holders import crash_of, owners_of_socket
+from ..model.nodes import Fleet
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 
@@ -40,10 +40,11 @@ def blocked_ports(
     for name in fleet.names((workload.nodes | workload.running_on) & fleet.named(reports)):
         report, node = reports[name], fleet.named([name])
         for claim in _claims_on(workload, report):
-            sockets = [
-                s for s in report.held.get((claim.socket.protocol, claim.socket.port), ()) if s.overlaps(claim.socket)
-            ]
-            owners = [_owners(report, held, node, claim.socket, own_first) for held in sockets]
+            on_port = report.held.get((claim.socket.protocol, claim.socket.port), ())
+            # A crash is the proof that the program does bind both address families.
+            socket = claim.reach if crash_of(report, workload, claim) else claim.socket
+            sockets = [held for held in on_port if held.overlaps(socket)]
+            owners = [owners_of_socket(report, held, node, socket, own_first) for held in sockets]
             # A runtime holds a hostPort on behalf of a pod, so that is no second listener.
             listens = any(held.pod_uid in workload.pod_uids for held in sockets)
             for held, of_held in zip(sockets, owners, strict=True):
@@ -64,10 +65,3 @@ def _claims_on(workload: Workload, report: HostReport) -> list[Claim]:
     said = {bind for uid, crash in report.crashes.items() if uid in workload.pod_uids for bind in crash.failed_binds}
     source = "its termination message"
     return claims + [Claim("", Socket(port, protocol), "inferred", source) for protocol, port in sorted(said - known)]
-
-
-def _owners(
-    report: HostReport, held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]
-) -> list[Workload]:
-    owner = pod_owner(held, running)
-    return [owner] if owner else presumed_owners(report, held, node, socket, running)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..ingress_controller.conversions import is_true
 from ..model.labels import label_text
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import dig, entries
@@ -112,7 +113,7 @@ def _listening(workload: Workload, claims: Sequence[Claim], nodes: NodeSet) -> I
     is_scrubbed = switch.keys() == {"name"} and not (
         workload.where or dig(workload.manifest, "metadata", "managedFields")
     )
-    proxy_protocol = is_scrubbed or label_text(switch.get("value")).lower() == "true"
+    proxy_protocol = is_scrubbed or is_true(label_text(switch.get("value")))
     health = None
     serves = "metrics" if any(claim.name == "metrics" and claim.bound for claim in claims) else "stats"
     if port := _port(claims, serves):

@@ -28,6 +28,7 @@ from ..model.objects import decoded, dig
 from ..model.plan import Bundle
 from ..model.wording import listed
 from ..model.workload import Workload
+from ..placement.placer import pods_namespace
 from ..render.router_secrets import default_certificate_secret, pem_blocks
 from .check_input import CheckInput, Results
 
@@ -47,7 +48,7 @@ _Fault = tuple[Severity, str, str, str]  # with the key of the file, the cause a
 
 def run(given: CheckInput) -> Results:
     subdomain, existing = given.wanted.settings.subdomain, given.site.existing
-    yield from check_certificates(given.wanted.shards, given.plan.bundles, subdomain)
+    yield from _check_files(given.wanted.shards, given.plan.bundles, subdomain)
     for stored in _of_running_routers(given.workloads) if given.run == "audit" else _referenced(given):
         yield from _check_stored(stored, existing, subdomain)
 
@@ -75,7 +76,7 @@ def _referenced(given: CheckInput) -> Iterator[_Stored]:
 def _of_running_routers(running: Sequence[Workload]) -> Iterator[_Stored]:
     for router in running:
         if router.is_router and (name := default_certificate_secret(router.pod)):
-            yield _Stored(router.namespace, name, "", "", (router.key,))
+            yield _Stored(pods_namespace(router), name, "", "", (router.key,))
 
 
 def _check_stored(stored: _Stored, existing: Existing, subdomain: str) -> Results:
@@ -96,14 +97,12 @@ def _check_stored(stored: _Stored, existing: Existing, subdomain: str) -> Result
         yield Finding("certificate", severity, stored.where, f"{label} {cause}", fix, stored.workloads)
 
 
-def check_certificates(
-    shards: Sequence[Shard], bundles: Sequence[Bundle], subdomain: str, now: datetime | None = None
-) -> Iterator[Finding]:
+def _check_files(shards: Sequence[Shard], bundles: Sequence[Bundle], subdomain: str) -> Iterator[Finding]:
     keys = {bundle.where: tuple(workload.key for workload in bundle.workloads) for bundle in bundles}
     for shard in shards:
         given, workloads = shard.certificate, keys.get(shard.where, ())
         if given and given.texts:
-            for severity, key, cause, fix in _faults(given, shard.domain, subdomain, now or datetime.now(timezone.utc)):
+            for severity, key, cause, fix in _faults(given, shard.domain, subdomain, datetime.now(timezone.utc)):
                 place, path = f"{given.where}.{key}", given.paths.get(key, "")
                 yield Finding("certificate", severity, place, f"{path} {cause}".strip(), fix, workloads)
         elif given and given.remote and given.paths:

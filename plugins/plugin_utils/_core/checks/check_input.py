@@ -56,7 +56,7 @@ class CheckInput:
 
     @cached_property
     def _kubernetes_version(self) -> tuple[int, ...] | None:
-        return kubernetes_version(self.site.existing.all("Node"), self.plan.release)
+        return kubernetes_version(self.site.existing, self.plan.release)
 
     @property
     def sees_what_runs(self) -> bool:

@@ -56,8 +56,7 @@ def _is_foreign(
     running: Sequence[Workload],
     holders: Sequence[Workload],
 ) -> bool:
-    owner = pod_owner(held, running)
-    owners = [owner] if owner else presumed_owners(report, held, node, socket, running)
+    owners = owners_of_socket(report, held, node, socket, running)
     if any(other.key == workload.key for other in owners):
         return False
     if not owners or held.is_connection:
@@ -72,7 +71,7 @@ def _stays(owner: Workload, socket: Socket, holders: Sequence[Workload]) -> bool
     The plan judges the known ports of its own workloads. One that it does not know of will be opened again.
     """
     if owner.keeps_ports:
-        return not any(_same_port(claim.socket, socket) for claim in owner.claims)
+        return not any(claim.socket[:2] == socket[:2] for claim in owner.claims)
     return any(kept.key == owner.key and kept.kind == owner.kind for kept in holders)
 
 
@@ -81,10 +80,12 @@ def _leaves_room(holder: Workload, workload: Workload) -> bool:
     return (workload.nodes & ~holder.running_on).bit_count() >= workload.wanted_pods
 
 
-def presumed_owners(
+def owners_of_socket(
     report: HostReport, held: HeldSocket, node: NodeSet, socket: Socket, running: Sequence[Workload]
 ) -> list[Workload]:
-    """Returns the pods on the node that claim a listener's port, where its process does not show whose it is."""
+    """Returns the workload whose pod has a socket or, where its process does not show that, those that claim it."""
+    if owner := pod_owner(held, running):
+        return [owner]
     by_runtime = held.process in _RUNTIMES
     if held.is_connection or held.pod_uid or (held.pid is not None and not by_runtime and not report.file):
         return []
@@ -95,7 +96,7 @@ def presumed_owners(
         and not (by_runtime and other.host_network)
         and any(
             claim.bound
-            and _same_port(claim.socket, socket)
+            and claim.socket[:2] == socket[:2]
             and _fits(held, claim.socket)
             and not crash_of(report, other, claim)
             for claim in other.claims
@@ -124,7 +125,3 @@ def _declare_one_port(ours: Workload, theirs: Workload) -> bool:
         for other in theirs.claims
         if other.declared
     )
-
-
-def _same_port(one: Socket, other: Socket) -> bool:
-    return one.port == other.port and one.protocol == other.protocol

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from .existing import Existing
 from .objects import Obj, dig, mapping
 from .release import parse_release
 
@@ -58,13 +59,21 @@ def _is_not_openshifts(node: Obj) -> bool:
     if not info.get("osImage") or "CoreOS" in str(info["osImage"]) or any("openshift.io/" in str(key) for key in keys):
         return False
     # OpenShift 3, which ended with Kubernetes 1.11, put no label of its own on a node.
-    return (kubernetes_version([node], None) or ()) >= (1, 12)
+    return max(kubelet_versions([node]), default=()) >= (1, 12)
 
 
-def kubernetes_version(nodes: Sequence[Obj], release: str | None) -> tuple[int, ...] | None:
-    """Returns the control plane's version, which is at least that of the newest kubelet."""
-    texts = {str(dig(node, "status", "nodeInfo", "kubeletVersion")) for node in nodes}
-    if versions := [tuple(map(int, found.groups())) for found in map(_VERSION.match, texts) if found]:
+def versions_in(texts: Iterable[object]) -> list[tuple[int, ...]]:
+    """Returns the numbers of each text that is a Kubernetes version, such as v1.34.1+k3s1."""
+    return [tuple(map(int, found.groups())) for found in map(_VERSION.match, set(map(str, texts))) if found]
+
+
+def kubelet_versions(nodes: Sequence[Obj]) -> list[tuple[int, ...]]:
+    return versions_in(dig(node, "status", "nodeInfo", "kubeletVersion") for node in nodes)
+
+
+def kubernetes_version(existing: Existing, release: str | None) -> tuple[int, ...] | None:
+    """Returns the control plane's version: the API server's, else the newest kubelet's, else the release's."""
+    if versions := versions_in([existing.kubernetes_version]) or kubelet_versions(existing.all("Node")):
         return max(versions)
     openshift = parse_release(release)
     if not openshift or openshift >= (5,):

@@ -23,7 +23,6 @@ class Existing:
     paths: tuple[Path, ...] = ()  # of a snapshot: its files, folders and archives
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
     platform: str | None = None  # openshift or kubernetes
-    minor: int = 0  # of a live cluster: the N of Kubernetes 1.N
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
     kubernetes_version: str | None = None  # the API server's, such as v1.34.1
     records: Mapping[str, Record] = field(default_factory=dict)  # of the installations, by inventory id

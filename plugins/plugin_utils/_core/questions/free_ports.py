@@ -7,9 +7,9 @@ from itertools import groupby
 
 from ..model.nodes import NodeSet
 from ..model.plan import Plan
+from ..model.services import service_ports
 from ..model.workload import Workload
 from ..site.site import Site
-from .port_users import node_ports_in_use
 
 
 def free_ports(
@@ -21,7 +21,8 @@ def free_ports(
     """
     ranges = [audited.node_ports]
     ranges += [entry[:2] for entry in audited.reservations if entry.protocol == protocol and entry.nodes & nodes]
-    taken = {socket.port for socket, _ in node_ports_in_use(site) if socket.protocol == protocol}
+    services = service_ports(site.existing.all("Service"), site.fleet)
+    taken = {one.socket.port for one in services if one.socket.protocol == protocol and one.nodes & nodes}
     for workload in (*audited.running, *planned):
         if workload.served_on & nodes:
             taken |= {claim.socket.port for claim in workload.claims if claim.socket.protocol == protocol}

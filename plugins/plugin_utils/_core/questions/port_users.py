@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from ..hosts.reports import HeldSocket, HostReport
 from ..hosts.socket_holders import pod_owner
 from ..model.nodes import NodeSet
-from ..model.objects import describe, entries
+from ..model.objects import describe
 from ..model.plan import Plan
+from ..model.services import service_ports
 from ..model.sockets import SEEN_ON_A_HOST, Socket
 from ..model.workload import Workload
 from ..site.site import Site
@@ -74,23 +75,15 @@ def _running(port: int, running: Sequence[Workload]) -> Iterator[PortUser]:
             evidence = claim.source + ("" if claim.declared else ", not declared")
             if workload.running_on:
                 yield PortUser("holds", claim.socket, who, workload.running_on, evidence, workload.key)
-            if not workload.running_on or getattr(workload, "pods_placed", 0) < workload.wanted_pods:
+            if not workload.running_on or workload.pods_placed < workload.wanted_pods:
                 elsewhere = workload.nodes & ~workload.running_on
                 yield PortUser("wants", claim.socket, who, elsewhere, evidence, workload.key)
 
 
-def node_ports_in_use(site: Site) -> Iterator[tuple[Socket, str]]:
-    """Yields each port that a Service takes on every node, with that Service."""
-    for service in site.existing.all("Service"):
-        for entry in entries(service, "spec", "ports"):
-            if isinstance(port := entry.get("nodePort"), int):
-                yield Socket(port, str(entry.get("protocol") or "TCP")), describe(service)
-
-
 def _services(port: int, site: Site) -> Iterator[PortUser]:
-    for socket, service in node_ports_in_use(site):
-        if socket.port == port:
-            yield PortUser("holds", socket, service, site.fleet.all, "nodePort")
+    for taken in service_ports(site.existing.all("Service"), site.fleet):
+        if taken.socket.port == port:
+            yield PortUser("holds", taken.socket, describe(taken.service), taken.nodes, taken.way)
 
 
 def _reservations(port: int, site: Site, plan: Plan) -> Iterator[PortUser]:

@@ -45,9 +45,9 @@ class Chart(NamedTuple):
 
 
 class Capabilities(NamedTuple):
-    """Yields the cluster that a chart is rendered for."""
+    """The cluster that a chart is rendered for."""
 
-    kubernetes_version: str | None
+    kubernetes_version: str  # empty when it is unknown
     is_openshift: bool
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from ..model import labels
+from ..model.distribution import kubelet_versions, versions_in
 from ..model.marks import bundle_of
 from ..model.objects import Obj, clone, dig, mapping, name_of, namespace_of, pod_template
 from ..model.release import parse_release
@@ -13,7 +12,7 @@ from .pods import labelled
 
 KIND = "PodDisruptionBudget"
 # Before these, a budget also protects pods that crash, and so may hold a drain up for ever.
-_FIRST_KUBERNETES, _FIRST_OPENSHIFT = 27, (4, 14)
+_FIRST_KUBERNETES, _FIRST_OPENSHIFT = (1, 27), (4, 14)
 
 
 def disruption_budget(manifest: Obj, bundle: str, context: Context) -> list[Obj]:
@@ -43,10 +42,8 @@ def _is_too_old(context: Context) -> bool:
     release = parse_release(context.release)
     if release and release[:2] < _FIRST_OPENSHIFT:
         return True
-    if context.existing.minor:
-        return context.existing.minor < _FIRST_KUBERNETES
-    versions = {str(dig(node, "status", "nodeInfo", "kubeletVersion")) for node in context.existing.all("Node")}
-    return any(int(found[1]) < _FIRST_KUBERNETES for text in versions if (found := re.match(r"v1\.(\d{1,3})", text)))
+    versions = versions_in([context.existing.kubernetes_version]) or kubelet_versions(context.existing.all("Node"))
+    return any(version < _FIRST_KUBERNETES for version in versions)
 
 
 def _is_in_the_way(other: Obj, manifest: Obj) -> bool:
