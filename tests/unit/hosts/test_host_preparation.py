@@ -1,6 +1,6 @@
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.preparation import prepare
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Bundle, Plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.sockets import Claim, Socket
@@ -60,5 +60,8 @@ def test_with_no_known_source_stats_stay_closed():
 
 
 def test_a_source_that_is_no_address():
-    with pytest.raises(Refusal, match=r"'lb\.example\.com' is not an IP address or network"):
-        on_n1(trusted=["lb.example.com"])
+    wanted = read_inventory(Given({"berth_trusted_sources": ["lb.example.com", "192.0.2.7/24"]}), {}, workloads=False)
+    assert [finding.message for finding in wanted.findings] == [
+        'berth_trusted_sources[0]: "lb.example.com" is not an address or network'
+    ]
+    assert wanted.settings.trusted_sources == ("192.0.2.0/24",)

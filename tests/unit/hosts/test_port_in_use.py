@@ -18,7 +18,7 @@ def workload(name="a", socket=HTTP, declared=True, host_network=True, **fields):
     return Workload("Deployment", "ns", name, manifest, **{**usual, **fields})
 
 
-def check(planned=None, running=(), holders=(), nodes=("n1",), root=True, how_to_move=None, **held):
+def check(planned=None, running=(), holders=(), nodes=("n1",), root=True, how_to_move=lambda *_: "Move it.", **held):
     entry = {"protocol": "TCP", "address": "0.0.0.0", "port": 80, "role": "listener", "pid": 7, "process": "httpd"}
     facts = {
         "sockets": [{**entry, **held}],

@@ -283,7 +283,8 @@ def test_what_an_audit_saw_teaches_a_plan():
 def test_the_kernels_tunnel_is_no_obstacle_to_its_own_program(process, found):
     flannel = workload(manifest(container(command=["flanneld"])), running_on=FLEET.all)
     report = HostReport("worker", (32768, 60999), (), True, {("UDP", 8472): [HeldSocket("0.0.0.0", process=process)]})
-    assert [one.port for one in check_port_in_use([flannel], FLEET, {"worker": report}, [flannel], [])] == found
+    findings = check_port_in_use([flannel], FLEET, {"worker": report}, [flannel], [], lambda *_: "")
+    assert [one.port for one in findings] == found
 
 
 def test_an_image_with_no_version_is_in_doubt_only_about_what_versions_differ_in():

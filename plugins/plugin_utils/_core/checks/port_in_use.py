@@ -18,9 +18,10 @@ from ..hosts.socket_holders import foreign_holders, pod_owner
 from ..model.findings import Finding, Severity, Skipped
 from ..model.masks import union
 from ..model.nodes import Fleet, NodeSet
-from ..model.sockets import Claim
+from ..model.sockets import Claim, bracketed
 from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
+from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
 
 _NODES_SHOWN = 3
@@ -112,7 +113,7 @@ def check_port_in_use(
     reports: Mapping[str, HostReport],
     running: Sequence[Workload],
     holders: Sequence[Workload],
-    how_to_move: HowToMove | None = None,
+    how_to_move: HowToMove,
 ) -> Iterator[Finding]:
     bits = {node.name: NodeSet(1 << position) for position, node in enumerate(fleet.nodes)}
     probed = fleet.named(reports)
@@ -145,19 +146,17 @@ def _is_shared(claim: Claim, held: HeldSocket, node: NodeSet, candidates: Sequen
 
 
 def _finding(
-    workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove | None, is_proven: bool = False
+    workload: Workload, by_node: Mapping[str, _Sighting], how_to_move: HowToMove, is_proven: bool = False
 ) -> Finding:
     seen = list(by_node.items())
     first = seen[0][1]
     places = [f"on {node} {_describe(sighting)}{_when(sighting.report)}" for node, sighting in seen[:_NODES_SHOWN]]
     if more := len(seen[_NODES_SHOWN:]):
-        places.append(f"it is also taken on {more} more node{'s' if more > 1 else ''}")
-    named = f" ({first.claim.name})" if first.claim.name else ""
-    cause = f"{workload.key} needs {first.claim.socket}{named}, but {'; '.join(places)}"
+        places.append(f"it is also taken on {counted(more, 'more node')}")
+    cause = f"{workload.key} needs {label_of(first.claim)}, but {'; '.join(places)}"
     if workload.is_router and first.held.process == "haproxy" and not first.held.is_connection:
         cause += " (two HAProxy processes on one port serve each other's traffic)"
-    move = f"Give {workload.key} another port in place of {first.claim.socket.port}."
-    fix = f"{how_to_move(workload, first.claim) if how_to_move else move}\nOr {_how_to_free(first)}."
+    fix = f"{how_to_move(workload, first.claim)}\nOr {_how_to_free(first)}."
     if any(sighting.held.pid is None and not sighting.report.owners_known for sighting in by_node.values()):
         rights = _POD_RIGHTS if first.report.source == "pod" else "run with `become: true`"
         rights = "read the node as root" if first.report.source == "snapshot" else rights
@@ -190,8 +189,7 @@ def _describe(sighting: _Sighting) -> str:
         who += f" in pod {held.pod_uid}"
     if sighting.owner:
         who += f" of {sighting.owner.kind} {sighting.owner.key}"
-    address = f"[{held.address}]" if ":" in held.address else held.address
-    local = f"{address}:{sighting.claim.socket.port}"
+    local = f"{bracketed(held.address)}:{sighting.claim.socket.port}"
     if held.is_connection:
         return f"{who} holds it as the source port of a connection from {local} to {held.peer}"
     return f"{who} listens on {local}" if held.role == "listener" else f"{who} has bound {local}"

@@ -22,10 +22,10 @@ from typing import NamedTuple
 
 from ..admission import pods
 from ..admission.decision import Admission
-from ..model.findings import Finding, PerPort, Severity, texts_of
+from ..model.findings import Finding, PerPort, Severity, port_finding
 from ..model.namespaces import Namespaces
 from ..model.objects import Obj, dig
-from ..model.sockets import SEEN_ON_A_HOST, Claim
+from ..model.sockets import FIRST_UNPRIVILEGED, SEEN_ON_A_HOST, Claim
 from ..model.wording import show
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, pod_path
@@ -34,7 +34,6 @@ from ..sockets.recognition import program_of
 from ..sockets.router_sockets import router_container
 from .check_input import CheckInput, Results
 
-FIRST_UNPRIVILEGED = 1024
 _CAPABILITY = "NET_BIND_SERVICE"
 _ROUTER_USER = 1001
 
@@ -167,7 +166,4 @@ def _per_port(
     names = given.site.fleet.names(workload.nodes)
     for socket in dict.fromkeys(claim.socket for claim in claims):
         parts = PerPort(subject, str(socket), verdict, advice, other)
-        cause, fix = texts_of([parts])
-        yield Finding(
-            "port-privileged", severity, workload.where, cause, fix, (workload.key,), names, socket.port, parts=parts
-        )
+        yield port_finding("port-privileged", severity, workload.where, workload.key, socket.port, parts, names)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..model.objects import Obj
 from ..model.plan import Plan
-from ..model.sockets import Socket
+from ..model.sockets import Socket, bracketed
 from ..model.workload import Workload
 
 _ROLES = tuple(f"node-role.kubernetes.io/{role}" for role in ("master", "control-plane", "infra", "worker"))
@@ -34,6 +34,6 @@ def reservations_for(plan: Plan, workload: Workload) -> tuple[Obj | None, list[i
 
 
 def _spelled(socket: Socket) -> int | str:
-    address = (f"[{socket.address}]:" if ":" in socket.address else f"{socket.address}:") if socket.is_loopback else ""
+    address = f"{bracketed(socket.address)}:" if socket.is_loopback else ""
     protocol = "" if socket.protocol == "TCP" else f"/{socket.protocol.lower()}"
     return f"{address}{socket.port}{protocol}" if address or protocol else socket.port

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from ..inventory.shard_ports import DEFAULTS
-from ..lifecycle.normal_form import as_written, behaviour_of, containers_of, router_first, without_defaults
+from ..lifecycle.normal_form import as_written, behaviour_of, router_first, without_defaults
 from ..model import marks
 from ..model.existing import Existing
 from ..model.objects import (
     Obj,
     account_of,
     clone,
+    containers_of,
     dig,
     entries,
     in_host_network,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from ipaddress import ip_address
 
-from ..model.nodes import Fleet
+from ..model.nodes import HOSTNAME, Fleet
 
 _Names = Mapping[str, set[str]]
 
@@ -17,7 +17,7 @@ def match_hosts(fleet: Fleet, hosts: Mapping[str, Sequence[str]]) -> dict[str, s
     The strongest evidence goes first. A node that could be two hosts, or a host that could be two nodes, is left out.
     """
     names = {node.name: _normal([node.name]) for node in fleet.nodes}
-    labels = {node.name: _normal([node.labels.get("kubernetes.io/hostname", "")]) for node in fleet.nodes}
+    labels = {node.name: _normal([node.labels.get(HOSTNAME, "")]) for node in fleet.nodes}
     addresses = {node.name: _normal(node.addresses) for node in fleet.nodes}
     host_names = {host: _normal([host]) for host in hosts}
     aliases = {host: _normal([host, *others]) for host, others in hosts.items()}

@@ -9,7 +9,6 @@ from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network
 from typing import Any
 
-from ..model.findings import bad_input
 from ..model.nodes import Fleet, split_alike
 from ..model.plan import Plan
 from ..model.workload import Workload
@@ -24,10 +23,7 @@ _Ports = tuple[int, int, str]  # first, last, protocol
 def prepare(
     plan: Plan, host_of: Mapping[str, str], trusted_sources: Sequence[str], extra_allow: Sequence[_Ports]
 ) -> dict[str, dict[str, list[Any]]]:
-    """Returns each host's `reserve` (the `ports` of host_port_reservations) and `open` (the `rules` of host_firewall).
-
-    Raises Refusal for a trusted source that is not an address or a network.
-    """
+    """Returns each host's `reserve` (`ports` of host_port_reservations) and `open` (`rules` of host_firewall)."""
     sources = _internal_sources(plan.fleet, trusted_sources)
     workloads = plan.workloads
     wanted: dict[str, dict[str, list[Any]]] = {host: {"reserve": [], "open": []} for host in sorted(host_of.values())}
@@ -63,13 +59,7 @@ def _by_protocol(ports: Iterable[_Ports]) -> list[dict[str, Any]]:
 
 
 def _internal_sources(fleet: Fleet, trusted_sources: Sequence[str]) -> list[str]:
-    networks = []
-    for text in trusted_sources:
-        try:
-            networks.append(ip_network(text.strip(), strict=False))
-        except ValueError:
-            cause = f"the trusted source {text!r} is not an IP address or network"
-            raise bad_input("", cause, "write it as 192.0.2.7 or 192.0.2.0/24") from None
+    networks = [ip_network(text) for text in trusted_sources]
     for node in fleet.nodes:
         for text in (*node.addresses, *node.pod_networks):
             with suppress(ValueError):  # a node's addresses include its host names

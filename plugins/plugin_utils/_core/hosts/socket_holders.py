@@ -62,7 +62,7 @@ def _is_foreign(
     if not owners or held.is_connection:
         return True
     staying = [other for other in owners if _stays(other, socket, holders)]
-    return not all(_declare_one_port(workload, other) and _leaves_room(other, workload) for other in staying)
+    return not all(workload.is_parted_from(other) and _leaves_room(other, workload) for other in staying)
 
 
 def _stays(owner: Workload, socket: Socket, holders: Sequence[Workload]) -> bool:
@@ -115,13 +115,3 @@ def crash_of(report: HostReport, workload: Workload, claim: Claim) -> Crash | No
 def _fits(held: HeldSocket, claimed: Socket) -> bool:
     # A claim on 0.0.0.0 is often bound on both families, as two sockets.
     return held.overlaps(claimed) or held.address == "::"
-
-
-def _declare_one_port(ours: Workload, theirs: Workload) -> bool:
-    return any(
-        mine.declared.clashes(other.declared)
-        for mine in ours.claims
-        if mine.declared
-        for other in theirs.claims
-        if other.declared
-    )

@@ -10,7 +10,7 @@ from ..model.findings import Finding
 from ..model.objects import Obj, dig, key_of, mapping, name_of, namespace_of
 from ..reading import values
 from ..reading.values import Unusable
-from .pods import KIND, OPERATOR_NAMESPACE, chooses_ports, cluster_config
+from .pods import KIND, OPERATOR_NAMESPACE, PUBLISHING, chooses_ports, cluster_config
 from .refusals import how_to_put, missing_config_maps, refusals
 
 _LONGEST_NAME = 63 - len("router-internal-")  # the operator names a Service so
@@ -93,7 +93,7 @@ def _fixed_domain(name: str, domain: str, old_domain: str | None) -> Iterator[tu
 
 def _fixed_publishing(controller: Obj, where: str, current: Obj | None) -> Iterator[tuple[str, str]]:
     """Reports a change in the kind of publishing, which the operator ignores once a controller exists."""
-    field, name = "endpointPublishingStrategy", name_of(controller)
+    field, name = PUBLISHING, name_of(controller)
     old = mapping(current, "status", field) or mapping(current, "spec", field)
     kind = publishing_of(controller).get("type")
     if not kind and not old:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ..model.existing import Existing
 from ..model.objects import Obj, dig, mapping, name_of
-from .pods import KIND, OPERATOR_NAMESPACE, cluster_config
+from .pods import KIND, OPERATOR_NAMESPACE, PUBLISHING, cluster_config
 
-PUBLISHING = "endpointPublishingStrategy"
 # As in setDefaultPublishingStrategy of openshift/cluster-ingress-operator. Every other platform gets HostNetwork.
 _WITH_LOAD_BALANCERS = ("AWS", "Azure", "GCP", "IBMCloud", "PowerVS", "AlibabaCloud")
 

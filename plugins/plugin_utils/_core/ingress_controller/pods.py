@@ -18,12 +18,15 @@ PORTS = {
     "https": ("httpsPort", "ROUTER_SERVICE_HTTPS_PORT", 443),
     "metrics": ("statsPort", "STATS_PORT", 1936),
 }
+# The same fields by a shard's names for the ports.
+PORT_FIELDS = {"stats" if name == "metrics" else name: field for name, (field, _, _) in PORTS.items()}
 SELECTORS = {"ROUTE_LABELS": "routeSelector", "NAMESPACE_LABELS": "namespaceSelector"}
 
 # The cluster picks the real image. The tag tells readers that the TLS hand-off uses unix sockets.
 _IMAGE = "quay.io/openshift/origin-haproxy-router:4.22"
 _MASTER = "node-role.kubernetes.io/master"
 _PROBES = {"livenessProbe": "/healthz", "readinessProbe": "/healthz/ready", "startupProbe": "/healthz/ready"}
+PUBLISHING = "endpointPublishingStrategy"
 
 
 def deployment_of(controller: Obj, existing: Existing) -> Obj:
@@ -71,7 +74,7 @@ def deployment_of(controller: Obj, existing: Existing) -> Obj:
 def port_patch(name: str, port: str, number: int) -> str:
     """Returns the command that moves a port of a controller that runs."""
     field = PORTS.get(port, PORTS["metrics"])[0]
-    patch = {"spec": {"endpointPublishingStrategy": {"type": "HostNetwork", "hostNetwork": {field: number}}}}
+    patch = {"spec": {PUBLISHING: {"type": "HostNetwork", "hostNetwork": {field: number}}}}
     return f"oc -n {OPERATOR_NAMESPACE} patch ingresscontroller {name} --type=merge -p '{json.dumps(patch)}'"
 
 
@@ -89,7 +92,7 @@ def _host_network(controller: Obj) -> Obj | None:
 
     The operator copies the spec to the status, and writes there what it chose for a spec that says nothing.
     """
-    strategies = (mapping(controller, part, "endpointPublishingStrategy") for part in ("spec", "status"))
+    strategies = (mapping(controller, part, PUBLISHING) for part in ("spec", "status"))
     return next((mapping(one, "hostNetwork") for one in strategies if one.get("type") == "HostNetwork"), None)
 
 

@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..model.labels import label_text
-from ..model.objects import PROBES, WORKLOAD_KINDS, Obj, entries, makes_pods, mapping, pod_template
+from ..model.objects import (
+    PROBES,
+    WORKLOAD_KINDS,
+    Obj,
+    containers_of,
+    entries,
+    is_core,
+    makes_pods,
+    mapping,
+    pod_template,
+)
 from ..reading import values
 from ..reading.values import Unusable
 
@@ -60,7 +70,7 @@ def retype(obj: Obj) -> list[Unusable]:
 
 def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, _Parsers]]:
     kind, spec = obj.get("kind"), mapping(obj, "spec")
-    if (obj.get("apiVersion"), kind) == ("v1", "Service"):
+    if is_core(obj, "Service"):
         _as_text(mapping(spec, "selector"), mapping(obj, "metadata", "annotations"))
         yield spec, _SERVICE
         yield from ((port, _SERVICE_PORT) for port in entries(spec, "ports"))
@@ -74,7 +84,7 @@ def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, _Parsers]]:
         yield spec, {"replicas": _whole}
         yield pod, _POD
         yield mapping(pod, "securityContext"), _SECURITY
-        for container in entries(pod, "containers") + entries(pod, "initContainers"):
+        for container in containers_of(template):
             yield from _container_parts(container)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model.findings import Finding, Severity
-from ..model.nodes import ROLE_PREFIX, Node, Taint
+from ..model.nodes import HOSTNAME, ROLE_PREFIX, Node, Taint
 from ..model.objects import Obj
 from ..model.wording import listed, show
-from ..placement.fleet import fleet_of
+from ..placement.fleet import CONTROL_PLANE_ROLES, CORDONED, fleet_of
 from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
@@ -40,7 +40,6 @@ _BUILT_IN = {
 }
 # What every kubelet adds. The architecture is not known.
 _KUBELET_LABELS = {"kubernetes.io/os": "linux", "beta.kubernetes.io/os": "linux"}
-_CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _effect = values.one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
 
 
@@ -95,8 +94,8 @@ def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
 
 
 def _node(name: str, labels: Obj, taints: tuple[Taint, ...], addresses: tuple[str, ...], master: bool) -> Node:
-    master = master or ROLE_PREFIX + "master" in labels or ROLE_PREFIX + "control-plane" in labels
-    return Node(name, {"kubernetes.io/hostname": name, **_KUBELET_LABELS, **labels}, taints, addresses, (), master)
+    master = master or any(role in labels for role in CONTROL_PLANE_ROLES)
+    return Node(name, {HOSTNAME: name, **_KUBELET_LABELS, **labels}, taints, addresses, (), master)
 
 
 def _traits(host: Fields, member_of: frozenset[str], groups: Obj) -> tuple[dict[str, str], tuple[Taint, ...]]:
@@ -113,7 +112,7 @@ def _traits(host: Fields, member_of: frozenset[str], groups: Obj) -> tuple[dict[
     labels |= groups.get(group, {})
     labels |= host.get("openshift_node_labels", _labels, {}) | host.get("node_labels", _labels, {})
     if not host.get("openshift_schedulable", values.flag, True):
-        taints.append(_CORDON)
+        taints.append(CORDONED)
     return labels, tuple(taints)
 
 
@@ -143,7 +142,7 @@ def _given_nodes(variables: Fields) -> list[Node]:
             objects.append(dict(entry.given))
         elif entry:
             entry.reject_unknown(("name", "labels", "taints", "addresses", "unschedulable"))
-            cordon = [_CORDON] if entry.get("unschedulable", values.flag, False) else []
+            cordon = [CORDONED] if entry.get("unschedulable", values.flag, False) else []
             name, labels = entry.require("name", values.word, "", "node1"), entry.get("labels", _labels, {})
             addresses = tuple(entry.each("addresses", values.word))
             nodes.append(_node(name, labels, (*entry.each("taints", _taint), *cordon), addresses, False))

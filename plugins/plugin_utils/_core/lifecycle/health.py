@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..model.controller_spec import POD_LABEL, ROUTER_NAMESPACE
+from ..model.labels import as_text, equalities, expressions
 from ..model.marks import annotation_of
 from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
 
@@ -13,7 +14,6 @@ _POD_OWNERS = {
     "IngressController": "ReplicaSet",
     "DeploymentConfig": "ReplicationController",
 }
-_OPERATORS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
 
 
 class Progress(NamedTuple):
@@ -87,10 +87,8 @@ def pod_labels(obj: Obj) -> Obj:
 
 
 def pod_selector(obj: Obj) -> str:
-    terms = [f"{key}={value}" for key, value in pod_labels(obj).items()]
-    for term in entries(obj, "spec", "selector", "matchExpressions"):
-        terms.append(_OPERATORS[term["operator"]].format(term["key"], ",".join(term.get("values") or ())))
-    return ",".join(terms)
+    """Returns the selector of a workload's pods, as the API's `labelSelector` takes it."""
+    return as_text(equalities(pod_labels(obj)) + expressions(dig(obj, "spec", "selector")))
 
 
 def is_pod_of(pod: Obj, obj: Obj) -> bool:

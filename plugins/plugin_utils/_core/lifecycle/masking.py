@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..model.objects import Obj, decoded, entries, mapping, pod_template
+from ..model.objects import Obj, containers_of, decoded, entries, mapping, pod_template
 from ..model.wording import MASK, passwords_in
 
 SENSITIVE_NAME = re.compile(r"passw|passphrase|pwd|secret|token|credential|(?<![a-z])(api_?key|key|pass|pin)$", re.I)
@@ -38,8 +38,7 @@ class Masker:
                 if key not in ("username", "namespace") and encoded:
                     self.add(encoded)
                     self.add(decoded(encoded).decode(errors="replace"))
-        pod = mapping(pod_template(obj), "spec")
-        for container in entries(pod, "initContainers") + entries(pod, "containers"):
+        for container in containers_of(pod_template(obj)):
             for password in passwords_in([*(container.get("command") or ()), *(container.get("args") or ())]):
                 self.add(password)
             for variable in entries(container, "env"):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.controller_spec import respell_durations
-from ..model.objects import Obj, clone, dig, entries, mapping
+from ..model.objects import Obj, clone, containers_of, dig, entries, mapping
 from ..model.quantity import quantity
 
 PROBE_DEFAULTS = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
@@ -127,10 +127,6 @@ def same_values(one: Any, other: Any, under: str = "") -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same_values, one, other))
     return bool(one == other)
-
-
-def containers_of(template: Obj) -> list[Obj]:
-    return entries(template, "spec", "containers") + entries(template, "spec", "initContainers")
 
 
 def router_first(template: Obj) -> list[Obj]:

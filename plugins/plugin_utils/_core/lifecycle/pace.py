@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import mapping
 from ..model.workload import Workload
-from .transition import are_parted
 
 ROLLING_FIELDS = {"Deployment": "rollingUpdate", "DeploymentConfig": "rollingParams"}
 
@@ -23,17 +22,13 @@ def can_start_first(new: Workload, old: Workload, open_nodes: NodeSet, others: I
         return False
     if old.running_on & ~open_nodes:
         return True
-    if _clash(new, old):
-        open_nodes &= ~old.running_on if are_parted(new, old) else NO_NODES
+    if new.clashes_with(old):
+        open_nodes &= ~old.running_on if new.is_parted_from(old) else NO_NODES
     for other in others:
-        if open_nodes and other.key != new.key and _clash(new, other):
+        if open_nodes and other.key != new.key and new.clashes_with(other):
             open_nodes &= ~(other.running_on or other.nodes)
     return bool(open_nodes)
 
 
 def _ports(workload: Workload) -> set[int]:
     return {claim.socket.port for claim in workload.claims if not claim.socket.is_loopback}
-
-
-def _clash(one: Workload, other: Workload) -> bool:
-    return any(mine.socket.clashes(theirs.socket) for mine in one.claims for theirs in other.claims)

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 
 from ..model import marks
-from ..model.objects import Obj, clone, entries, mapping, pod_template
+from ..model.objects import Obj, clone, containers_of, entries, mapping, pod_template
 from .masking import is_credential
-from .normal_form import containers_of
 
 # Only in snapshots: `container/VARIABLE` for each value that is left out, and _MORE for anything else in the spec.
 _WITHHELD = "berth.openshift/withheld"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..model import marks
-from ..model.objects import Obj, clone, decoded, dig, entries, mapping, namespace_of, pod_template
-from .normal_form import as_written, behaviour_of, containers_of, same_values
+from ..model.objects import Obj, clone, containers_of, decoded, dig, entries, mapping, namespace_of, pod_template
+from .normal_form import as_written, behaviour_of, same_values
 
 # A Secret as it is and as it will be, by namespace and name.
 SecretVersions = Mapping[tuple[str, str], tuple[Obj | None, Obj | None]]

@@ -12,14 +12,14 @@ from .masking import SENSITIVE_NAME
 from .router_snapshot import with_router_settings
 
 _NEVER = ("Secret", "ConfigMap")
-_KEPT_ENV: tuple[str, ...] = (
+_KEPT_ENV = (
     "ROUTE_LABELS",
     "NAMESPACE_LABELS",
     "ROUTER_SERVICE_NAME",
     "ROUTER_METRICS_TYPE",
     "ROUTER_IP_V4_V6_MODE",
+    "ROUTER_USE_PROXY_PROTOCOL",
 )
-_KEPT_ENV += ("ROUTER_USE_PROXY_PROTOCOL",)
 _REFERENCE = r"\$\(\w+\)"
 _PORT = rf"(?:\d{{1,5}}|{_REFERENCE})"
 _HOST = rf"(?:\d+\.\d+\.\d+\.\d+|\[[0-9a-fA-F:]*\]|\[?{_REFERENCE}\]?|localhost|\*)"

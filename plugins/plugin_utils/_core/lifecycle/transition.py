@@ -32,7 +32,6 @@ class RolloutStep:
 
     workloads: tuple[Workload, ...]
     stop: tuple[Workload, ...] = ()  # running ones that must first be stopped, and their pods gone
-    after: frozenset[str] = frozenset()  # keys of planned ones that must first have rolled out, and their old pods gone
     handovers: tuple[Handover, ...] = ()
 
 
@@ -150,8 +149,8 @@ def _rolls_in_step(ring: Sequence[Workload], current: Mapping[str, Workload]) ->
         if not new.replicas == old.replicas == old.running_on.bit_count():
             return False
         for other in olds:
-            meets = any(mine.socket.clashes(theirs.socket) for mine in new.claims for theirs in other.claims)
-            if other is not old and meets and (not are_parted(new, other) or other.running_on & ~new.nodes):
+            meets = other is not old and new.clashes_with(other)
+            if meets and (not new.is_parted_from(other) or other.running_on & ~new.nodes):
                 return False
     return True
 
@@ -169,17 +168,10 @@ def _keeps_one_serving(new: Workload) -> bool:
     return 0 < unavailable < replicas
 
 
-def are_parted(one: Workload, other: Workload) -> bool:
-    """Tells whether the scheduler keeps their pods apart, for a port that both declare."""
-    theirs = [claim.declared for claim in other.claims if claim.declared]
-    return any(claim.declared.clashes(socket) for claim in one.claims if claim.declared for socket in theirs)
-
-
 def _step(members: list[Workload], takes: Mapping[str, list[Handover]], stopped: set[Workload]) -> RolloutStep:
     handovers = tuple(handover for member in members for handover in takes[member.key])
     givers = sorted({handover.giver for handover in handovers}, key=lambda giver: identity_of(giver.manifest))
-    after = frozenset(giver.key for giver in givers if giver not in stopped) - {member.key for member in members}
-    return RolloutStep(tuple(members), tuple(giver for giver in givers if giver in stopped), after, handovers)
+    return RolloutStep(tuple(members), tuple(giver for giver in givers if giver in stopped), handovers)
 
 
 def _pause(handover: Handover, fleet: Fleet) -> Finding:

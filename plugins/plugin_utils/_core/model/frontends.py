@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from .sockets import bracketed
+
 
 class Frontend(NamedTuple):
     port: int
     address: str = ""  # empty: every IPv4 address
 
     def __str__(self) -> str:
-        return f"[{self.address}]:{self.port}" if ":" in self.address else f"{self.address}:{self.port}"
+        return f"{bracketed(self.address)}:{self.port}"
 
 
 # namespace/name -> http or https -> its frontend

@@ -143,3 +143,10 @@ def satisfiable(selector: Selector) -> bool:
         if not any(all(r.admits(value) for r in on_key) for value in (None, "\0other", *values, *beside)):
             return False
     return True
+
+
+def text_labels(labels: Obj) -> dict[str, str]:
+    """Returns the labels with every key and value as text."""
+    if all(type(value) is str for value in labels.values()):
+        return labels
+    return {str(key): label_text(value) for key, value in labels.items()}

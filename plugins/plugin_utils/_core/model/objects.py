@@ -139,3 +139,13 @@ def decoded(encoded: str) -> bytes:
         return base64.b64decode(encoded)
     except binascii.Error:
         return b""
+
+
+def containers_of(template: Obj) -> list[Obj]:
+    """Returns a pod template's containers, and then its init containers."""
+    return entries(template, "spec", "containers") + entries(template, "spec", "initContainers")
+
+
+def is_core(obj: Obj, kind: str) -> bool:
+    """Tells whether the object is of this kind in the core API group."""
+    return (obj.get("apiVersion"), obj.get("kind")) == ("v1", kind)

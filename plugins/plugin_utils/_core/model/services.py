@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from .nodes import Fleet, NodeSet
-from .objects import Obj, entries, mapping
+from .objects import Obj, entries, is_core, mapping
 from .sockets import ANY_V4, Socket, port_number
 
 
@@ -22,7 +22,7 @@ class ServicePort(NamedTuple):
 
 def core_services(objects: Iterable[Obj]) -> list[Obj]:
     """Returns the Services of Kubernetes itself. Knative has a kind of the same name."""
-    return [obj for obj in objects if (obj.get("apiVersion"), obj.get("kind")) == ("v1", "Service")]
+    return [obj for obj in objects if is_core(obj, "Service")]
 
 
 def service_ports(services: Iterable[Obj], fleet: Fleet) -> Iterator[ServicePort]:

@@ -20,6 +20,7 @@ PROTOCOLS = ("TCP", "UDP", "SCTP")
 # declared: read from a pod spec's ports. inferred: read from a flag, env, probe or annotation.
 PortOrigin = Literal["written", "default", "assigned", "declared", "inferred"]
 PortId = tuple[int, str]  # number and protocol
+FIRST_UNPRIVILEGED = 1024
 
 
 class Socket(NamedTuple):
@@ -48,8 +49,7 @@ class Socket(NamedTuple):
     def __str__(self) -> str:
         if self.address in (ANY_V4, ANY_V6):
             return f"{self.port}/{self.protocol}"
-        host = f"[{self.address}]" if ":" in self.address else self.address
-        return f"{host}:{self.port}/{self.protocol}"
+        return f"{bracketed(self.address)}:{self.port}/{self.protocol}"
 
 
 class Claim(NamedTuple):
@@ -91,6 +91,11 @@ class Claim(NamedTuple):
         return self.fixed or self.socket.port in _PROTOCOL_PORTS
 
 
+def bracketed(address: str) -> str:
+    """Returns an address as it is written before a port: one of IPv6 in brackets."""
+    return f"[{address}]" if ":" in address else address
+
+
 def port_number(value: Any) -> int | None:
     """Returns a number or text as a port from 1 to 65535, or None."""
     text = str(value).strip() if isinstance(value, int | str) else ""
@@ -109,3 +114,11 @@ def with_port(value: Any, old: int, new: int) -> Any:
     if isinstance(value, list):
         return [with_port(item, old, new) for item in value]
     return re.sub(as_port(old), str(new), value) if isinstance(value, str) else new if value == old else value
+
+
+def scheduler_parts(one: Socket, other: Socket) -> bool:
+    """Tells whether the scheduler sees two declared ports as one.
+
+    Unlike the kernel, it knows no wildcard but 0.0.0.0.
+    """
+    return one[:2] == other[:2] and (one.address == other.address or ANY_V4 in (one.address, other.address))

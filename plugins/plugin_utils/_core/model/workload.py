@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .nodes import NO_NODES, NodeSet
 from .objects import Obj, identity_of, mapping, pod_template
 from .programs import Surroundings
-from .sockets import Claim
+from .sockets import Claim, scheduler_parts
 from .source import Written
 
 
@@ -71,6 +71,15 @@ class Workload:
         """Tells whether the object is among the manifests of its entry, where the entry's edits can change it."""
         objects = self.written.objects if self.managed and self.written else ()
         return identity_of(obj) in map(identity_of, objects)
+
+    def clashes_with(self, other: Workload) -> bool:
+        """Tells whether a pod of each would need the same socket."""
+        return any(mine.socket.clashes(theirs.socket) for mine in self.claims for theirs in other.claims)
+
+    def is_parted_from(self, other: Workload) -> bool:
+        """Tells whether the scheduler keeps their pods apart, for a port that both declare."""
+        theirs = [claim.declared for claim in other.claims if claim.declared]
+        return any(scheduler_parts(mine.declared, their) for mine in self.claims if mine.declared for their in theirs)
 
     @property
     def host_network(self) -> bool:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..model.labels import Requirement, Selector, from_object, matches
+from ..model.labels import Requirement, Selector, from_object, matches, text_labels
 from ..model.masks import union
 from ..model.namespaces import Namespaces
 from ..model.objects import Obj, entries, mapping
-from .fleet import text_labels
 from .selection import REQUIRED, select
 
 _VERSION_LABELS = ("pod-template-hash", "controller-revision-hash")

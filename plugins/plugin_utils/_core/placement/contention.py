@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from ..model.masks import Overlaps, members, union
-from ..model.sockets import PortId, Socket
+from ..model.sockets import PortId, Socket, scheduler_parts
 from ..model.workload import Workload
 from .anti_affinity import Peers, Term
-from .placer import Placer, scheduler_parts
+from .placer import Placer
 from .selection import Compatibles
 from .versions import versions_of
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..model.labels import label_text
+from ..model.labels import label_text, text_labels
 from ..model.nodes import Fleet, Node, Taint
 from ..model.objects import Obj, entries, mapping, name_of
 
@@ -19,12 +19,6 @@ def fleet_of(node_objects: Iterable[Obj], source: str) -> Fleet:
     """Builds a Fleet from Node objects. Of two nodes with one name, the later counts."""
     nodes = {node.name: node for node in map(_node, node_objects) if node.name}
     return Fleet(nodes.values(), source)
-
-
-def text_labels(labels: Obj) -> dict[str, str]:
-    if all(type(value) is str for value in labels.values()):
-        return labels
-    return {str(key): label_text(value) for key, value in labels.items()}
 
 
 def _node(obj: Obj) -> Node:

@@ -8,16 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..model.existing import Existing
-from ..model.labels import Selector, equalities
+from ..model.labels import Selector, equalities, text_labels
 from ..model.masks import union
 from ..model.namespaces import Namespaces
 from ..model.nodes import NO_NODES, Fleet, NodeSet, Taint
 from ..model.objects import Obj, entries, mapping, namespace_of, pod_template
 from ..model.record import Identity
-from ..model.sockets import ANY_V4, Socket
 from ..model.workload import Workload
 from .anti_affinity import Peer, peer_of
-from .fleet import text_labels
 from .namespace_selector import NamespaceSelector, namespace_selector
 from .pods import Revision, pods_by_owner
 from .selection import alternatives, compatible, nodes_matching, select
@@ -40,14 +38,6 @@ class Fit(NamedTuple):
 def pods_namespace(workload: Workload) -> str:
     """Returns the namespace of the workload's pods. An IngressController's are not in its own."""
     return namespace_of(workload.manifest) or workload.namespace
-
-
-def scheduler_parts(one: Socket, other: Socket) -> bool:
-    """Tells whether the scheduler sees two declared ports as one.
-
-    Unlike the kernel, it knows no wildcard but 0.0.0.0.
-    """
-    return one[:2] == other[:2] and (one.address == other.address or ANY_V4 in (one.address, other.address))
 
 
 class Placer:
@@ -84,8 +74,7 @@ class Placer:
         shared = one.nodes & other.nodes
         if not (shared if self.fleet else compatible(self.fit(one).terms, self.fit(other).terms)):
             return False
-        theirs = [claim.declared for claim in other.claims if claim.declared]
-        if any(scheduler_parts(claim.declared, their) for claim in one.claims if claim.declared for their in theirs):
+        if one.is_parted_from(other):
             return False
         for key in self.peer(one).keys_against(self.peer(other), self.namespaces):
             shared = self.topology.outside(self.topology.simplest(key), shared)

@@ -6,11 +6,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..ingress_controller.pods import deployment_of
+from ..ingress_controller.pods import OPERATOR_NAMESPACE, deployment_of
 from ..model.existing import Existing
 from ..model.marks import is_marked
 from ..model.nodes import NodeSet
-from ..model.objects import Obj, dig, entries, identity_of, is_daemon_set, makes_pods, mapping, name_of, pod_template
+from ..model.objects import (
+    Obj,
+    containers_of,
+    dig,
+    entries,
+    identity_of,
+    is_daemon_set,
+    makes_pods,
+    mapping,
+    name_of,
+    pod_template,
+)
 from ..model.programs import Program, Surroundings
 from ..model.record import Identity
 from ..model.release import Release, parse_release
@@ -43,7 +54,7 @@ def running_workloads(existing: Existing, placer: Placer, programs: tuple[Progra
         ):
             workload = _workload(identity, manifest, versions, placer, release, around)
             if owner and identity in controllers:
-                namespace = identity_of(owner)[1] or "openshift-ingress-operator"
+                namespace = identity_of(owner)[1] or OPERATOR_NAMESPACE
                 workload = replace(workload, kind="IngressController", namespace=namespace, name=name_of(owner))
             found.append(workload)
     return sorted(found, key=lambda workload: (workload.namespace, workload.name, workload.kind))
@@ -65,12 +76,8 @@ def _is_finished_job(obj: Obj) -> bool:
 
 
 def _uses_host(template: Obj) -> bool:
-    spec = mapping(template, "spec")
-    return spec.get("hostNetwork") is True or any(
-        port.get("hostPort")
-        for field in ("containers", "initContainers")
-        for container in entries(spec, field)
-        for port in entries(container, "ports")
+    return dig(template, "spec", "hostNetwork") is True or any(
+        port.get("hostPort") for container in containers_of(template) for port in entries(container, "ports")
     )
 
 

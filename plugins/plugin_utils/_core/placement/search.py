@@ -21,8 +21,6 @@ _MOST_STEPS = 20_000
 class TooHard(Exception):
     """The search has reached its bounds without an answer."""
 
-    pass
-
 
 def overfull(groups: Sequence[PodGroup], rivals_of: Callable[[int], int]) -> int:
     """Returns the positions of groups that cannot all be placed, or 0. A group shares no node with its rivals."""

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from ..ingress_controller.pods import chooses_ports, port_patch
 from ..model.fix_lines import block
 from ..model.objects import entries
-from ..model.sockets import SEEN_ON_A_HOST, Claim, Socket
+from ..model.sockets import FIRST_UNPRIVILEGED, SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .brought_workload import BroughtWorkload
 from .ledger import Ledger
@@ -18,8 +18,6 @@ from .registry import is_platform_workload
 from .renumber import is_movable, port_named
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, PortPool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
-
-_FIRST_UNPRIVILEGED = 1024
 
 
 class MoveAdvice:
@@ -111,7 +109,7 @@ class MoveAdvice:
                 self._cursors[cursor], port = position + 1, numbers[position]
                 sockets = [Socket(port, protocol, socket.address) for protocol in {socket.protocol, *protocols}]
                 if not (
-                    port < _FIRST_UNPRIVILEGED
+                    port < FIRST_UNPRIVILEGED
                     or port in self._spent
                     or (strictly and self._obstacles.is_ephemeral(workload, port))
                     or any(self._ledger.is_taken_near(workload, free) for free in sockets)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from ..model.labels import Selector, equalities, from_object, label_text, matches
+from ..model.labels import Selector, equalities, from_object, matches, text_labels
 from ..model.objects import PROBES, Obj, clone, entries, makes_pods, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, NODE_ADDRESS, port_number
 from ..sockets.container_settings import Text
@@ -114,5 +114,5 @@ def is_about(obj: Obj, workload: Obj, objects: Sequence[Obj]) -> bool:
 
 
 def _selects(obj: Obj, selector: Selector, labelled: Obj, owner: Obj) -> bool:
-    labels = {key: label_text(value) for key, value in mapping(labelled, "metadata", "labels").items()}
+    labels = text_labels(mapping(labelled, "metadata", "labels"))
     return bool(selector) and namespace_of(obj) == namespace_of(owner) and matches(selector, labels)

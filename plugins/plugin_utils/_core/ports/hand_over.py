@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..model.objects import Obj, clone
 from ..model.programs import Surroundings
-from ..model.sockets import ANY_V4, NODE_ADDRESS, Claim
+from ..model.sockets import ANY_V4, NODE_ADDRESS, Claim, bracketed
 from ..sockets.container_settings import FILE, ContainerSetting, ContainerSettings
 from ..sockets.listeners import Listener
 from ..sockets.pod_ports import PodPorts, container_name
@@ -42,7 +42,7 @@ def value_for(listener: Listener, number: int) -> str:
     scheme, slashes, default = listener.known.default.rpartition("://")
     address = listener.socket.address
     usual = "" if default.startswith(":") else ANY_V4
-    host = usual if address in (ANY_V4, NODE_ADDRESS) else f"[{address}]" if ":" in address else address
+    host = usual if address in (ANY_V4, NODE_ADDRESS) else bracketed(address)
     return f"{scheme}{slashes}{host}:{number}"
 
 

@@ -11,8 +11,8 @@ from ..model.findings import Finding, Refusal, bad_input
 from ..model.source import Source
 from .chart_files import is_chart
 from .files import Files, parse_documents
-from .kustomize import KUSTOMIZATIONS, Kustomization, kustomization_in
-from .manifests import is_manifest_name, no_objects, read_text
+from .kustomize import Kustomization, kustomization_in
+from .manifests import KUSTOMIZATIONS, is_manifest_name, no_objects, read_text
 from .yaml_lines import FileSource, YamlLines
 
 

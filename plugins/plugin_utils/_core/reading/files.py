@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from ..model.findings import Finding, bad_input
-from .yaml_text import YamlError, load_documents
+from .yaml_text import YamlError, load_documents, without_marks
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -86,8 +86,7 @@ def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | 
     Raises Refusal. Given `warnings`, it accepts what kubectl accepts, and adds one for each such fault.
     """
     doubts: list[YamlError] = []
-    # A byte order mark also stands inside files that were joined, and DOS ends a file with Ctrl-Z.
-    text = text.replace("\n\ufeff", "\n").rstrip("\x1a")
+    text = without_marks(text)
     try:
         documents = load_documents(text, None if warnings is None else doubts)
     except YamlError as error:

@@ -15,11 +15,11 @@ from ..model.objects import Obj, name_of
 from ..model.source import FieldPath, Location, Source, value_at
 from . import limits
 from .files import FileProblem, Files, parse_documents
+from .manifests import KUSTOMIZATIONS
 from .renderers import RenderFailed, rendered_by
 from .yaml_lines import YamlLines, find, text_at
 from .yaml_text import YamlError, load_documents
 
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # In the order in which kustomize applies them.
 _PARTS = ("resources", "bases", "components", "patchesStrategicMerge", "patches", "patchesJson6902")
 

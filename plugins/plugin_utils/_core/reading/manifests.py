@@ -13,9 +13,9 @@ from .files import FileProblem, Files
 from .yaml_text import TOO_DEEP
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 HOW_TO_NAME = "Name a readable file or folder. A relative path starts at the inventory, else at the current folder."
 _HOW_TO_MAKE = "Give YAML or JSON such as `kubectl get -o yaml`, `helm template` or `kustomize build` prints."
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def read_text(files: Files, path: Path, name: str, where: str) -> str:
@@ -31,7 +31,7 @@ def no_objects(where: str, place: str) -> Finding:
 
 
 def is_manifest_name(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES) and not name.startswith(".") and name not in _KUSTOMIZATIONS
+    return name.lower().endswith(_SUFFIXES) and not name.startswith(".") and name not in KUSTOMIZATIONS
 
 
 def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:

@@ -11,7 +11,7 @@ import yaml
 
 from ..model.objects import Obj, name_of
 from ..model.source import FieldPath, Location, Source, value_at
-from .yaml_text import YamlError, load_documents
+from .yaml_text import YamlError, load_documents, without_marks
 
 
 class Match(NamedTuple):
@@ -26,7 +26,7 @@ class YamlLines:
     """A YAML text, parsed on demand for the lines of its values."""
 
     def __init__(self, text: str) -> None:
-        self._text = text.replace("\n\ufeff", "\n").rstrip("\x1a")
+        self._text = without_marks(text)
 
     @cached_property
     def documents(self) -> list[yaml.Node]:

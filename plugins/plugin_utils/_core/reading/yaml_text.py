@@ -54,6 +54,11 @@ class _Open:
         self.height = 1
 
 
+def without_marks(text: str) -> str:
+    """Removes the byte order marks inside files that were joined, and the Ctrl-Z with which DOS ends a file."""
+    return text.replace("\n\ufeff", "\n").rstrip("\x1a")
+
+
 def load_documents(text: str, doubts: list[YamlError] | None = None) -> list[tuple[int, Any]]:
     """Returns each document that is not empty, with the line that it starts on.
 

@@ -14,6 +14,7 @@ from ..model.objects import (
     Obj,
     clone,
     in_host_network,
+    is_core,
     is_daemon_set,
     makes_pods,
     mapping,
@@ -31,7 +32,7 @@ from ..ports.renumber import port_named
 from ..ports.slots import Berth, name_claims
 from ..sockets.claims import claims_of, is_router, with_binds
 from .brought_controllers import BroughtControllers
-from .brought_objects import helm_hooks, is_core, secret_spec, settle_in
+from .brought_objects import helm_hooks, secret_spec, settle_in
 from .brought_ports import BroughtPorts
 from .chart import chart_objects
 from .draft import Context, edit, note_assigned

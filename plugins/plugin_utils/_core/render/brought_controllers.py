@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..ingress_controller.default_publishing import PUBLISHING, as_published
-from ..ingress_controller.pods import KIND, PORTS, deployment_of
+from ..ingress_controller.default_publishing import as_published
+from ..ingress_controller.pods import KIND, PORT_FIELDS, PUBLISHING, deployment_of
 from ..inventory.operators import Operator, Port
 from ..model.findings import Finding
 from ..model.objects import Obj, describe, in_host_network, key_of, kind_of, mapping, name_of, namespace_of
@@ -16,9 +16,6 @@ from ..ports.brought_workload import BroughtWorkload
 from ..ports.slots import ROUTER_POOLS, Berth, Slot, name_claims, with_stand_ins
 from ..sockets.claims import claims_of
 from .draft import Context, note_assigned
-
-# A shard's name for each port, and its field under hostNetwork.
-_FIELDS = {"stats" if name == "metrics" else name: field for name, (field, _, _) in PORTS.items()}
 
 
 class BroughtControllers:
@@ -51,7 +48,7 @@ class BroughtControllers:
             self._context.findings.append(_unknown_publishing(controller, operator.where))
         on_host = in_host_network(self._deployment(controller))
         ports = [
-            port for port in operator.ports if on_host and port.slot.name in _FIELDS and port.workload in ("", name)
+            port for port in operator.ports if on_host and port.slot.name in PORT_FIELDS and port.workload in ("", name)
         ]
         self.ports += ports
         slots = tuple(with_stand_ins([port.slot._replace(pool=ROUTER_POOLS[port.slot.name]) for port in ports]))
@@ -72,9 +69,9 @@ class BroughtControllers:
             managed=operator.managed,
             written=Written(self._objects, self._sources, position),
             written_by={
-                claim.socket[:2]: f"spec.{PUBLISHING}.hostNetwork.{_FIELDS[claim.name]} of {describe(controller)}"
+                claim.socket[:2]: f"spec.{PUBLISHING}.hostNetwork.{PORT_FIELDS[claim.name]} of {describe(controller)}"
                 for claim in claims
-                if claim.name in _FIELDS and all(slot.name != claim.name for slot in slots)
+                if claim.name in PORT_FIELDS and all(slot.name != claim.name for slot in slots)
             },
         )
         return Berth(workload, slots, moves_by_name=True)
@@ -87,7 +84,7 @@ class BroughtControllers:
     def _write(controller: Obj, slots: Sequence[Slot]) -> None:
         if slots:
             stated = mapping(controller, "spec", PUBLISHING)
-            ports = mapping(stated, "hostNetwork") | {_FIELDS[slot.name]: slot.shown for slot in slots}
+            ports = mapping(stated, "hostNetwork") | {PORT_FIELDS[slot.name]: slot.shown for slot in slots}
             strategy = stated | {"type": "HostNetwork", "hostNetwork": ports}
             controller["spec"] = mapping(controller, "spec") | {PUBLISHING: strategy}
 

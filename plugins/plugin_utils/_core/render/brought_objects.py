@@ -16,6 +16,7 @@ from ..model.objects import (
     dig,
     group_of,
     identity_of,
+    is_core,
     mapping,
     name_of,
     namespace_of,
@@ -112,11 +113,6 @@ def _unusable_name(obj: Obj) -> Unusable | None:
     except Unusable as fault:
         return fault
     return None
-
-
-def is_core(obj: Obj, kind: str) -> bool:
-    """Tells whether the object is of this kind in the core API group."""
-    return (obj.get("apiVersion"), obj.get("kind")) == ("v1", kind)
 
 
 def secret_spec(secret: Obj, where: str, findings: list[Finding]) -> SecretSpec:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..edits.edit import Edit
 from ..edits.sequence import Edited, apply_edits
-from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORTS, deployment_of
+from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORT_FIELDS, deployment_of
 from ..ingress_controller.render import render_controller
 from ..inventory.certificates import SERVICE_CA
 from ..inventory.shard_ports import DEFAULTS
@@ -30,7 +30,6 @@ from .router_objects import CONTAINER
 from .router_secrets import certificate_secret
 
 _HOST_NETWORK = ("spec", "endpointPublishingStrategy", "hostNetwork")
-_PORT_FIELDS = {"http": PORTS["http"][0], "https": PORTS["https"][0], "stats": PORTS["metrics"][0]}
 
 
 class ControllerDraft(RouterDraft):
@@ -83,7 +82,7 @@ class ControllerDraft(RouterDraft):
             self.objects[0], self.edited.steps, self._domain, secret, self.context.release, self.where
         )
         ports = {
-            _PORT_FIELDS[slot.name]: derive(
+            PORT_FIELDS[slot.name]: derive(
                 slot.name, slot.shown, frozenset({slot.number, DEFAULTS[slot.name]}) if slot.number else None
             )
             for slot in self.slots
@@ -113,7 +112,7 @@ class ControllerDraft(RouterDraft):
             return ()
         reader, slots = PlaceReader(self.objects, CONTAINER, (), self.key), []
         for slot in self.slots:
-            path = (*_HOST_NETWORK, _PORT_FIELDS[slot.name])
+            path = (*_HOST_NETWORK, PORT_FIELDS[slot.name])
             number, writings = dig(edited.objects[0], *path), []
             if not isinstance(number, Derived):
                 step = next(

@@ -90,7 +90,7 @@ class GeneratedDraft:
 
     def _claims(self, slots: Sequence[Slot]) -> tuple[Claim, ...]:
         claims = name_claims(claims_of(self.objects[0], self.context.release, self._around), slots)
-        for bind in self.operator.binds if mapping(pod_template(self.objects[0]), "spec").get("hostNetwork") else ():
+        for bind in self.operator.binds if in_host_network(self.objects[0]) else ():
             claims = with_binds(claims, [bind.socket], bind.where)
         return claims
 

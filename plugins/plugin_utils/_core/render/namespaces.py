@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..admission.pod_security import least_level
+from ..admission.pod_security import LEVELS, least_level
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import inventory_of, is_marked, mark
 from ..model.namespaces import MADE_BY_KUBERNETES, may_be_platforms_own
 from ..model.objects import WORKLOAD_KINDS, Obj, identity_of, mapping, name_of, namespace_of, new_object, pod_template
 from ..model.workload import Workload
+from ..placement.namespace_selector import OPENSHIFT_ANNOTATION
 from ..placement.pods import top_owner
 from .draft import Context, Draft
 
-_LEVELS = ("restricted", "baseline", "privileged")
 _MODES = tuple(f"pod-security.kubernetes.io/{mode}" for mode in ("enforce", "warn", "audit"))
 
 
@@ -52,7 +52,7 @@ class Shared:
             self._context.findings.append(Finding("input", "info", where, cause, fix))
         namespace = new_object("v1", "Namespace", name)
         # Empty, unlike absent, keeps the cluster's default node selector away.
-        namespace["metadata"]["annotations"] = {"openshift.io/node-selector": ""}
+        namespace["metadata"]["annotations"] = {OPENSHIFT_ANNOTATION: ""}
         return namespace
 
     def finish(self, workloads: Sequence[Workload], objects: Sequence[Obj], inventory: str) -> tuple[Obj, ...]:
@@ -62,8 +62,8 @@ class Shared:
             if workload.namespace in levels:
                 levels[workload.namespace].add(_level(workload))
         for namespace in self._made:
-            needed = [level for level in _LEVELS if level in levels[name_of(namespace)]] or ["baseline"]
-            labels = dict.fromkeys(_MODES, needed[-1])
+            needed = [level for level in LEVELS if level in levels[name_of(namespace)]] or ["baseline"]
+            labels: Obj = dict.fromkeys(_MODES, needed[-1])
             if self._context.platform == "openshift":
                 labels["security.openshift.io/scc.podSecurityLabelSync"] = "false"
             namespace["metadata"]["labels"] = labels
@@ -89,7 +89,7 @@ def _not_lowered(namespace: Obj, current: Obj, workloads: Sequence[Workload], ex
     lowered = {
         key: labels[key]
         for key in _MODES
-        if labels.get(key) in _LEVELS and wanted.get(key) not in _LEVELS[_LEVELS.index(labels[key]) :]
+        if labels.get(key) in LEVELS and wanted.get(key) not in LEVELS[LEVELS.index(labels[key]) :]
     }
     if not lowered:
         return namespace

@@ -8,7 +8,17 @@ from typing import Any
 
 from ..model.findings import Finding
 from ..model.marks import PREFIX
-from ..model.objects import WORKLOAD_KINDS, Obj, describe, entries, identity_of, mapping, pod_template
+from ..model.objects import (
+    PROBES,
+    WORKLOAD_KINDS,
+    Obj,
+    containers_of,
+    describe,
+    entries,
+    identity_of,
+    mapping,
+    pod_template,
+)
 from ..model.plan import SecretSpec
 from ..model.wording import is_secret, passwords_in
 
@@ -17,7 +27,7 @@ _NEVER_SECRET = ("_PORT", "_ADDR", "_LABELS")
 # Shorter texts turn up inside others by chance.
 SHORTEST_SECRET = 6
 _ARGUMENT = "BERTH_VALUE_"
-_HOOKS = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle")
+_HOOKS = (*PROBES, "lifecycle")
 _KNOWN_KINDS = WORKLOAD_KINDS | {"IngressController", "Service", "ServiceMonitor"}
 
 
@@ -47,8 +57,7 @@ def lift_secrets(manifest: Obj, vaulted: Collection[str], as_written: Obj | None
 
 
 def _containers(manifest: Obj) -> list[Obj]:
-    pod = mapping(pod_template(manifest), "spec")
-    return entries(pod, "containers") + entries(pod, "initContainers")
+    return containers_of(pod_template(manifest))
 
 
 def _holds(text: str, vaulted: Collection[str]) -> bool:

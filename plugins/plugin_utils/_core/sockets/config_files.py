@@ -10,6 +10,8 @@ from functools import lru_cache
 
 import yaml
 
+from ..model.sockets import bracketed
+
 KeyValue = tuple[str, str]  # a dotted key, and its value
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -102,5 +104,4 @@ def _dns_sockets(zones: list[str], addresses: list[str]) -> Iterator[KeyValue]:
         port = rest.rpartition(":")[2] if ":" in rest else _COREDNS_SCHEMES.get(scheme, 53)
         protocols = ("udp",) if scheme == "quic" else ("tcp",) if scheme in _COREDNS_SCHEMES else ("udp", "tcp")
         for address in addresses:
-            host = f"[{address}]" if ":" in address else address
-            yield from (("dns.listen", f"{host}:{port}/{protocol}") for protocol in protocols)
+            yield from (("dns.listen", f"{bracketed(address)}:{port}/{protocol}") for protocol in protocols)
