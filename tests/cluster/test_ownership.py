@@ -126,6 +126,40 @@ def test_a_copied_folder_with_every_shard_renamed(view, ours, checkout, tmp_path
     assert view.names("Deployment") == ["renamed"]
 
 
+def proof_in(outcome):
+    (fix,) = {finding.fix for finding in outcome.findings if "may be another inventory's" in finding.cause}
+    return yaml.safe_load(fix.partition("\n")[2])
+
+
+@pytest.mark.parametrize(("record", "lock"), [(True, True), (False, True), (False, False)])
+def test_a_shard_in_common_is_no_proof(view, ours, checkout, tmp_path, record, lock):
+    """The other inventory is a copied folder with its file renamed, or has no lock."""
+    ours.install("a", "b").succeeded()
+    if not record:
+        view.lab.kubectl("delete", "configmaps", "-n", "kube-system", "--selector=berth.openshift/record")
+    if lock:
+        shutil.copytree(ours.folder / "berth-out", tmp_path / "other/berth-out")
+    before, other = view.objects(), checkout("other", file="team.yml")
+    # Neither of these may leave anything that a later run takes for proof.
+    other.preflight("a", "c").succeeded()
+    kept = other.install("a", berth_prune=True).succeeded()
+    assert f"it also has {view.namespace}/b" in kept.text
+    other.install("a", "c", berth_prune=True).refused("berth will not create")
+    other.uninstall("a", berth_prune=True).refused("may be another inventory's")
+    assert view.objects() == before
+
+    other.install("a", **proof_in(kept)).succeeded()
+    assert "so `install` deletes it" in other.preflight("a", berth_prune=True).text
+
+
+def test_an_installation_without_a_record_goes_to_the_checkout_that_names_all_of_it(view, ours, checkout):
+    ours.install("a", "b").succeeded()
+    view.lab.kubectl("delete", "configmaps", "-n", "kube-system", "--selector=berth.openshift/record")
+    checkout("first job", name="AWX").install("a", "b", "c").succeeded()
+    checkout("second job", name="AWX").install("a", berth_prune=True).succeeded()
+    assert view.names("Deployment") == ["a"]
+
+
 @pytest.mark.parametrize("name", ["", "Production in AWX"])
 def test_a_fresh_checkout_updates_and_prunes(view, checkout, name):
     checkout("first", name=name).install("a", "b").succeeded()

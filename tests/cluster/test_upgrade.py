@@ -116,7 +116,9 @@ def test_the_first_new_run_can_be_an_uninstall_from_a_fresh_checkout(request, cl
         run_playbook("install", inventory, tmp_path, lab=lab, env=released).succeeded()
         view.kubectl("expose", "deployment/a", "--name=exposed")
         view.copy("Secret", "b-certs", "backup")
-        Inventory(lab, tmp_path / "fresh", view.namespace).uninstall("a", berth_prune=True).succeeded()
+        fresh = Inventory(lab, tmp_path / "fresh", view.namespace)
+        fresh.uninstall("a", berth_prune=True).refused(f"it also has {view.namespace}/b")
+        fresh.uninstall("a", "b").succeeded()
         assert {name for name in view.objects() if "-token-" not in name} == {"Service exposed", "Secret backup"}
     finally:
         view.clear()

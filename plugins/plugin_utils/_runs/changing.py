@@ -16,9 +16,10 @@ from .._cluster.uninstall import uninstall as remove
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
-from .._core.model.findings import Refusal
+from .._core.model.findings import Finding, Refusal
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
+from .._core.model.wording import listed
 from .._core.planning.gate import redact
 from .._core.planning.node_work import nodes_in_use, preparation_of
 from .._core.planning.planner import Planned
@@ -44,6 +45,8 @@ def install(
     def attempt(api: Api, site: Site) -> Result:
         planned = plan_live(workspace, site, installing=True)
         plan = planned.plan
+        if planned.present.unproven:
+            return _without_proof(workspace, api, site, plan, planned.present.unproven)
         prepares = bool(probes) and workspace.settings.prepares_nodes
         vacated, reached = nodes_to_clean(workspace, planned, site), site.fleet.named(site.preparable)
         known = site.fleet.named(prepared_nodes(workspace.folder, site.existing, plan.inventory_id))
@@ -91,6 +94,7 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         # Only a fault that hides which inventory this is, or what is in it, stands in the way of removing it.
         faults = tuple(f for f in workspace.wanted.findings if (f.check, f.severity) == ("input", "error"))
         faults += tuple(check_mark_format(plan.objects, site.existing, plan.inventory_id))
+        faults += (replace(planned.present.unproven, severity="error"),) if planned.present.unproven else ()
         if faults:
             return Result(workspace.with_findings(Plan(), *faults))
         named_only = bool(workspace.misspelt) or not (settings.inventory_id or settings.prune)
@@ -110,6 +114,22 @@ def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress:
         )
     except Refusal as refusal:
         return Result(workspace.with_findings(Plan(), refusal.finding))
+
+
+def _without_proof(workspace: Workspace, api: Api, site: Site, plan: Plan, doubt: Finding) -> Result:
+    """Changes nothing of an installation that may be another inventory's, and fails if the inventory asks for a change.
+
+    Not even the record and the lock are written: the next run would take them for proof.
+    """
+    options = replace(_options(workspace, diff=False), check_mode=True, named_only=True)
+    trial = install_plan(api, plan, site.existing, options, lambda line: None)
+    errors = [finding for finding in trial.findings if finding.severity == "error"]
+    # An upgrade of berth adds disruption budgets by itself, and they can wait.
+    if asked := [change for change in trial.changes if not change.startswith("create PodDisruptionBudget ")]:
+        cause = f"nothing was changed: without proof that the installation is its own, berth will not {listed(asked)}"
+        errors.append(replace(doubt, severity="error", cause=cause))
+    plan = workspace.report(workspace.with_findings(plan, *errors), snapshot_file(workspace, site))
+    return _result(workspace, plan, Applied(), {})
 
 
 def _work_after_uninstall(planned: Planned, site: Site, settings: Settings, outcome: Applied) -> dict[str, Any]:

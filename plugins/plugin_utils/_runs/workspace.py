@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +15,7 @@ from .._core.checks.table import WAIVABLE
 from .._core.inventory.shards import Shard
 from .._core.inventory.variables import is_near_miss
 from .._core.inventory.wanted import Given, Wanted, read_inventory
+from .._core.lifecycle.installations import place_of
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.frontends import HeldFrontends
 from .._core.model.objects import Obj
@@ -62,7 +62,9 @@ class Workspace:
         named = self.settings.port_lock
         self._lock_path = given.files.find(named) if named else self.folder.path / outputs.LOCK
         self._inventory = _lock_key(given, sources, self._lock_path.parent)
-        self._origin = Origin(" ".join(filter(None, (given.name or _file_names(sources), given.part))), _place(sources))
+        name = " ".join(filter(None, (given.name or _file_names(sources), given.part)))
+        paths = tuple(map(os.path.abspath, sources))
+        self._origin = Origin(name, place_of(paths or [os.getcwd()]), paths=paths)
         self._sources = sources
         self._is_in_awx = given.name not in ("", _file_names(sources))
         self._cluster: Binding | None = None
@@ -97,7 +99,9 @@ class Workspace:
             for key, entry in self._lock.entries.items()
             if key.partition(_QUALIFIER)[0] != paths and not (self._is_in_awx or _is_gone(key, folder))
         )
-        return self._origin._replace(locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others)
+        return self._origin._replace(
+            locked_id=bound or locked.id, is_bound=bool(bound), other_ids=others, is_renamed=locked.renamed
+        )
 
     def has_written(self, record: Record) -> bool:
         """Whether a record comes from this very inventory, and not from one whose file has the same name."""
@@ -118,7 +122,7 @@ class Workspace:
             entry = entry._replace(verifies_backends=choices_to_lock(plan.workloads, entry.ports))
         if installing and self._cluster:
             clusters = with_binding(entry.clusters, self._cluster._replace(inventory_id=plan.inventory_id))
-            entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters)
+            entry = entry._replace(id=clusters[0].inventory_id or plan.inventory_id, clusters=clusters, renamed=False)
         elif entry.is_unbound:
             # The workloads that such a lock knows are all that tells its cluster from another.
             entry = entry._replace(ports={**self.locked.ports, **entry.ports})
@@ -210,7 +214,10 @@ class Workspace:
             if (_is_gone(key, path.parent) or _overlaps(key, self._inventory))
             and (names & {workload.partition("/")[2] for workload in entry.ports} or (entry.id and not entry.ports))
         ]
-        return lock.renamed(former[0], self._inventory) if len(former) == 1 else lock
+        if len(former) != 1:
+            return lock
+        has_other_name = _file_names(list(map(Path, former[0].split(",")))) != self._origin.name
+        return lock.renamed(former[0], self._inventory, has_other_name and not _overlaps(former[0], self._inventory))
 
 
 @contextmanager
@@ -251,11 +258,6 @@ def _overlaps(key: str, other: str) -> bool:
 
 def _file_names(sources: Sequence[Path]) -> str:
     return ",".join(sorted(path.name for path in sources))
-
-
-def _place(sources: Sequence[Path]) -> str:
-    paths = sorted(os.path.abspath(path) for path in sources) or [os.getcwd()]
-    return hashlib.sha256(os.fsencode(",".join(paths))).hexdigest()[:16]
 
 
 def _not_pruned(misspelt: Sequence[str]) -> Finding:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.marks import bundle_of, inventory_of
 from ..model.objects import Obj, identity_of, key_of
-from ..model.record import Identity, Origin
+from ..model.record import Identity, Origin, Record
 from ..model.wording import listed
 from .ownership import LONG_RUNNING, POD_MAKERS, is_shared
 from .proof import owned
@@ -52,6 +53,47 @@ def recognise(objects: Sequence[Obj], existing: Existing, origin: Origin) -> Rec
     keys = [key_of(obj) for obj in objects if obj["kind"] in POD_MAKERS]
     candidates = (made_up_id(keys, attempt) for attempt in count())
     return Recognised(next(candidate for candidate in candidates if not installations.get(candidate)), findings)
+
+
+def lack_of_proof(inventory: str, unnamed: Sequence[Obj], existing: Existing, origin: Origin) -> Finding | None:
+    """Returns a warning if the installation that `recognise` found may be another inventory's, with a shared workload.
+
+    `unnamed` are its workloads that this inventory does not have.
+    """
+    record, keys = existing.records.get(inventory), sorted(map(key_of, unnamed))
+    if record:
+        if not record.members or _shares_name(record, origin) or _was_renamed_in_place(record, origin):
+            return None
+        why = f"it was installed from {record.name or 'an inventory of no name'} in another folder"
+    elif not (keys and existing.live) or (origin.locked_id == inventory and not origin.is_renamed):
+        return None
+    else:
+        why = "it has no record, and no lock names it for this inventory file"
+    cause = f"the installation {inventory} may be another inventory's, so berth leaves it as it is: {why}"
+    cause += f"; it also has {listed(keys)}" if keys else ""
+    fix = (
+        "If this is another inventory, give it its own names and `berth_inventory_id`. "
+        f'If the installation is this one\'s, run once with:\n  berth_inventory_id: "{inventory}"'
+    )
+    return Finding("ownership", "warning", "", cause, fix)
+
+
+def place_of(paths: Iterable[str]) -> str:
+    """Returns a digest of where an inventory's files are."""
+    return hashlib.sha256(os.fsencode(",".join(sorted(paths)))).hexdigest()[:16]
+
+
+def _shares_name(record: Record, origin: Origin) -> bool:
+    """Tells whether the two have the same file names, but for those that a further `-i` adds to one."""
+    theirs, ours = set(record.name.split(",")), set(origin.name.split(","))
+    return theirs <= ours or ours <= theirs
+
+
+def _was_renamed_in_place(record: Record, origin: Origin) -> bool:
+    """Tells whether the record's inventory was beside this one, inside it, or the folder that holds it."""
+    names, parents = record.name.split(","), set(map(os.path.dirname, origin.paths))
+    candidates = [[os.path.join(folder, name) for name in names] for folder in (*origin.paths, *parents)]
+    return record.place in map(place_of, [*candidates, *([parent] for parent in parents)])
 
 
 def made_up_id(workloads: Iterable[str], attempt: int = 0) -> str:

@@ -16,6 +16,8 @@ class Origin(NamedTuple):
     locked_id: str = ""  # the id that the lock holds for it
     is_bound: bool = False  # whether the lock says that it has that id on this very cluster
     other_ids: frozenset[str] = frozenset()  # those that the lock holds for other inventories
+    is_renamed: bool = False  # whether the lock's id was written for a file of another name
+    paths: tuple[str, ...] = ()  # of its files, absolute
 
 
 class Member(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..inventory.wanted import Wanted
-from ..lifecycle.installations import recognise
+from ..lifecycle.installations import lack_of_proof, recognise
 from ..lifecycle.keeping import reason_to_keep
 from ..lifecycle.ownership import POD_MAKERS, left_over, replaced
 from ..model.existing import Existing
@@ -41,6 +41,8 @@ def sort_running(
     dropped = left_over(objects, existing, inventory, wanted.manages_routers) if is_whole else []
     gone = set(map(identity_of, dropped))
     kept = {identity_of(obj) for obj in dropped if reason_to_keep(obj, settings.delete_data)}
+    unnamed = [obj for obj in dropped if identity_of(obj) not in kept]
+    unproven = None if settings.inventory_id else lack_of_proof(inventory, unnamed, existing, origin)
 
     running, holders, left = [], [], []
     ports: dict[str, dict[str, int]] = {}
@@ -56,14 +58,15 @@ def sort_running(
                 unchanged |= {new.key} if not new.nodes & ~old.nodes else set()
         elif identity in gone:
             left.append(old)
-        if not new and not (identity in gone and identity not in kept and settings.prune):
+        if not new and not (identity in gone and identity not in kept and settings.prune and not unproven):
             holders.append(old)
         running.append(old)
-    findings.extend(_left_the_inventory([old for old in left if old.identity not in kept], settings.prune))
+    prunable = [old for old in left if old.identity not in kept]
+    findings.extend([unproven] if unproven else _left_the_inventory(prunable, settings.prune))
     if settings.adopt and wanted.hosts and settings.prepares_nodes:
         findings.extend(_former_owners(planned, existing, inventory))
     held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
-    return RunningWorkloads(running, holders, left, held, inventory, doubts)
+    return RunningWorkloads(running, holders, left, held, inventory, doubts, unproven)
 
 
 def _outline(draft: Draft) -> Iterator[Obj]:

@@ -45,6 +45,8 @@ def preparation_of(
 
     `unfinished` rollouts keep their old ports open.
     """
+    if planned.present.unproven:
+        return {}
     plan, staying = planned.plan, set(planned.present.holders)
     # What has left the inventory but still runs, and shards that are not managed for now, keep their ports open.
     kept = [w for w in planned.present.left if w in staying or (unfinished and settings.wait)]

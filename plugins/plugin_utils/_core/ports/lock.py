@@ -16,7 +16,7 @@ FORMAT = 1
 _WHERE = "berth_port_lock"
 _RESTORE = "Restore the file from version control. Without it, only ports that the cluster holds are kept."
 _FRONTEND_KEYS = ("frontends", "other_frontends")
-_ENTRY_KEYS = {"ports", "clusters", "verifies_backends", *_FRONTEND_KEYS}
+_ENTRY_KEYS = {"ports", "clusters", "verifies_backends", "renamed", *_FRONTEND_KEYS}
 _KEYS = {"format", "inventory", "inventories", "others", *_ENTRY_KEYS}
 # The entry of a lock that does not say whose its ports are.
 _UNCLAIMED = ""
@@ -40,6 +40,7 @@ class LockEntry(NamedTuple):
     frontends: HeldFrontends = HeldFrontends()
     # By shard. One that is only in `ports` does not verify: no shard did when locks began.
     verifies_backends: Mapping[str, bool] = {}
+    renamed: bool = False  # the id comes from an inventory file of another name, and no `install` has confirmed it
 
     @property
     def is_unbound(self) -> bool:
@@ -53,7 +54,8 @@ class LockEntry(NamedTuple):
             key: frontends_data(each) for key, each in zip(_FRONTEND_KEYS, self.frontends, strict=True) if each
         }
         verifies = {"verifies_backends": dict(sorted(self.verifies_backends.items()))} if self.verifies_backends else {}
-        return {**({"clusters": clusters} if clusters else {}), "ports": ports, **frontends, **verifies}
+        origin = {key: value for key, value in (("renamed", self.renamed), ("clusters", clusters)) if value}
+        return {**origin, "ports": ports, **frontends, **verifies}
 
 
 class PortLock(NamedTuple):
@@ -92,11 +94,13 @@ class PortLock(NamedTuple):
             entries[_UNCLAIMED] = unclaimed._replace(ports=rest)
         return PortLock(entries)
 
-    def renamed(self, old: str, new: str) -> PortLock:
+    def renamed(self, old: str, new: str, has_other_name: bool) -> PortLock:
         """Returns the lock with an inventory's entry under another path, unless that path has one."""
         if new in self.entries:
             return self
-        return PortLock({new if key == old else key: entry for key, entry in self.entries.items()})
+        moved = self.entries[old]._replace(renamed=True) if has_other_name and self.entries[old].id else None
+        entries = {**self.entries, old: moved or self.entries[old]}
+        return PortLock({new if key == old else key: entry for key, entry in entries.items()})
 
     def as_data(self) -> dict[str, Any]:
         first, *rest = self.entries or [_UNCLAIMED]
@@ -136,7 +140,9 @@ def lock_from(data: Any, name: str) -> PortLock:
         place = f"{under}verifies_backends"
         choices = values.dictionary(given.get("verifies_backends") or {})
         verifies = {key: values.flag(choice) for key, choice in choices.items()}
-        return LockEntry({key: numbers for key, numbers in ports.items() if numbers}, "", clusters, held, verifies)
+        place = f"{under}renamed"
+        ports = {key: numbers for key, numbers in ports.items() if numbers}
+        return LockEntry(ports, "", clusters, held, verifies, values.flag(given.get("renamed", False)))
 
     def frontends(given: Any, under: str) -> dict[str, dict[str, Frontend]]:
         nonlocal place

@@ -17,6 +17,7 @@ class RunningWorkloads(NamedTuple):
     held: Held = Held("the cluster", {})
     inventory_id: str = ""
     doubts: Sequence[Finding] = ()  # about which installation the inventory is
+    unproven: Finding | None = None  # why that may be another inventory's, so that no run may change it
 
     @property
     def outgoing(self) -> list[Workload]:
