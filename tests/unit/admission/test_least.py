@@ -2,7 +2,10 @@
 
 import jsonschema
 import pytest
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.constraints import danger, faults
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.constraints import (
+    fault_that_breaks_admission,
+    faults,
+)
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.least import least_scc
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import filled_in, trapped, violations
 
@@ -37,7 +40,7 @@ def one_permission_less(scc):
 
 def removals_that_refuse(spec, ranges, scc):
     assert [*violations(spec, scc, ranges), *trapped(spec, scc), *faults(scc)] == [], spec
-    assert danger(scc) is None
+    assert fault_that_breaks_admission(scc) is None
     removals = list(one_permission_less(scc))
     for removal in removals:
         assert violations(spec, scc | removal, ranges) or trapped(spec, scc | removal), (removal, spec)

@@ -8,7 +8,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.ingress_cont
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.labels import matches
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.routes.admitting import Filters, group_routes
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.routes.admitting import RouterFilters, group_routes
 
 from tests.unit.admission.support import existing, namespace, workload
 
@@ -109,7 +109,7 @@ def test_the_index_agrees_with_matching_one_by_one():
     rng = random.Random(1)
     terms = ["{}", "!{}", "{}=x", "{}!=x", "{}=", "{} in (x,y)", "{} notin (y,z)"]
     selectors = [",".join(rng.choice(terms).format(rng.choice("abc")) for _ in range(at % 4)) for at in range(80)]
-    filters = [Filters(shard("a", ROUTE_LABELS=text)) for text in selectors]
+    filters = [RouterFilters(shard("a", ROUTE_LABELS=text)) for text in selectors]
     routes = [route(**{key: rng.choice(["", *"wxyz"]) for key in rng.sample("abcd", at % 5)}) for at in range(200)]
     groups = group_routes(filters, Existing({"Route": routes}))
     assert sum(map(len, groups.values())) == 200

@@ -6,7 +6,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.le
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import (
     MCS,
     UID_RANGE,
-    essence,
+    deciding_fields,
     violations,
 )
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.stock import stock_sccs
@@ -129,7 +129,7 @@ def test_pods_of_one_essence_get_one_verdict():
     sccs, verdicts = stock_sccs(None).values(), {}
     for spec in map(random_pod, range(600)):
         verdict = [bool(violations(spec, one, None)) for one in sccs]
-        assert verdicts.setdefault(essence(spec, {}, {}), verdict) == verdict, spec
+        assert verdicts.setdefault(deciding_fields(spec, {}, {}), verdict) == verdict, spec
     assert 100 < len(verdicts) < 550
 
 

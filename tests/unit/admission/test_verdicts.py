@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission import constraints
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.decision import Request
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.decision import PodRequest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.remedies import widening
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.admission.scc import (
     filled_in,
@@ -68,7 +68,7 @@ def test_the_stock_table_judges_and_ranks_like_the_real_sccs(sccs, verdicts):
 
 def test_the_suggested_change_gives_a_valid_scc_that_admits_the_pod(sccs, verdicts):
     for case in verdicts:
-        request = Request(case["pod"], {}, "ns", case["namespace_annotations"], "account", None)
+        request = PodRequest(case["pod"], {}, "ns", case["namespace_annotations"], "account", None)
         for name in case["rejected"]:
             wider = sccs[name] | widening(request, sccs[name])
             assert [*request.refusals(wider), *trapped(case["pod"], wider), *constraints.faults(wider)] == [], name

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.diff import diff_of
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.secrets import secret_for, version_of
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.secrets import secret_for, secret_version
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.lifecycle.stamps import applied_digest, stamped
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.plan import Bundle, SecretSpec
@@ -34,7 +34,7 @@ def test_made_again(before, after):
     first = made(before)
     second = made(after, first)
     assert second["data"]["tls.key"] != first["data"]["tls.key"]
-    assert version_of(second) != version_of(first)
+    assert secret_version(second) != secret_version(first)
 
 
 def test_new_user_name_keeps_the_password():
@@ -46,7 +46,7 @@ def test_no_mark_is_derived_from_a_value():
     first = made(PASSWORD)
     other = {**first, "data": {**first["data"], "password": "b3RoZXI="}}
     assert applied_digest(stamped(first, "id")) == applied_digest(stamped(other, "id"))
-    assert version_of(first) == version_of(other)
+    assert secret_version(first) == secret_version(other)
 
 
 @pytest.mark.parametrize(

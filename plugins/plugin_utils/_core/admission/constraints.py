@@ -49,7 +49,7 @@ def rank(scc: Obj) -> tuple[int, int, str]:
     return -(number(scc.get("priority")) or 0), score + min(max(capabilities, 0), 9999), name_of(scc)
 
 
-def danger(scc: Obj) -> tuple[str, str] | None:
+def fault_that_breaks_admission(scc: Obj) -> tuple[str, str] | None:
     """Returns a fault and its fix, where the API server stores the SCC and admission then cannot prepare it."""
     user, kind = mapping(scc, "runAsUser"), strategy(scc, "runAsUser")
     if kind == "MustRunAs" and number(user.get("uid")) is None:

@@ -19,8 +19,8 @@ from .stock import stock_sccs
 REQUIRED_SCC = "openshift.io/required-scc"
 
 
-class Request(NamedTuple):
-    """A pod on its way in."""
+class PodRequest(NamedTuple):
+    """A pod that asks for admission, with all that admission goes by."""
 
     pod: Obj
     annotations: Obj
@@ -37,7 +37,7 @@ class Request(NamedTuple):
 class SccDecision(NamedTuple):
     """What SCC admission does with one pod, and why."""
 
-    request: Request
+    request: PodRequest
     grants: Grants
     required: str  # the only SCC that the pod accepts, if it names one
     scc: str  # the one that admission picks, else the nearest; empty when there is none to try
@@ -68,7 +68,7 @@ class Admission:
         grants = self.access.grants(request.namespace, request.account)
         required = required_scc(workload, self._release)
         usable = grants.own | grants.public
-        alike = rules.essence(request.pod, request.ranges, request.annotations), required, frozenset(usable)
+        alike = rules.deciding_fields(request.pod, request.ranges, request.annotations), required, frozenset(usable)
         if alike in self._picked:
             return SccDecision(request, grants, required, self._picked[alike], True, [])
         candidates = [name for name in ([required] if required else usable) if name in sccs]
@@ -103,7 +103,7 @@ class Admission:
         scc = sccs.get(outcome.scc) or stock_sccs(None)["restricted-v2"]
         return rules.filled_in(request.pod, scc, request.ranges, request.annotations)
 
-    def _request(self, workload: Workload, namespace: Namespace) -> Request:
+    def _request(self, workload: Workload, namespace: Namespace) -> PodRequest:
         pod = workload.pod
         account = account_of(workload.manifest)
         if pod.get("automountServiceAccountToken") is None and not self.access.mounts_token(namespace.name, account):
@@ -111,7 +111,7 @@ class Admission:
         annotations = mapping(pod_template(workload.manifest), "metadata", "annotations")
         # OpenShift allocates all the ranges to a namespace that has no UID range, and none to one that has.
         ranges = namespace.annotations if rules.UID_RANGE in namespace.annotations else {}
-        return Request(pod, annotations, namespace.name, ranges, account, self._release)
+        return PodRequest(pod, annotations, namespace.name, ranges, account, self._release)
 
 
 def required_scc(workload: Workload, release: str | None) -> str:

@@ -35,7 +35,7 @@ class Violation(NamedTuple):
         return f"{self.path}: {self.reason}"
 
 
-def summary(violations: list[Violation]) -> str:
+def violations_text(violations: list[Violation]) -> str:
     """Lists violations on one line, with the paths that fail for the same reason put together."""
     paths: dict[str, list[str]] = {}
     for violation in violations:
@@ -70,7 +70,7 @@ class Container(NamedTuple):
 
     @property
     def always_escalates(self) -> bool:
-        """Kubernetes refuses `allowPrivilegeEscalation: false` on such a container. It knows only this spelling."""
+        """Whether Kubernetes refuses `allowPrivilegeEscalation: false` on it. It knows only this spelling."""
         return self.context.get("privileged") is True or "CAP_SYS_ADMIN" in self.added
 
 

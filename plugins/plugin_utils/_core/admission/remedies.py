@@ -13,7 +13,7 @@ from . import pods
 from . import scc as rules
 from .access import Access, user_name
 from .constraints import matches_sysctl, rank
-from .decision import REQUIRED_SCC, Request, SccDecision
+from .decision import REQUIRED_SCC, PodRequest, SccDecision
 from .least import least_scc
 from .pods import texts
 from .stock import STOCK_NAMES
@@ -45,7 +45,7 @@ def remedy(outcome: SccDecision, access: Access, workload: Workload) -> str:
     return f"In the manifest of SCC {name}, set:\n{block(changes)}"
 
 
-def widening(request: Request, scc: Obj) -> Obj:
+def widening(request: PodRequest, scc: Obj) -> Obj:
     """Returns the fields to change so that an SCC admits the pod. Nothing that it allowed is taken away."""
     least = _least(request, "")
     changes: Obj = {}
@@ -62,7 +62,7 @@ def widening(request: Request, scc: Obj) -> Obj:
     return changes
 
 
-def _wider(field: str, scc: Obj, least: Obj, request: Request) -> Any:
+def _wider(field: str, scc: Obj, least: Obj, request: PodRequest) -> Any:
     if field in ("runAsUser", "seLinuxContext", "fsGroup", "supplementalGroups"):
         return {"type": "RunAsAny"}
     if field == "userNamespaceLevel":
@@ -77,15 +77,15 @@ def _wider(field: str, scc: Obj, least: Obj, request: Request) -> Any:
     return field != "readOnlyRootFilesystem"
 
 
-def _least(request: Request, name: str) -> Obj:
+def _least(request: PodRequest, name: str) -> Obj:
     return least_scc(request.pod, name, pod_annotations=request.annotations, release=request.release)
 
 
-def _grant(request: Request, name: str) -> str:
+def _grant(request: PodRequest, name: str) -> str:
     return f"oc adm policy add-scc-to-user {name} -z {request.account} -n {request.namespace}"
 
 
-def _other_scc(request: Request, access: Access, workload: Workload) -> str:
+def _other_scc(request: PodRequest, access: Access, workload: Workload) -> str:
     least = _least(request, f"{request.namespace}-{workload.name}")
     # The server fills in what is left out. Only escalation defaults to true.
     brief = {field: value for field, value in least.items() if value or field == "allowPrivilegeEscalation"}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..model.namespaces import since
 from ..model.objects import Obj, clone, dig, entries, mapping
 from . import pods
-from .constraints import allows_volume, danger, group_ranges, matches_sysctl, strategy
+from .constraints import allows_volume, fault_that_breaks_admission, group_ranges, matches_sysctl, strategy
 from .pods import Container, number, texts
 from .pods import Violation as Violation
 
@@ -24,7 +24,7 @@ _TOKEN_FILES = (("kube-root-ca.crt", "ca.crt"), ("openshift-service-ca.crt", "se
 _SECCOMP_NAMES = {"RuntimeDefault": "runtime/default", "Unconfined": "unconfined"}
 
 
-class Allowance(NamedTuple):
+class RequiredIds(NamedTuple):
     """The ids and labels that an SCC demands in one namespace. None: any."""
 
     uids: tuple[int, int] | None
@@ -60,7 +60,7 @@ def violations(
     ]
 
 
-def essence(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> str:
+def deciding_fields(pod_spec: Obj, namespace_annotations: Obj, pod_annotations: Obj) -> str:
     """Returns all that decides whether an SCC admits a pod. Names, variables and port numbers do not."""
     notes = [namespace_annotations.get(key, ()) for key in (UID_RANGE, MCS, GROUPS)]
     own = [pod_spec.get(key) for key in (*pods.HOST_NAMESPACES, "hostUsers", "securityContext")]
@@ -165,7 +165,7 @@ def is_safe_sysctl(name: str, release: str | None) -> bool:
     return minor is not None and (minor == 0 or since(release, 4, minor))
 
 
-def _allowance(scc: Obj, annotations: Obj | None) -> Allowance | Violation:
+def _allowance(scc: Obj, annotations: Obj | None) -> RequiredIds | Violation:
     notes = mapping(annotations)
     if not any(key in notes for key in (UID_RANGE, MCS, GROUPS)):
         notes = USUAL_RANGES
@@ -174,7 +174,7 @@ def _allowance(scc: Obj, annotations: Obj | None) -> Allowance | Violation:
         if not usable:
             return Violation("namespace", f"its annotation {key} is missing or malformed", key)
     user, kind = mapping(scc, "runAsUser"), strategy(scc, "runAsUser")
-    if fault := danger(scc):
+    if fault := fault_that_breaks_admission(scc):
         return Violation("scc", fault[0], "runAsUser")
     for field in ("runAsUser", "seLinuxContext"):
         if strategy(scc, field) not in ("RunAsAny", "MustRunAs", "MustRunAsRange", "MustRunAsNonRoot"):
@@ -191,7 +191,7 @@ def _allowance(scc: Obj, annotations: Obj | None) -> Allowance | Violation:
     selinux = None
     if strategy(scc, "seLinuxContext") == "MustRunAs":
         selinux = _label({"level": notes[MCS]}) | _label(mapping(scc, "seLinuxContext", "seLinuxOptions"))
-    return Allowance(span, fs_groups, others, selinux)
+    return RequiredIds(span, fs_groups, others, selinux)
 
 
 def _blocks(text: Any) -> Spans:
@@ -268,7 +268,7 @@ def _users(pod: Obj, scc: Obj, span: tuple[int, int] | None) -> Iterator[Violati
             yield Violation(f"{container.path}.runAsUser", reason, "runAsUser")
 
 
-def _groups(pod: Obj, allowance: Allowance) -> Iterator[Violation]:
+def _groups(pod: Obj, allowance: RequiredIds) -> Iterator[Violation]:
     context = mapping(pod, "securityContext")
     if allowance.fs_groups and (reason := _outside([number(context.get("fsGroup"))], allowance.fs_groups)):
         yield Violation("fsGroup", reason, "fsGroup")

@@ -10,9 +10,9 @@ from ..model.marks import bundle_of
 from ..model.namespaces import SCC_KIND, since
 from ..model.workload import Workload
 from .access import Access
-from .constraints import danger, faults
+from .constraints import fault_that_breaks_admission, faults
 from .decision import REQUIRED_SCC, SccDecision, required_scc
-from .pods import summary
+from .pods import violations_text
 from .remedies import remedy
 from .stock import STOCK_NAMES
 
@@ -25,7 +25,7 @@ def broken_sccs(
         planned, problems = name in access.planned, []
         if planned:
             problems = [(f"SCC {name} is invalid: {cause}", fix) for cause, fix in faults(scc)]
-        if (fault := danger(scc)) and (planned or since(release, 4, 7)):
+        if (fault := fault_that_breaks_admission(scc)) and (planned or since(release, 4, 7)):
             effect = f"admission then refuses every pod in the cluster that has no {REQUIRED_SCC} annotation"
             problems.append((f"in SCC {name}, {fault[0]}; {effect}", fault[1]))
         if not problems:
@@ -58,7 +58,7 @@ def pod_finding(workload: Workload, outcome: SccDecision, access: Access, existi
         return finding("warning", f"{named}, which berth has not seen, so its pods were not checked", fix, True)
     if outcome.admitted or any(violation.path == "scc" for violation in outcome.violations):
         return None  # a broken SCC has a finding of its own
-    fields = summary(outcome.violations)
+    fields = violations_text(outcome.violations)
     if not outcome.scc:
         why = f"{who} may use no SCC"
     elif outcome.trapped:

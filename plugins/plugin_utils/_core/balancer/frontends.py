@@ -15,7 +15,7 @@ _SPARE_PORTS = range(10000, 30000)
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]")
 
 
-def word(text: str) -> str:
+def haproxy_name(text: str) -> str:
     """Turns a text into a name that HAProxy accepts."""
     return _NOT_IN_NAMES.sub("_", text)
 
@@ -77,6 +77,6 @@ def _seniority(router: Router, in_lock: Collection[str]) -> tuple[bool, bool, st
 
 
 def _spare_port(name: str, taken: Collection[int]) -> int | None:
-    start = zlib.crc32(word(name).encode())
+    start = zlib.crc32(haproxy_name(name).encode())
     ports = (_SPARE_PORTS[(start + step) % len(_SPARE_PORTS)] for step in range(len(_SPARE_PORTS)))
     return next((port for port in ports if port not in taken), None)

@@ -85,7 +85,7 @@ def check_pod_security(
             severity, cause = "warning", f"{cause} unless the cluster's default was changed"
         elif openshift and _follows_grants(namespace, existing, strict):
             severity, cause = "warning", f"{cause} until OpenShift's label syncer catches up with its SCC grants"
-        cause += f", which refuses the pods of {workload.kind} {workload.key}: {pods.summary(found)}"
+        cause += f", which refuses the pods of {workload.kind} {workload.key}: {pods.violations_text(found)}"
         refused.append((workload, severity, cause))
     for workload, severity, cause in refused:
         allow = _how_to_allow(workload, namespaces[workload.namespace], needed[workload.namespace])

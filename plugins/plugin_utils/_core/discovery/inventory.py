@@ -11,7 +11,7 @@ from ..checks.table import WAIVABLE
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, cluster_config
 from ..inventory.shard_ports import DEFAULTS, PORT_KEYS
 from ..inventory.wanted import Given, Wanted, read_inventory
-from ..lifecycle.router_snapshot import lacks_more_than_values, with_stand_ins
+from ..lifecycle.router_snapshot import lacks_more_than_values, with_placeholders
 from ..model import marks
 from ..model.controller_spec import POD_LABEL
 from ..model.existing import Existing
@@ -47,7 +47,7 @@ def discover_inventory(wanted: Wanted, existing: Existing) -> Discovered:
     settings = {"berth_platform": wanted.settings.platform, "openshift_release": wanted.settings.release}
     if existing.platform == "kubernetes":
         settings["berth_platform"] = settings["berth_platform"] or "kubernetes"
-    filled = {kind: list(map(with_stand_ins, existing.all(kind))) for kind in ("Deployment", "DeploymentConfig")}
+    filled = {kind: list(map(with_placeholders, existing.all(kind))) for kind in ("Deployment", "DeploymentConfig")}
     existing = replace(existing, by_kind={kind: filled.get(kind, found) for kind, found in existing.by_kind.items()})
     search = _Search({name: value for name, value in settings.items() if value}, existing)
     shards, plan = search.shards()

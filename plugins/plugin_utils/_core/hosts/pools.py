@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ..model.existing import Existing
 from ..model.nodes import Fleet, Node
 from ..model.objects import dig, mapping
-from ..model.plan import Pool
+from ..model.plan import MachineConfigPool
 from ..model.release import parse_release
 from .reports import HostReport
 
@@ -26,7 +26,7 @@ def pool_names(fleet: Fleet, existing: Existing, release: str | None) -> dict[st
 
 def pools_of(
     fleet: Fleet, names: Mapping[str, str], reports: Mapping[str, HostReport], assumed: tuple[int, int]
-) -> tuple[Pool, ...]:
+) -> tuple[MachineConfigPool, ...]:
     """Returns each pool with the port settings of its nodes.
 
     `assumed` is the source-port range of a node that was not read.
@@ -37,7 +37,7 @@ def pools_of(
         ranges = frozenset(report.source_ports if report else assumed for report in read)
         reserved = frozenset(pair for report in read if report for pair in report.reserved)
         is_read = all(report and not report.file for report in read)
-        pools += [Pool(name, nodes, ranges, reserved, is_read)] if name else []
+        pools += [MachineConfigPool(name, nodes, ranges, reserved, is_read)] if name else []
     return tuple(pools)
 
 

@@ -12,16 +12,16 @@ from ..model.derived import Derived
 from ..model.objects import dig
 
 
-def entry(value: Any, field: str = "name") -> Filter:
+def entry_step(value: Any, field: str = "name") -> Filter:
     """Returns the step of a path that picks one entry of a list with identity."""
     return Filter(f"{field}=='{value}'")
 
 
-def port_entry(port: Any) -> Filter:
-    return entry(f"{port.get('containerPort')}/{port.get('protocol') or 'TCP'}", "port")
+def port_step(port: Any) -> Filter:
+    return entry_step(f"{port.get('containerPort')}/{port.get('protocol') or 'TCP'}", "port")
 
 
-def lasting(steps: Sequence[AppliedEdit], position: int) -> dict[Path, tuple[int, Any]]:
+def final_changes(steps: Sequence[AppliedEdit], position: int) -> dict[Path, tuple[int, Any]]:
     """Returns each value of one object that differs after all the steps, with the last step to change it."""
     own = [(at, step) for at, step in enumerate(steps) if step.position == position]
     authors = {path: at for at, step in own for path, _ in changed(step.before, step.after)}
@@ -56,4 +56,4 @@ def _parts(value: Any, path: Path) -> dict[Any, Any] | None:
     field = identity_field(str(path[-1])) if path else None
     if not (field and isinstance(value, list) and all(isinstance(item, dict) for item in value)):
         return None
-    return {port_entry(item) if path[-1] == "ports" else entry(item.get(field), field): item for item in value}
+    return {port_step(item) if path[-1] == "ports" else entry_step(item.get(field), field): item for item in value}

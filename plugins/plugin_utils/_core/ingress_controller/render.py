@@ -19,7 +19,7 @@ from ..reading import values
 from ..reading.values import Unusable
 from ..sockets.router_sockets import router_container
 from . import variables
-from .changes import changed, entry, lasting, port_entry
+from .changes import changed, entry_step, final_changes, port_step
 from .conversions import is_true
 from .pods import KIND, OPERATOR_NAMESPACE, PORTS, deployment_of
 
@@ -79,9 +79,9 @@ class _Translation:
         self._deployment = deployment
         self._pod = mapping(pod_template(deployment), "spec")
         self._container = router_container(entries(self._pod, "containers")) or {}
-        self._here: Path = (*_POD, "containers", entry(self._container.get("name")))
+        self._here: Path = (*_POD, "containers", entry_step(self._container.get("name")))
         self._env = {str(one.get("name")): one for one in entries(self._container, "env")}
-        self._changes = lasting(steps, 0)
+        self._changes = final_changes(steps, 0)
         self._carried = list(_CARRIED)
         # A release before 4.11 has a finding of its own. What its owner needs here is the report for a current one.
         version = (parse_release(release) or ())[:2]
@@ -107,7 +107,7 @@ class _Translation:
         return max((at for other, (at, _) in self._changes.items() if other[: len(path)] == path), default=None)
 
     def _setter(self, variable: str) -> int | None:
-        return self._author(*self._here, "env", entry(variable))
+        return self._author(*self._here, "env", entry_step(variable))
 
     def _placement(self) -> Iterator[_Loss]:
         for field in ("labels", "annotations"):
@@ -143,7 +143,7 @@ class _Translation:
         for port in entries(self._container, "ports"):
             number, protocol = port.get("containerPort"), port.get("protocol") or "TCP"
             if protocol != "TCP" or number not in list(known):
-                author = self._author(*self._here, "ports", port_entry(port))
+                author = self._author(*self._here, "ports", port_step(port))
                 yield _Loss(author, f"port {number}/{protocol}", fix="A controller has three ports and no more.")
         probes = [key for key in self._container if str(key).endswith("Probe")]
         self._carried += [(*self._here, "ports"), *((*self._here, probe, "httpGet", "port") for probe in probes)]
@@ -157,7 +157,7 @@ class _Translation:
         if dig(self._env, variable, "valueFrom"):
             raise Unusable("it comes from valueFrom", "Write the value itself.")
 
-    def _variable(self, variable: str, field: variables.Field) -> Iterator[_Loss]:
+    def _variable(self, variable: str, field: variables.ControllerField) -> Iterator[_Loss]:
         text, target, author = self._text(variable), format_path(field.path), self._setter(variable)
         try:
             self._require_literal(variable)
@@ -190,8 +190,8 @@ class _Translation:
         name, file = f"router-{name_of(self.controller)}-client-ca", self._text(_CLIENT_CA)
         for mount in entries(self._container, "volumeMounts"):
             if file and f"{file}/".startswith(f"{str(mount.get('mountPath')).rstrip('/')}/"):
-                self._carried.append((*self._here, "volumeMounts", entry(mount.get("mountPath"), "mountPath")))
-                self._carried.append((*_POD, "volumes", entry(mount.get("name"))))
+                self._carried.append((*self._here, "volumeMounts", entry_step(mount.get("mountPath"), "mountPath")))
+                self._carried.append((*_POD, "volumes", entry_step(mount.get("name"))))
                 volumes = (one for one in entries(self._pod, "volumes") if one.get("name") == mount.get("name"))
                 name = dig(next(volumes, None), "configMap", "name") or name
         self.controller["spec"]["clientTLS"]["clientCA"] = {"name": name}
@@ -248,7 +248,7 @@ def _other_objects(steps: Sequence[AppliedEdit]) -> Iterator[_Loss]:
     The operator makes the Service, and takes no wishes for it.
     """
     for position in {step.position for step in steps} - {0}:
-        for at, _ in lasting(steps, position).values():
+        for at, _ in final_changes(steps, position).values():
             yield _Loss(at, f"{steps[at].edit.key} of the {steps[at].after.get('kind')}")
 
 

@@ -1,4 +1,4 @@
-"""Which field of an IngressController stands for which of the router's variables."""
+"""Maps the router's variables to the fields of an IngressController."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from . import conversions as to
 from .pods import SELECTORS
 
 
-class Field(NamedTuple):
+class ControllerField(NamedTuple):
     """The field of an IngressController that stands for a router variable."""
 
     path: tuple[str, ...]
@@ -18,12 +18,16 @@ class Field(NamedTuple):
     needs: tuple[str, ...] = ()  # without this part of the controller, the variable has no effect on a router either
 
 
-def _spec(path: str, convert: to.Convert, since: int = 11, backported: bool = False, needs: str = "") -> Field:
-    return Field(("spec", *path.split(".")), convert, since, backported, ("spec", *needs.split(".")) if needs else ())
+def _spec(
+    path: str, convert: to.Convert, since: int = 11, backported: bool = False, needs: str = ""
+) -> ControllerField:
+    return ControllerField(
+        ("spec", *path.split(".")), convert, since, backported, ("spec", *needs.split(".")) if needs else ()
+    )
 
 
-def _annotation(name: str, convert: to.Convert) -> Field:
-    return Field(("metadata", "annotations", f"ingress.operator.openshift.io/{name}"), convert)
+def _annotation(name: str, convert: to.Convert) -> ControllerField:
+    return ControllerField(("metadata", "annotations", f"ingress.operator.openshift.io/{name}"), convert)
 
 
 _SYSLOG = "logging.access.destination"

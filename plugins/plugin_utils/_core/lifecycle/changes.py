@@ -16,7 +16,7 @@ from .drift import has_drifted
 from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
 from .pace import ROLLING_FIELDS
 from .same_pods import with_running_template
-from .secrets import secret_for, version_of
+from .secrets import secret_for, secret_version
 from .stamps import applied_digest, as_json, digest, stamped
 
 CRD = "CustomResourceDefinition"
@@ -69,7 +69,7 @@ def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) 
             if spec.source != "external":
                 secret = secret_for(spec, bundle, live)
                 pairs.append((secret, bundle.name))
-            versions[spec.namespace, spec.name] = version_of(secret)
+            versions[spec.namespace, spec.name] = secret_version(secret)
             contents[spec.namespace, spec.name] = live.get("Secret", spec.namespace, spec.name), secret
         pairs += [(obj, bundle.name) for obj in bundle.objects]
     changes: dict[Identity, Change] = {}

@@ -31,7 +31,7 @@ class Progress(NamedTuple):
 
     @property
     def working(self) -> bool:
-        """One version runs, and it serves. A node that is down does not make it a bad version."""
+        """Whether one version runs and serves. A node that is down does not make it a bad version."""
         return self.complete or (self.observed and self.updated == self.total and self.available > 0)
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""What stays although its inventory lets go of it: data, and what asks to be kept."""
+"""Decides which objects prune and `uninstall` keep: those with data, and those that ask for it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Objects that a newer berth installed. This one might misread their marks, so it leaves them alone."""
+"""Finds objects that a newer berth installed. This one might misread their marks, so it leaves them alone."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The proof that a live object is an inventory's. A label alone is none, because copies and controllers carry it on."""
+"""Decides whether a live object is an inventory's. A label is no proof: copies and controllers carry it on."""
 
 from __future__ import annotations
 

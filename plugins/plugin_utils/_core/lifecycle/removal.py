@@ -29,7 +29,7 @@ from .keeping import BY_HAND, holds_data
 from .ownership import POD_MAKERS, is_router, is_shared, other_inventory
 
 # What a cluster puts into every namespace, as KIND/NAME.
-_FURNITURE = re.compile(
+_IN_EVERY_NAMESPACE = re.compile(
     r"Event/.*|ServiceAccount/(default|builder|deployer)|ConfigMap/(kube-root-ca|openshift-service-ca)\.crt"
     r"|RoleBinding/system:(deployers|image-builders|image-pullers)"
 )
@@ -61,7 +61,7 @@ def without_handed_over(own: Sequence[Obj], unmanaged: Sequence[Bundle]) -> list
 
 
 def spare_parts(plan: Plan, left: Sequence[Obj]) -> list[Obj]:
-    """Returns what a shard that is still planned no longer needs, such as a role. It goes without `berth_prune`."""
+    """Returns what a planned shard no longer needs, such as a role. That is deleted even without `berth_prune`."""
     planned = {bundle.name for bundle in plan.bundles}
     return [obj for obj in left if is_router(obj) and bundle_of(obj) in planned and obj["kind"] != "Secret"]
 
@@ -143,7 +143,9 @@ def tenants(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool =
         obj
         for obj in contents
         if uid_of(obj) not in gone
-        and not (is_leaving(obj) or follows_another(obj) or _FURNITURE.fullmatch(f"{obj['kind']}/{name_of(obj)}"))
+        and not (
+            is_leaving(obj) or follows_another(obj) or _IN_EVERY_NAMESPACE.fullmatch(f"{obj['kind']}/{name_of(obj)}")
+        )
     ]
 
 

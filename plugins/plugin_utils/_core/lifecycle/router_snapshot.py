@@ -52,7 +52,7 @@ def with_router_settings(scrubbed: Obj, router: Obj) -> Obj:
     return kept
 
 
-def with_stand_ins(router: Obj) -> Obj:
+def with_placeholders(router: Obj) -> Obj:
     """Returns a snapshot's workload with a stand-in for each value that the snapshot withholds."""
     if not (withheld := _withheld(router)):
         return router

@@ -40,7 +40,7 @@ def secret_for(spec: SecretSpec, bundle: Bundle, existing: Existing) -> Obj:
     return marks.mark(secret, bundle.name)
 
 
-def version_of(secret: Obj | None) -> str:
+def secret_version(secret: Obj | None) -> str:
     """Returns text that changes with a Secret's values, and from which no password can be guessed."""
     return marks.annotation_of(secret, marks.REVISION) + str(mapping(secret, "data").get("tls.crt", ""))
 

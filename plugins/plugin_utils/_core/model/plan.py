@@ -57,7 +57,7 @@ class Reservation(NamedTuple):
     doubt: str = ""  # why it may not apply to this cluster
 
 
-class Pool(NamedTuple):
+class MachineConfigPool(NamedTuple):
     """A machine config pool."""
 
     name: str
@@ -89,7 +89,7 @@ class Plan:
     running: tuple[Workload, ...] = ()
     holders: tuple[Workload, ...] = ()  # those of `running` that this plan leaves in place
     reservations: tuple[Reservation, ...] = ()
-    pools: tuple[Pool, ...] = ()
+    pools: tuple[MachineConfigPool, ...] = ()
     source_ports: tuple[int, int] = (32768, 60999)
     node_ports: tuple[int, int] = (30000, 32767)
     manages_routers: bool = True  # false: shards that exist are left alone, never pruned

@@ -51,7 +51,7 @@ class Program(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """Holds what a pod's ports depend on, beyond its own manifest."""
+    """What a pod's ports depend on, beyond its own manifest."""
 
     # Finds a ConfigMap by namespace and name. Anything but an object means that it was not seen.
     config_map: Callable[[str, str], Obj | str | None] = lambda namespace, name: None

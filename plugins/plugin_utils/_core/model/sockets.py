@@ -70,7 +70,7 @@ class Claim(NamedTuple):
 
     @property
     def reach(self) -> Socket:
-        """The socket as the kernel has it."""
+        """The socket on every address that it takes: a Go program's 0.0.0.0 is `::`."""
         is_wider = self.dual_stack and self.socket.address == ANY_V4
         return self.socket._replace(address=ANY_V6) if is_wider else self.socket
 

@@ -1,4 +1,4 @@
-"""The one kind of thing that placement, assignment and checks know."""
+"""Workloads: what shards, operators and running pods all become for placement, assignment and the checks."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ class Workload:
 
     @property
     def served_on(self) -> NodeSet:
-        """Where its ports have to be reachable."""
+        """The nodes on which its ports have to be reachable."""
         return self.nodes | self.standby | self.running_on
 
     @property

@@ -10,7 +10,7 @@ from functools import cache
 from socket import AF_INET, AF_INET6, inet_pton
 from typing import NamedTuple
 
-from ..balancer.frontends import assign_frontends, word
+from ..balancer.frontends import assign_frontends, haproxy_name
 from ..balancer.mixups import mixups_of
 from ..balancer.routers import Listening, Router, routers_of
 from ..model.frontends import Frontend, Frontends
@@ -95,7 +95,7 @@ def frontends_in(config: str) -> Frontends:
 
 
 def _new_name(text: str, taken: set[str]) -> str:
-    name = word(text)
+    name = haproxy_name(text)
     while name in taken:
         name += f"_{len(taken)}"
     taken.add(name)
@@ -194,4 +194,4 @@ def _address(node: Node) -> str:
         with suppress(OSError, ValueError):
             inet_pton(AF_INET6 if ":" in address else AF_INET, address)
             return f"[{address}]" if ":" in address else address
-    return word(next(filter(None, node.addresses), node.name))
+    return haproxy_name(next(filter(None, node.addresses), node.name))

@@ -8,7 +8,7 @@ from ....module_utils._port_ranges import format_ports
 from ..hosts.pools import FOLDER
 from ..model.nodes import HOSTNAME, ROLE_PREFIX, Fleet, NodeSet
 from ..model.objects import Obj
-from ..model.plan import Plan, Pool
+from ..model.plan import MachineConfigPool, Plan
 from ..model.workload import Workload
 from ..ports.registry import is_platform_workload
 from .manifests import HEADER
@@ -84,7 +84,7 @@ def is_whole(plan: Plan) -> bool:
     return not any(f.severity == "error" and f.check in ("input", "edit", "cluster") for f in plan.findings)
 
 
-def _machine_config(pool: Pool, ports: set[int]) -> Obj:
+def _machine_config(pool: MachineConfigPool, ports: set[int]) -> Obj:
     """Returns the MachineConfig that reserves these ports on a pool.
 
     A unit adds to the setting. A file in /etc/sysctl.d would replace what others reserve.
@@ -101,7 +101,7 @@ def _machine_config(pool: Pool, ports: set[int]) -> Obj:
     }
 
 
-def _tuned(pool: Pool, ports: set[int], fleet: Fleet) -> Obj:
+def _tuned(pool: MachineConfigPool, ports: set[int], fleet: Fleet) -> Obj:
     name = f"berth-reserved-ports-{pool.name}"
     value = format_ports(ports | {port for first, last in pool.reserved for port in range(first, last + 1)})
     # Each node keeps the stock profile that the operator gives it, as the parent of this one.
@@ -123,7 +123,7 @@ def _tuned(pool: Pool, ports: set[int], fleet: Fleet) -> Obj:
     }
 
 
-def _match(pool: Pool, nodes: NodeSet, fleet: Fleet) -> list[Obj]:
+def _match(pool: MachineConfigPool, nodes: NodeSet, fleet: Fleet) -> list[Obj]:
     """Matches by role where that picks just these nodes. Infra and control-plane nodes often have `worker` too."""
     for role in (pool.name, "infra"):
         if fleet.labelled(ROLE_PREFIX + role) == nodes:
@@ -131,7 +131,7 @@ def _match(pool: Pool, nodes: NodeSet, fleet: Fleet) -> list[Obj]:
     return [{"label": HOSTNAME, "value": fleet.node(name).labels.get(HOSTNAME, name)} for name in fleet.names(nodes)]
 
 
-def _commatrix_entries(pool: Pool, workloads: Sequence[Workload]) -> Iterator[Obj]:
+def _commatrix_entries(pool: MachineConfigPool, workloads: Sequence[Workload]) -> Iterator[Obj]:
     claims = {
         (claim.socket.port, claim.socket.protocol): (workload, claim)
         for workload in reversed(workloads)

@@ -1,4 +1,4 @@
-"""What is known of a workload that runs, beyond what a planned one has."""
+"""Running workloads, which may still have pods of an earlier version, with other ports."""
 
 from __future__ import annotations
 

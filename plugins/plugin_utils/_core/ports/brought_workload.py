@@ -1,4 +1,4 @@
-"""What a fix must know of a brought workload's ports to work when it is pasted."""
+"""A brought workload, with the history of its ports that a pasted fix has to fit."""
 
 from __future__ import annotations
 

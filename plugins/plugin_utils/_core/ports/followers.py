@@ -17,7 +17,7 @@ from .port_places import PortPlaces, rewrite
 _LOOPBACK = r"localhost|127\.0\.0\.1|\[::1\]"
 
 
-def renumber(holder: Obj, key: str, old: int, number: int) -> None:
+def renumber_field(holder: Obj, key: str, old: int, number: int) -> None:
     """Sets a field to the new number if it holds the old one, keeping its type."""
     if port_number(holder.get(key)) == old:
         holder[key] = str(number) if isinstance(holder[key], str) else number
@@ -33,7 +33,7 @@ def follow_in_pod(places: PortPlaces, number: int) -> None:
         actions += [mapping(container, "lifecycle", hook) for hook in ("postStart", "preStop")]
         for handler in (handler for action in actions for handler in own_handlers(action)):
             if not staying or (owns_loopback if handler.get("host") else not socket.is_loopback):
-                renumber(handler, "port", old, number)
+                renumber_field(handler, "port", old, number)
         commands = [mapping(action, "exec").get("command") for action in actions]
         if owns_loopback:
             texts = [*_words(container.get("command"), container.get("args"), *commands), *_env(container)]
@@ -85,12 +85,12 @@ def followed(objects: Sequence[Obj], workload: Obj, old: int, number: int, proto
                 port["targetPort"] = number
         for port in (port for rule in entries(obj, "spec", "ingress") for port in entries(rule, "ports")):
             if _protocol(port) in protocols and not port.get("endPort"):
-                renumber(port, "port", old, number)
+                renumber_field(port, "port", old, number)
         if "TCP" in protocols:
-            renumber(mapping(obj, "metadata", "annotations"), SCRAPE_PORT, old, number)
+            renumber_field(mapping(obj, "metadata", "annotations"), SCRAPE_PORT, old, number)
             for endpoint in entries(obj, "spec", "podMetricsEndpoints") + entries(obj, "spec", "endpoints"):
                 for key in ("targetPort", "portNumber"):
-                    renumber(endpoint, key, old, number)
+                    renumber_field(endpoint, key, old, number)
     return result
 
 

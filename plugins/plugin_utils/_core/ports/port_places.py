@@ -21,7 +21,7 @@ class PortPlaces:
         ]
         everyone = [claim, *same]
         carriers = {one: _carriers(pod, one, everyone) for one in everyone}
-        texts = {one: texts_of(pod, carriers[one], claim.socket.port) for one in everyone}
+        texts = {one: texts_with_number(pod, carriers[one], claim.socket.port) for one in everyone}
         spots = {one: _spots(texts[one], carriers[one]) for one in everyone}
         self.pod, self.claim = pod, claim
         # One variable may open a number for both TCP and UDP. Such sockets can only move together.
@@ -45,7 +45,7 @@ def is_forwarded(claim: Claim) -> bool:
     return claim.source.startswith("hostPort")
 
 
-def texts_of(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:
+def texts_with_number(pod: PodPorts, mentions: Sequence[Listener], number: int) -> list[Text]:
     """Returns the texts in which the number of these flags and variables is written."""
     origins = (text for one in mentions if one.text for text in pod.settings[one.container].origins(one.text))
     return [text for text in origins if re.search(as_port(number), text.written)]

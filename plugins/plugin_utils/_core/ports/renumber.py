@@ -26,7 +26,7 @@ from ..model.sockets import Claim, as_port
 from ..sockets.claims import claims_in, sockets_in
 from ..sockets.listeners import purpose_of
 from ..sockets.pod_ports import SCRAPE_PORT, PodPorts
-from .followers import follow_in_pod, followed, renumber
+from .followers import follow_in_pod, followed, renumber_field
 from .hand_over import setting_to_add
 from .port_places import PortPlaces, is_forwarded, rewrite
 
@@ -96,7 +96,7 @@ def _move(objects: list[Obj], position: int, meant: Claim, number: int, surround
     places = PortPlaces(pod, claim)
     for port in places.declared:
         for key in ("containerPort", "hostPort") if pod.host_network else ("containerPort",):
-            renumber(port.entry, key, old, number)
+            renumber_field(port.entry, key, old, number)
     rewrite(places.texts, as_port(old), number)
     if "TCP" in places.protocols:
         follow_in_pod(places, number)
@@ -104,5 +104,5 @@ def _move(objects: list[Obj], position: int, meant: Claim, number: int, surround
         return moved  # Services and scrapers reach the proxy in front of it, which stays
     if "TCP" in places.protocols:
         for holder in (pod.annotations, mapping(workload, "metadata", "annotations")):
-            renumber(holder, SCRAPE_PORT, old, number)
+            renumber_field(holder, SCRAPE_PORT, old, number)
     return followed(moved, workload, old, number, places.protocols)

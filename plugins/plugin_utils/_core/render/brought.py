@@ -32,7 +32,7 @@ from ..ports.renumber import port_named
 from ..ports.slots import Berth, name_claims
 from ..sockets.claims import claims_of, is_router, with_binds
 from .brought_controllers import BroughtControllers
-from .brought_objects import helm_hooks, secret_spec, settle_in
+from .brought_objects import helm_hooks, secret_spec, with_namespaces
 from .brought_ports import BroughtPorts
 from .chart import chart_objects
 from .draft import Context, edit, note_assigned
@@ -48,7 +48,7 @@ class BroughtDraft:
         self.bundle = f"operator/{operator.name}"
         brought = chart_objects(operator, operator.chart, context) if operator.chart else operator.brought
         placed = [(one.place, one.obj) for one in brought]
-        self._as_written = settle_in(placed, operator.namespace, operator.where, context.findings)
+        self._as_written = with_namespaces(placed, operator.namespace, operator.where, context.findings)
         if operator.managed:
             context.findings.extend(helm_hooks(self._as_written, self.where))
         sources = {id(one.obj): one.source for one in brought}

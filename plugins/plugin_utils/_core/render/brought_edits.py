@@ -11,7 +11,7 @@ from ..model.objects import Obj, clone, pod_template
 from ..model.programs import Surroundings
 from ..model.sockets import Claim, as_port, port_number
 from ..model.wording import listed
-from ..ports.port_places import PortPlaces, rewrite, texts_of
+from ..ports.port_places import PortPlaces, rewrite, texts_with_number
 from ..sockets.claims import sockets_in
 from ..sockets.listeners import Listener, purpose_of
 from ..sockets.pod_ports import DeclaredPort, PodPorts
@@ -52,7 +52,7 @@ class EditedPorts:
             for claim, writings in self.changes.items()
             for number, _, spot in writings
             if isinstance(spot, Listener)
-            for text in texts_of(self._after, [spot], number)
+            for text in texts_with_number(self._after, [spot], number)
         ]
         for text, number, old in sorted(settings, key=lambda setting: -setting[0].start):
             rewrite([text], as_port(number), old)

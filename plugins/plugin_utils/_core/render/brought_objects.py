@@ -1,4 +1,4 @@
-"""Someone else's objects, made ready to be applied."""
+"""Prepares someone else's objects: gives them namespaces and API types, and reports those that cannot be used."""
 
 from __future__ import annotations
 
@@ -36,7 +36,9 @@ _CLUSTER_WIDE = (
 _OTHER_BUILT_IN_KINDS = ("Binding", "Event", "LimitRange", "PodTemplate", "ResourceQuota", "ControllerRevision")
 
 
-def settle_in(brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]) -> list[Obj]:
+def with_namespaces(
+    brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]
+) -> list[Obj]:
     """Returns each object once, in its namespace.
 
     One that names no namespace gets the entry's, as `kubectl apply -n` would give it.

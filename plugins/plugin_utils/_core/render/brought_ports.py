@@ -1,4 +1,4 @@
-"""The ports of one brought workload: what its edits and its entry's `ports` make of them."""
+"""Moves the ports of one brought workload to the numbers that its edits and its entry's `ports` give."""
 
 from __future__ import annotations
 
@@ -136,7 +136,7 @@ class BroughtPorts:
             self._report("port-mismatch", "error", slot.source, cause, fix)
 
     def move_assigned(self, slots: Sequence[Slot]) -> None:
-        """Takes its slots back with their numbers. A port that cannot move keeps the one that it has."""
+        """Moves the ports to their assigned numbers. A port that cannot move keeps the one that it has."""
         numbers, stuck = {}, set()
         for name, slot in {slot.name: slot for slot in slots if slot.origin == "assigned" and slot.number}.items():
             if self._can_move(slot, self._claims[name]):

@@ -30,7 +30,7 @@ _FLAGS = {
 }
 
 
-class Filters:
+class RouterFilters:
     """What one router is set to admit. A filter that cannot be read refuses nothing, and leaves a doubt."""
 
     def __init__(self, router: Workload) -> None:
@@ -72,7 +72,7 @@ class Filters:
             return ()
 
 
-class Refusals(NamedTuple):
+class RefusingRouters(NamedTuple):
     """The routers that each filter keeps from a route. Routes that are alike in this are judged together."""
 
     by_route_labels: int
@@ -86,10 +86,10 @@ class Refusals(NamedTuple):
         return self.by_route_labels | self.by_namespace_labels | self.by_domain | self.by_wildcard
 
 
-def group_routes(filters: Sequence[Filters], existing: Existing) -> dict[Refusals, list[Obj]]:
+def group_routes(filters: Sequence[RouterFilters], existing: Existing) -> dict[RefusingRouters, list[Obj]]:
     """Groups the cluster's Routes by which routers refuse them, and why."""
 
-    def those(trait: Callable[[Filters], object]) -> int:
+    def those(trait: Callable[[RouterFilters], object]) -> int:
         return sum(1 << at for at, one in enumerate(filters) if trait(one))
 
     by_route, by_namespace = (
@@ -100,14 +100,14 @@ def group_routes(filters: Sequence[Filters], existing: Existing) -> dict[Refusal
     doubtful, choosy = those(lambda one: one.doubts), those(lambda one: one.namespaces)
     no_wildcards = those(lambda one: not one.wildcards)
     namespaces: dict[str, tuple[int, int]] = {}
-    groups: dict[Refusals, list[Obj]] = defaultdict(list)
+    groups: dict[RefusingRouters, list[Obj]] = defaultdict(list)
     for route in existing.all("Route"):
         if (name := namespace_of(route)) not in namespaces:
             known = existing.get("Namespace", "", name)
             refusing = by_namespace.refusing(mapping(known, "metadata", "labels")) if known else 0
             namespaces[name] = refusing, doubtful if known else doubtful | choosy
         refusing, in_doubt = namespaces[name]
-        refusals = Refusals(
+        refusals = RefusingRouters(
             by_route.refusing(mapping(route, "metadata", "labels")),
             refusing,
             by_domain.refusing(str(dig(route, "spec", "host") or "")),
@@ -151,7 +151,7 @@ class _Selectors:
 
 
 class _Domains:
-    def __init__(self, filters: Sequence[Filters]) -> None:
+    def __init__(self, filters: Sequence[RouterFilters]) -> None:
         self._allowing: dict[str, int] = defaultdict(int)
         self._denying: dict[str, int] = defaultdict(int)
         self._restricted = 0

@@ -15,7 +15,16 @@ from ..model.objects import Obj, dig, key_of, name_of, namespace_of
 from ..model.wording import counted, listed
 from ..model.workload import Workload
 from ..sockets.claims import is_router
-from .admitting import ALLOWED, DENIED, NAMESPACE_LABELS, ROUTE_LABELS, WILDCARDS, Filters, Refusals, group_routes
+from .admitting import (
+    ALLOWED,
+    DENIED,
+    NAMESPACE_LABELS,
+    ROUTE_LABELS,
+    WILDCARDS,
+    RefusingRouters,
+    RouterFilters,
+    group_routes,
+)
 
 _NAMED_ROUTES = 20
 _NAMED_CHANGES = 6
@@ -61,7 +70,7 @@ class Coverage:
             sum(1 << at for at, one in enumerate(self._routers) if one in side) for side in (before, after)
         )
         self._successors = {self._routers[at].key: at for at in members(self._after)}
-        self._filters = [Filters(one) for one in self._routers]
+        self._filters = [RouterFilters(one) for one in self._routers]
         self._existing = existing
 
     def findings(self) -> Iterator[Finding]:
@@ -96,7 +105,7 @@ class Coverage:
         if unsure:
             yield self._unchecked(unsure, doubted)
 
-    def _change(self, old: int, refusals: Refusals) -> str:
+    def _change(self, old: int, refusals: RefusingRouters) -> str:
         key = self._routers[old].key
         if (new := self._successors.get(key)) is None:
             return f"{key} {'is scaled to 0' if key in self._planned else 'is removed'}"
@@ -110,7 +119,7 @@ class Coverage:
         ]
         return f"{key} gets {listed(changes) or 'other filters'}"
 
-    def _gap(self, refusals: Refusals) -> str:
+    def _gap(self, refusals: RefusingRouters) -> str:
         selecting = self._after & ~(refusals.by_route_labels | refusals.by_namespace_labels)
         return "wildcard" if selecting & ~refusals.by_domain else "domain" if selecting else "labels"
 

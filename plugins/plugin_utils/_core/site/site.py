@@ -18,7 +18,7 @@ from ..model.distribution import is_plain_kubernetes
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
-from ..model.plan import Pool
+from ..model.plan import MachineConfigPool
 from ..model.release import release_of_nodes
 from ..model.wording import listed
 from ..placement.fleet import fleet_of
@@ -95,7 +95,7 @@ class Site:
         return pool_names(self.fleet, self.existing, self.release if self.platform == "openshift" else None)
 
     @cached_property
-    def pools(self) -> tuple[Pool, ...]:
+    def pools(self) -> tuple[MachineConfigPool, ...]:
         return pools_of(self.fleet, self.pool_of, self.reports, self._wanted.settings.source_ports)
 
     @property
