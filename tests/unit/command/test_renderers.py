@@ -76,6 +76,21 @@ def test_a_packed_subchart_with_an_alias():
     assert "value metrics.port" in check("all/charts/exporter-1.0.0.tgz").with_status(1).out
 
 
+@pytest.mark.parametrize("in_template", [False, True])
+@pytest.mark.parametrize("alias", ["", "\n    alias: stats"])
+def test_a_packed_subchart_stands_at_its_dependency_and_the_fix_names_the_line_inside(alias, in_template):
+    Path("all/charts").mkdir(parents=True)
+    dependency = f"  - version: 1.0.0\n    name: exporter{alias}\n"
+    Path("all/Chart.yaml").write_text(f"apiVersion: v2\nname: all\nversion: 1.0.0\ndependencies:\n{dependency}")
+    if in_template:
+        change(TEMPLATE, "{{ .Values.metrics.port }}", "9400")
+    subprocess.run(["helm", "package", "charts/exporter", "-d", "all/charts"], check=True, capture_output=True)
+    (error,) = check("all").findings()
+    assert place(error) == "all/Chart.yaml:6"
+    inside = "templates/daemonset.tpl:19" if in_template else "values.yaml:3"
+    assert f"all/charts/exporter-1.0.0.tgz/exporter/{inside}" in error["fix"]
+
+
 def test_a_toleration_is_added_by_its_value():
     change(
         "cluster.yaml",

@@ -12,7 +12,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from ..admission.pods import containers, texts
-from ..model.findings import Finding
+from ..model.findings import Finding, Skipped
 from ..model.namespaces import since
 from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
 from ..model.services import core_services
@@ -42,6 +42,9 @@ def run(given: CheckInput) -> Results:
     workloads = [one for one in given.workloads if _has_nodes_resolver(one) and not is_platform_workload(one)]
     if not workloads:
         return
+    if not given.site.existing.knows("Service"):
+        reason = "the cluster's Services are unknown, so it knew their names only where those end in .svc"
+        yield Skipped("dns-policy", reason, is_minor=True)
     objects = [*given.site.existing.all("Service"), *given.site.existing.all("ConfigMap"), *given.plan.objects]
     services = {(namespace_of(obj), name_of(obj)) for obj in core_services(objects)} | {("default", "kubernetes")}
     config_maps = {(namespace_of(obj), name_of(obj)): obj for obj in objects if obj["kind"] == "ConfigMap"}

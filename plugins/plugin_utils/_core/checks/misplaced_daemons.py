@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..model.findings import Finding
 from ..model.masks import union
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import Workload
 from ..placement.fleet import CONDITION_PREFIX
 from ..placement.misses import how_to_tolerate
@@ -26,7 +26,7 @@ def misplaced_daemons(running: Sequence[Workload], placer: Placer) -> Iterator[F
         if barred:
             names = placer.fleet.names(union(barred.values()))
             cause = (
-                f"{workload.key} runs on {listed(names)} but does not tolerate {listed(list(barred))},"
+                f"{workload.key} runs on {some_nodes(names)} but does not tolerate {listed(list(barred))},"
                 " so a pod that is deleted or updated there will not come back"
             )
             fix = f"{how_to_tolerate(workload, list(barred))}\nIf it should not run there, delete those pods."

@@ -26,7 +26,7 @@ from ..model.masks import members, union
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import entries
 from ..model.sockets import Socket
-from ..model.wording import counted, listed
+from ..model.wording import counted, listed, some_nodes
 from ..model.workload import Workload
 from ..placement.advice import how_to_set, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention, has_anti_affinity
@@ -121,7 +121,7 @@ def _too_few_nodes(workload: Workload, fit: Fit, placer: Placer) -> Iterator[Fin
     else:
         reason = f"each takes {listed(ports)} on its node" if ports else "its anti-affinity allows one on each node"
     names = placer.fleet.names(workload.nodes)
-    cause = f"wants {workload.wanted_pods} pods, but {reason}, so only {room} can run on {listed(names)}"
+    cause = f"wants {workload.wanted_pods} pods, but {reason}, so only {room} can run on {some_nodes(names)}"
     fix = "Narrow its anti-affinity."
     if workload.replicas is not None:
         fix = f"Give it more nodes, or {_how_to_scale(workload, room)}"

@@ -28,7 +28,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..model.findings import Finding, Skipped
+from ..model.findings import Finding
 from ..model.nodes import NO_NODES
 from ..model.workload import Workload
 from ..placement.advice import Parting
@@ -48,9 +48,6 @@ def run(given: CheckInput) -> Results:
         known = {(finding.port, key) for finding in conflicts for key in finding.workloads}
         conflicts += (one for one in _if_scheduled_again(given, parting) if (one.port, one.workloads[0]) not in known)
     yield from _root_causes(conflicts, given.plan.workloads)
-    # With no snapshot at all, the inventory is the whole subject.
-    if given.site.existing.by_kind and not given.sees_what_runs and any(one.claims for one in given.workloads):
-        yield Skipped("port-conflict", "the snapshot has no pods, so the ports of what runs are unknown")
     yield from unjudged_resources(given.plan.bundles, {entry.owner for entry in given.wanted.settings.site_entries})
 
 

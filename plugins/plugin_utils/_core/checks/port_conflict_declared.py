@@ -12,7 +12,7 @@ from ..model.labels import Selector
 from ..model.masks import components, members, union
 from ..model.nodes import HOSTNAME
 from ..model.sockets import Claim, PortId, Socket
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import Workload
 from ..placement.advice import Parting, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention
@@ -37,7 +37,7 @@ def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Fin
             names = contention.placer.fleet.names(shared_nodes(map(room.reach, members(group))))
             others = keys_of(contention.named(shortage.involved & ~group))
             besides = f" (other ports or anti-affinity bring in {listed(others)})" if others else ""
-            outcome = f" on {listed(names)}{besides}, and {outcome_of(shortage, contention)}"
+            outcome = f" on {some_nodes(names)}{besides}, and {outcome_of(shortage, contention)}"
             finding = _finding(contention, port, group, "error" if shortage.certain else "warning", outcome, parting)
             keys = keys_of(contention.named(group | unnamed))
             yield replace(finding, workloads=keys, nodes=names, unchecked=not shortage.settled)

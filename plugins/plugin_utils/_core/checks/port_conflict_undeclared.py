@@ -8,7 +8,7 @@ from itertools import combinations
 from ..model.findings import Finding
 from ..model.masks import components, members, union
 from ..model.sockets import Claim, PortId, Socket
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import HowToMove, Workload
 from ..placement.advice import Parting, keys_of, last_place, shared_nodes
 from ..placement.as_scheduled import UNSEEN_SIDECAR
@@ -113,12 +113,12 @@ def _evidence(workload: Workload, claim: Claim) -> str:
 
 def _encounter(workloads: Sequence[Workload], names: Sequence[str], together: Sequence[str]) -> str:
     if together:
-        return f"they share it now on {listed(together)}"
+        return f"they share it now on {some_nodes(together)}"
     if not names:
         return "their selectors do not rule out a common node"
     if all(workload.running_on for workload in workloads):
-        return f"they are apart today only by luck: the scheduler may put them together on {listed(names)}"
-    return f"the scheduler can put them together on {listed(names)}"
+        return f"they are apart today only by luck: the scheduler may put them together on {some_nodes(names)}"
+    return f"the scheduler can put them together on {some_nodes(names)}"
 
 
 def _own_finding(workload: Workload, claim: Claim, cause: str, fix: str, placer: Placer) -> Finding:

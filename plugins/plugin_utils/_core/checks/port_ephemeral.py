@@ -10,10 +10,10 @@ from functools import cache
 
 from ..hosts.pools import how_to_reserve
 from ..hosts.reports import HostReport
-from ..model.findings import Finding, PerPort, Severity, port_finding
+from ..model.findings import Finding, PerPort, Severity, Skipped, port_finding
 from ..model.masks import union
 from ..model.nodes import NO_NODES, Fleet, NodeSet
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import HowToMove, Workload
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
@@ -30,6 +30,11 @@ def run(given: CheckInput) -> Results:
         yield from check_port_ephemeral(
             given.workloads, site.fleet, site.reports, source_ports, reserving, given.how_to_move, site.pool_of
         )
+    users = [workload.nodes for workload in given.workloads if workload.claims]
+    read = site.fleet.named(node for node, report in site.reports.items() if not report.file)
+    if users and (union(users) & ~read or not site.fleet):
+        reason = "a node that was not read was taken to have the source ports {}-{}".format(*source_ports)
+        yield Skipped("port-ephemeral", reason, is_minor=True)
 
 
 def check_port_ephemeral(
@@ -66,7 +71,7 @@ def check_port_ephemeral(
                 ranges = listed(list(dict.fromkeys(_range_of(report) for report, _ in found)))
                 verdict = (
                     f", in the source-port range {ranges}"
-                    f"{f' of {listed(names)}' if names else ''}: an outgoing connection can take it first"
+                    f"{f' of {some_nodes(names)}' if names else ''}: an outgoing connection can take it first"
                 )
                 fix = f"{how_to_move(workload, claim)}\n{_how_to_reserve(port, reserved, names, pool_of)}"
                 severity: Severity = "info" if claim.doubt else "warning" if reserved else "error"

@@ -18,6 +18,8 @@ its `registered_as` equals the entry's owner or an alias. Case and punctuation d
 for any text. For a part of the platform the name is not enough: outside the owner's namespace, and without
 `registered_as`, the workload gets a warning, as a second node-exporter does.
 
+Where `port-conflict` or `port-in-use` finds the owner itself on the port, that finding is the only one.
+
 The inventory's hosts add two holders:
 - kubespray's API proxy: `kube_node` outside the control plane; 127.0.0.1:6443 and 8081, or as
   `loadbalancer_apiserver_*` say; error where those variables are set, else warning
@@ -28,6 +30,7 @@ The inventory's hosts add two holders:
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..inventory.nodes import LOAD_BALANCER_GROUP, Host
 from ..model.findings import Finding, Severity
@@ -35,7 +38,7 @@ from ..model.fix_lines import block
 from ..model.labels import as_text
 from ..model.nodes import NO_NODES
 from ..model.sockets import Claim
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import HowToMove, Workload
 from ..ports.registry import Hold, Registry, is_platform_workload
 from ..sockets.claims import label_of
@@ -45,13 +48,17 @@ _UNUSED = "its owner does not run on this cluster"
 
 
 def run(given: CheckInput) -> Results:
-    yield from check_port_reserved(given.workloads, given.site.registry, given.how_to_move)
+    registry, others = given.site.registry, (*given.workloads, *given.neighbours)
+    for finding in check_port_reserved(given.workloads, registry, given.how_to_move):
+        users = ((other, claim.socket) for other in others for claim in other.claims)
+        owners = (one.key for one, socket in users if socket.port == finding.port and registry.registers(one, socket))
+        yield replace(finding, owners=tuple(key for key in owners if key not in finding.workloads))
     yield from _load_balancers_on_masters(given.wanted.hosts, given.wanted.settings.api_port)
 
 
 def _load_balancers_on_masters(hosts: Sequence[Host], port: int) -> Iterator[Finding]:
     if names := tuple(host.name for host in hosts if {LOAD_BALANCER_GROUP, "masters"} <= host.groups):
-        cause = f"the HAProxy of [lb] and the master's API both take {port}/TCP on {listed(names)}, in both groups"
+        cause = f"the HAProxy of [lb] and the master's API both take {port}/TCP on {some_nodes(names)}, in both groups"
         fix = "Put a host that is no master in [lb], or remove the group and use a load balancer of your own."
         yield Finding("port-reserved", "error", "the group lb", cause, fix, nodes=names, port=port)
 
@@ -70,7 +77,7 @@ def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Regi
     for hold in holds:
         nodes |= hold.nodes
     names = registry.fleet.names(nodes)
-    cause = f"{workload.key} needs {label_of(claim)}{f' on {listed(names)}' if names else ''}, but "
+    cause = f"{workload.key} needs {label_of(claim)}{f' on {some_nodes(names)}' if names else ''}, but "
     cause += "; and ".join(dict.fromkeys(map(_describe, holds)))
     first = holds[0]
     fixes = [move]

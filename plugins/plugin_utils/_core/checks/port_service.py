@@ -21,7 +21,7 @@ from ..model.labels import label_text
 from ..model.objects import key_of, mapping, namespace_of
 from ..model.services import ServicePort, core_services, service_ports
 from ..model.sockets import Claim
-from ..model.wording import listed
+from ..model.wording import some_nodes
 from ..model.workload import Workload
 from ..placement.placer import pods_namespace
 from ..placement.service_lb import service_lb_ports, service_of_load_balancer
@@ -133,7 +133,7 @@ def _with_workload(
     stays_pending = port.way == "ServiceLB" and claim.declared
     effect = "one of the two pods stays Pending" if stays_pending else "the Service gets its traffic"
     severity, doubt = _verdict(port, is_sure)
-    verdict = f"{f' on {listed(names)}' if names else ''}, but {_use(port)}, so {effect}{doubt}"
+    verdict = f"{f' on {some_nodes(names)}' if names else ''}, but {_use(port)}, so {effect}{doubt}"
     advice = f"To keep the port, {_how_to_free(port)}."
     move = given.how_to_move(workload, claim) if workload.where or given.run == "audit" else ""
     parts = PerPort(f"{workload.key} needs", label_of(claim), verdict, f"{advice} Otherwise:", move, advice)

@@ -35,7 +35,8 @@ _SHOWN = 3
 def run(given: CheckInput) -> Results:
     fleet, existing = given.site.fleet, given.site.existing
     workloads = [one for one in given.scheduled if pods_waiting(one) and (one.nodes or not fleet)]
-    if not workloads:
+    # Without nodes a DaemonSet wants no pod, which does not show that its pods find room.
+    if not (workloads or (given.workloads and not fleet)):
         return
     stated = {name_of(node): allocatable_of(node) for node in existing.all("Node")}
     allocatable = {at: amounts for at, node in enumerate(fleet.nodes) if (amounts := stated.get(node.name))}

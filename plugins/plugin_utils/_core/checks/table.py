@@ -44,6 +44,7 @@ class Check(NamedTuple):
     finds: str
     fix: str
     needs: tuple[needs.Prerequisite, ...] = ()
+    parts: tuple[needs.Part, ...] = ()  # without one of these it runs, and cannot pass
     runs: tuple[RunKind, ...] = ("plan", "audit")
     waivable: bool = True
     can_pass: bool = True  # false: it also speaks while the cluster is changed, so silence before that proves nothing
@@ -69,6 +70,7 @@ CHECKS = (
         port_conflict.run,
         "two workloads, or two sockets of one, that need the same port on a node",
         "Write the free port that it names, or `auto`; or part them with selectors.",
+        parts=(needs.port_holders, needs.port_nodes),
     ),
     Check(
         "port-mismatch",
@@ -93,6 +95,7 @@ CHECKS = (
         port_reserved.run,
         "a port that the platform or the site holds on those nodes",
         "Move it, or say `registered_as` if it is the owner.",
+        parts=(needs.port_nodes,),
     ),
     Check(
         "port-in-use",
@@ -118,6 +121,7 @@ CHECKS = (
         port_service.run,
         "a port that a Service takes on the nodes: a node port, an external IP, or through ServiceLB",
         "Change the Service that it names, or move the port.",
+        parts=(needs.port_nodes,),
     ),
     Check(
         "port-privileged",
@@ -142,18 +146,21 @@ CHECKS = (
         placement.run,
         "no node, too few nodes, or nodes that a DaemonSet misses",
         "Change the selector, the replicas or the tolerations, as it shows.",
+        parts=(needs.pods, needs.controllers, needs.nodes, needs.namespaces),
     ),
     Check(
         "resources",
         resources.run,
         "pods that find no CPU, memory or pod's place on their nodes",
         "Lower the requests, make room, or give the pods a priority.",
+        parts=(needs.controllers,),
     ),
     Check(
         "rollout",
         rollout.run,
         "an update whose new pod needs the old pod's port",
         "Set `maxSurge` to 0, or use `Recreate`.",
+        parts=(needs.port_holders, needs.controllers, needs.port_nodes),
     ),
     Check(
         "scc",
@@ -161,12 +168,14 @@ CHECKS = (
         "pods that no usable SCC admits",
         "Change the fields that it names, or grant another SCC.",
         needs=(needs.openshift,),
+        parts=(needs.sccs, needs.namespaces),
     ),
     Check(
         "pod-security",
         pod_security.run,
         "pods that their namespace's level refuses",
         "Run the `label` command that it prints.",
+        parts=(needs.namespaces,),
     ),
     Check(
         "certificate",
@@ -180,6 +189,7 @@ CHECKS = (
         "routes that no shard serves, or that this change strands",
         "Widen a shard's labels, or label the routes.",
         needs=(needs.routes,),
+        parts=(needs.pods,),
     ),
     Check(
         "drift",

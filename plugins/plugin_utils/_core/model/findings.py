@@ -42,6 +42,7 @@ class Finding:
     line: int = 0
     parts: PerPort | None = None
     more_ports: tuple[int, ...] = ()  # after `port`, where findings were folded
+    owners: tuple[str, ...] = ()  # the workloads for which the port is reserved
 
     @property
     def ports(self) -> tuple[int, ...]:
@@ -78,6 +79,8 @@ class Skipped:
 
     check: str
     reason: str
+    unseen: tuple[str, ...] = ()  # the kinds of object that the check ran without; the terminal names them in one line
+    is_minor: bool = False  # the terminal shows it only with -v
 
 
 class Refusal(Exception):

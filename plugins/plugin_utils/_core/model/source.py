@@ -13,9 +13,10 @@ FieldPath = tuple[str | int, ...]
 class Location(NamedTuple):
     file: str
     line: int
+    packed: str = ""  # the place inside an archive, which no editor opens; `file` is then what brings the archive in
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return self.packed or f"{self.file}:{self.line}"
 
 
 class ChartValue(NamedTuple):

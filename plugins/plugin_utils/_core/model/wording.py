@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 MASK = "********"
+_NAMES_WIDTH = 90
 _SECRET_NAME = re.compile(r"(^|[_.-])(password|passwd|passphrase|token|secret|(api|access|private|secret)_?key)$", re.I)
 _SECRET_SETTING = re.compile(r"((?:password|passwd|passphrase|token|secret)=)\S+", re.I)
 _OPTION = r"--?(?:[\w.-]*[._-])?(?:password|passwd|passphrase|token|api[-_]?key|client[-_]secret)"
@@ -61,6 +62,11 @@ def _masked(value: Any) -> Any:
         else _masked(item)
         for key, item in value.items()
     }
+
+
+def some_nodes(names: Sequence[str], limit: int = 6) -> str:
+    """Joins nodes' names for a sentence, and fewer of them where they are long, as a cloud's are."""
+    return listed(names, max(1, min(limit, _NAMES_WIDTH // max(map(len, names[:limit]), default=1))))
 
 
 def listed(items: Sequence[Any], limit: int = 6) -> str:

@@ -39,10 +39,9 @@ def unseen_parts(findings: Iterable[Finding]) -> Iterator[Skipped]:
 
 
 def not_checked(plan: Plan) -> Iterator[Skipped]:
-    """Yields all that was not checked, except what a warning or an error says already."""
+    """Yields all that was not checked, also where a finding says so too."""
     for result in check_outcomes(plan):
-        yield from (Skipped(result.check, reason) for reason in result.reasons)
-        yield from unseen_parts(result.findings)
+        yield from (Skipped(result.check, gap) for gap in dict.fromkeys(result.gaps))
 
 
 def check_outcomes(plan: Plan) -> list[CheckResult]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..model.findings import Finding
 from ..model.plan import Plan
+from .check_outcomes import check_outcomes
 from .sarif import STANDARD_INPUT, repository_path
 from .terminal import printable, verdict
 
@@ -18,7 +19,7 @@ def github_annotations(plan: Plan) -> str:
     GitHub shows only ten annotations of a kind for one step, so what is not checked makes one.
     """
     lines = [_annotation(finding) for finding in plan.findings if not finding.waiver]
-    if unseen := "\n".join(f"{skipped.check}: {skipped.reason}" for skipped in plan.skipped):
+    if unseen := "\n".join(f"{one.check}: {reason}" for one in check_outcomes(plan) for reason in one.reasons):
         lines.append(f"::notice title=berth did not check::{printable(unseen).translate(_IN_MESSAGE)}")
     return "\n".join([*lines, verdict(plan.findings), ""])
 

@@ -12,6 +12,7 @@ from ..checks.table import CHECKS
 from ..model.findings import Finding
 from ..model.objects import Obj
 from ..model.plan import Plan
+from .check_outcomes import not_checked
 
 STANDARD_INPUT = "<stdin>"
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -24,14 +25,14 @@ def sarif(plan: Plan, version: str) -> str:
         {"id": check.id, "shortDescription": {"text": f"Finds {check.finds}."}, "help": {"text": check.fix}}
         for check in CHECKS
     ]
-    not_checked = [
+    notes = [
         {"level": "note", "message": {"text": f"Not checked: {skipped.check} ({skipped.reason})"}}
-        for skipped in plan.skipped
+        for skipped in not_checked(plan)
     ]
     could_judge = not any(finding.stops_judging for finding in plan.findings)
     run = {
         "tool": {"driver": {"name": "berth", "version": version, "rules": rules}},
-        "invocations": [{"executionSuccessful": could_judge, "toolExecutionNotifications": not_checked}],
+        "invocations": [{"executionSuccessful": could_judge, "toolExecutionNotifications": notes}],
         "results": [_result(finding) for finding in plan.findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"

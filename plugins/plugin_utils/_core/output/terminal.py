@@ -90,16 +90,21 @@ def _one_screen(errors: Sequence[Finding]) -> str:
 def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
     """Yields the "Not checked" lines.
 
-    A check's reasons share one line. A note that says what was not seen stands here unless notes are shown.
+    A check's reasons share one line. A note that says what was not seen stands here unless notes are shown. The checks
+    that only ran without some kind of object share the last line.
     """
     reasons: dict[str, list[str]] = {}
     for skipped in (*plan.skipped, *unseen_parts(() if verbose else plan.findings)):
-        reasons.setdefault(skipped.check, []).append(skipped.reason)
+        if verbose or not (skipped.unseen or skipped.is_minor):
+            reasons.setdefault(skipped.check, []).append(skipped.reason)
     checks: dict[str, list[str]] = {}
     for check, (first, *others) in reasons.items():
         rest = "".join(f"; {one}" for one in others) if verbose else f"; and {len(others)} more" if others else ""
         checks.setdefault(first + rest, []).append(check)
-    return (f"Not checked: {', '.join(names)} ({reason})" for reason, names in checks.items())
+    yield from (f"Not checked: {', '.join(names)} ({reason})" for reason, names in checks.items())
+    if partial := [one for one in plan.skipped if one.unseen and one.check not in reasons]:
+        kinds = listed(list(dict.fromkeys(kind for one in partial for kind in one.unseen)))
+        yield f"Not checked against the cluster's {kinds}: {listed([one.check for one in partial], 3)}"
 
 
 def _in_short(error: Finding) -> str:

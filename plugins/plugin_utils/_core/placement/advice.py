@@ -11,7 +11,7 @@ from ..model.fix_lines import add_edits, edit_of
 from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import identity_of
 from ..model.sockets import Claim, Socket
-from ..model.wording import counted, listed
+from ..model.wording import counted, listed, some_nodes
 from ..model.workload import HowToMove, Workload
 from .contention import Contention
 from .room import Shortage
@@ -73,7 +73,7 @@ def with_their_needs(workloads: Sequence[Workload], fleet: Fleet) -> str:
 
 def _need(workload: Workload, fleet: Fleet) -> str:
     if workload.running_on:
-        return f"{workload.kind}, running on {listed(fleet.names(workload.running_on), 3)}"
+        return f"{workload.kind}, running on {some_nodes(fleet.names(workload.running_on), 3)}"
     nodes = counted(workload.nodes.bit_count(), "node")
     if workload.replicas is None:
         need = f"a pod on each of {nodes}" if fleet else "a pod on each of its nodes"

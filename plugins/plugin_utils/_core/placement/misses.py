@@ -9,7 +9,7 @@ from ..model.fix_lines import add_edits, edit_of
 from ..model.labels import as_text, equalities
 from ..model.nodes import NodeSet, Taint
 from ..model.objects import entries, new_object
-from ..model.wording import listed
+from ..model.wording import listed, some_nodes
 from ..model.workload import Workload
 from .advice import how_to_set, pod_path
 from .fleet import CONDITION_PREFIX, CORDONED
@@ -33,7 +33,7 @@ def explain(workload: Workload, nodes: NodeSet, placer: Placer) -> tuple[str, st
     """Returns each cause with its nodes, and the fix for all of them."""
     misses = [miss for miss in _misses(workload, nodes, placer) if miss.nodes]
     shown = misses[:_CAUSES_SHOWN]
-    causes = [f"on {listed(placer.fleet.names(miss.nodes))}, {miss.cause}" for miss in shown]
+    causes = [f"on {some_nodes(placer.fleet.names(miss.nodes))}, {miss.cause}" for miss in shown]
     if more := len(misses) - len(shown):
         causes.append(f"and {more} more")
     fixes = list(dict.fromkeys(miss.fix for miss in shown if miss.fix))

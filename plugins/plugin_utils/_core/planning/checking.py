@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..checks import needs
 from ..checks.check_input import CheckInput
 from ..checks.table import CHECKS, Check
 from ..model.findings import Finding, Skipped
 from ..model.plan import Plan
+from ..model.wording import listed
 from .gate import with_findings
 
 _OTHER_RUN = {"audit": "it judges what an inventory would install", "plan": "it judges what runs; see `audit`"}
@@ -25,10 +27,19 @@ def checked(given: CheckInput) -> Plan:
         results = list(check.function(given))
         if not results and check.can_pass and given.run == "audit" and not given.sees_what_runs:
             results = [Skipped(check.id, "no pods are known; they come from the cluster or berth_snapshot")]
+        elif unseen := _unseen_parts(check, given):
+            reason = f"it did not see the cluster's {listed(unseen)}; they come from it or from berth_snapshot"
+            results.append(Skipped(check.id, reason, unseen))
         findings += [result for result in results if isinstance(result, Finding)]
         skipped += dict.fromkeys(result for result in results if isinstance(result, Skipped))
         ran += [check.id] if check.can_pass else []
     return with_findings(replace(given.plan, ran=tuple(ran), skipped=tuple(skipped)), findings, given.wanted)
+
+
+def _unseen_parts(check: Check, given: CheckInput) -> tuple[str, ...]:
+    # Static and bare pods have no other object, so an audit without pods has seen only some of its subject.
+    parts = (needs.pods, *check.parts) if given.run == "audit" and check.can_pass else check.parts
+    return tuple(dict.fromkeys(filter(None, (part(given) for part in parts))))
 
 
 def _why_not(check: Check, given: CheckInput) -> str:

@@ -13,7 +13,7 @@ from ..model.findings import SEVERITIES, Finding
 from ..model.plan import Plan
 from ..model.wording import MASK
 from ..render.secrets import SHORTEST_SECRET
-from .quieting import folded, tempered, without_contrary_advice
+from .quieting import folded, one_for_each_cause, tempered, without_contrary_advice
 
 _ORDER = {check: position for position, check in enumerate(WAIVABLE)}
 
@@ -23,12 +23,15 @@ def with_findings(plan: Plan, findings: Iterable[Finding], wanted: Wanted) -> Pl
     merged: dict[Finding, dict[str, None]] = {}
     workloads = {workload.key: workload for workload in (*plan.running, *plan.workloads)}
     # Waivers come before folding, so that one for a single port leaves the others in the finding.
-    judged = folded(without_contrary_advice(_judged(tempered(new, workloads), wanted) for new in findings))
-    for finding in (*plan.findings, *(_redacted(new, wanted.secrets) for new in judged)):
+    judged, left = one_for_each_cause(
+        without_contrary_advice(_judged(tempered(new, workloads), wanted) for new in findings)
+    )
+    for finding in (*plan.findings, *(_redacted(new, wanted.secrets) for new in folded(judged))):
         # A fault in something that all entries share is one fault.
         merged.setdefault(replace(finding, workloads=()), {}).update(dict.fromkeys(finding.workloads))
+    skipped = (replace(one, reason=redact(one.reason, wanted.secrets)) for one in left)
     whole = (replace(finding, workloads=tuple(keys)) for finding, keys in merged.items())
-    return replace(plan, findings=tuple(sorted(whole, key=_rank)))
+    return replace(plan, findings=tuple(sorted(whole, key=_rank)), skipped=(*plan.skipped, *skipped))
 
 
 def _redacted(finding: Finding, secrets: Collection[str]) -> Finding:

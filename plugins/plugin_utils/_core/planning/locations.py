@@ -37,6 +37,8 @@ def with_locations(plan: Plan) -> Plan:
         location = next((found for workload in concerned for found in _locations(finding, workload)), None)
         if not location and finding.check == "input" and (named := _FILE_AND_LINE.match(finding.cause)):
             location = Location(named[1], int(named[2]))
+        if location and location.packed and location.packed not in finding.fix:
+            finding = replace(finding, fix=f"{finding.fix}\nIt is written at {location.packed}.")
         return replace(finding, file=location.file, line=location.line) if location else finding
 
     return replace(plan, findings=tuple(map(located, plan.findings)))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..model.findings import SEVERITIES, Finding, texts_of
+from ..model.findings import SEVERITIES, Finding, Skipped, texts_of
 from ..model.workload import Workload
 from ..ports.registry import is_platform_workload
 
@@ -46,6 +46,37 @@ def without_contrary_advice(findings: Iterable[Finding]) -> list[Finding]:
     faults = (one for one in findings if one.check in _MOVES and one.severity != "info")
     moving = {(key, one.port) for one in faults for key in one.workloads}
     return [one for one in findings if one.check != "port-unregistered" or (one.workloads[0], one.port) not in moving]
+
+
+def one_for_each_cause(findings: Sequence[Finding]) -> tuple[list[Finding], list[Skipped]]:
+    """Leaves out a finding on a reserved port where a clash with the port's owner says the same, as loudly.
+
+    It also returns what was left out, so that its check does not pass.
+    """
+    clashes: dict[tuple[str, int | None], list[Finding]] = {}
+    for clash in (one for one in findings if one.check in _CLASHES and one.severity != "info" and not one.unchecked):
+        for key in clash.workloads:
+            clashes.setdefault((key, clash.port), []).append(clash)
+    kept, left = [], []
+    for finding in findings:
+        is_reserved = finding.check == "port-reserved" and finding.workloads and not finding.waiver
+        alike = clashes.get((finding.workloads[0], finding.port), ()) if is_reserved else ()
+        if same := next((one for one in alike if _says_as_much(one, finding)), None):
+            left.append(Skipped(finding.check, f"left to {same.check}: {finding.cause}", is_minor=True))
+        else:
+            kept.append(finding)
+    return kept, left
+
+
+def _says_as_much(clash: Finding, reserved: Finding) -> bool:
+    # A process outside every pod that holds a reserved port is taken for its owner.
+    is_host_process = clash.check == "port-in-use" and clash.workloads == reserved.workloads
+    return (
+        (is_host_process or any(key in clash.workloads for key in reserved.owners))
+        and clash.severity in ("error", reserved.severity)
+        and {*reserved.nodes} <= {*clash.nodes}
+        and reserved.fix.partition("\n")[0] in clash.fix
+    )
 
 
 def folded(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ _DEEPEST_SUBCHART = 5
 class ChartFile(NamedTuple):
     name: str  # for people; of a file in an archive, the archive's
     text: str
-    is_packed: bool
+    member: str = ""  # its path in that archive
 
     @property
     def data(self) -> Obj:
@@ -55,11 +55,11 @@ def chart_files(path: Path, name: str) -> ChartFiles:
         except OSError:
             continue
         if not file.name.endswith(_ARCHIVES):
-            found[inside] = ChartFile(shown, content.decode("utf-8-sig", "replace"), False)
+            found[inside] = ChartFile(shown, content.decode("utf-8-sig", "replace"))
             continue
         for member, text in _unpacked(content):
             key = member.partition("/")[2] if file == path else f"{inside.rpartition('/')[0]}/{member}"
-            found[key] = ChartFile(shown, text, True)
+            found[key] = ChartFile(shown, text, member)
     return found
 
 

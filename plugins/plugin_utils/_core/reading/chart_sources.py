@@ -14,10 +14,10 @@ from itertools import islice
 from typing import Any
 
 from ..model.findings import Refusal
-from ..model.objects import Obj, name_of
+from ..model.objects import Obj, entries, name_of
 from ..model.sockets import as_port, with_port
 from ..model.source import ChartValue, FieldPath, Location, Source, fields_in, merged, nested, value_at
-from .chart_files import ChartFiles, chart_files, subcharts
+from .chart_files import ChartFile, ChartFiles, chart_files, subcharts
 from .helm import Capabilities, Chart, Values, render
 from .yaml_lines import YamlLines, find
 
@@ -39,20 +39,37 @@ class RenderedChart:
     @cached_property
     def values(self) -> Obj:
         values: Obj = {}
-        for keys, layer in self._layers:
+        for keys, layer, _ in self._layers:
             values = merged(values, nested(keys, layer.data))
         return values
 
     def chart_value(self, keys: _Keys, value: Any, inside: FieldPath = ()) -> ChartValue:
         """Returns a value together with the place that sets it now. `inside` leads on to one entry of a list."""
-        for prefix, layer in reversed(self._layers):
+        for prefix, layer, own in reversed(self._layers):
             path = (*keys[len(prefix) :], *inside)
             if keys[: len(prefix)] == prefix and value_at(layer.data, path) is not None:
                 if not layer.file:
                     return ChartValue(keys, value, None, layer.given_by)
                 line = next((find(node, layer.data, path).line for node in YamlLines(layer.text).documents), 1)
-                return ChartValue(keys, value, Location(layer.file, line))
+                return ChartValue(keys, value, self.location(own, line) if own else Location(layer.file, line))
         return ChartValue(keys, value, None)
+
+    def location(self, file: ChartFile, line: int) -> Location:
+        """Returns a line of one of the chart's files. That of a packed subchart stands at its entry in Chart.yaml."""
+        if not file.member:
+            return Location(file.name, line)
+        inside, chart = f"{file.name}/{file.member}:{line}", self.files.get("Chart.yaml")
+        if chart and not chart.member:
+            names = [use.get("name") for use in entries(chart.data, "dependencies")]
+            if (name := file.member.partition("/")[0]) in names:
+                node, path = YamlLines(chart.text).documents[0], ("dependencies", names.index(name), "name")
+                return Location(chart.name, find(node, chart.data, path).line, inside)
+        return Location(file.name, 1, inside)
+
+    def template(self, name: str) -> ChartFile | None:
+        """Returns a template by helm's name for it, in which a subchart has its alias."""
+        folder, _, rest = name.partition("templates/")
+        return self.files.get(name) or self.files.get(f"{self._folders.get(_subchart_of(folder))}templates/{rest}")
 
     def field_with(self, keys: _Keys, value: Any, obj: Obj, path: FieldPath) -> Any:
         """Returns what a field of the object becomes when one value is changed."""
@@ -70,18 +87,21 @@ class RenderedChart:
         return value_at(next(same, None), path)
 
     @cached_property
-    def _layers(self) -> list[tuple[_Keys, Values]]:
-        """The values in the order in which they override each other, each with the key that it stands under."""
-        layers = [
-            (keys, Values(file.data, "" if file.is_packed else file.name, file.text))
-            for keys, folder in subcharts(self.files)
+    def _folders(self) -> dict[_Keys, str]:
+        return dict(subcharts(self.files))
+
+    @cached_property
+    def _layers(self) -> list[tuple[_Keys, Values, ChartFile | None]]:
+        """The values in the order in which they override each other, each with its key and its file in the chart."""
+        layers: list[tuple[_Keys, Values, ChartFile | None]] = [
+            (keys, Values(file.data, file.name, file.text), file)
+            for keys, folder in self._folders.items()
             if (file := self.files.get(f"{folder}values.yaml"))
         ]
-        layers += [((), values) for values in self.chart.values]
+        layers += [((), values, None) for values in self.chart.values]
         for key, text in re.findall(r"(?:^|,)([\w.-]+)=([^,{]*)", ",".join(self.chart.sets)):
-            layers.append(
-                ((), Values(nested(key.split("."), int(text) if text.isdecimal() else text), given_by="--set"))
-            )
+            data = nested(key.split("."), int(text) if text.isdecimal() else text)
+            layers.append(((), Values(data, given_by="--set"), None))
         return layers
 
 
@@ -92,8 +112,8 @@ class TemplateSource(Source):
         self._chart, self._template = chart, template
 
     def locate(self, obj: Obj, path: FieldPath) -> Location:
-        file = self._chart.files.get(self._template)
-        if not file or file.is_packed:
+        file = self._chart.template(self._template)
+        if not file:
             file = self._chart.files.get("Chart.yaml")
             return Location(file.name if file else self._chart.chart.name, 1)
         lines = YamlLines(file.text)
@@ -102,7 +122,7 @@ class TemplateSource(Source):
             line = lines.line_with(f"{key}:", line) or line
         value = value_at(obj, path)
         is_telling = isinstance(value, str | int) and re.search(r"\d\d", str(value))
-        return Location(file.name, (is_telling and lines.line_with(str(value), line)) or line)
+        return self._chart.location(file, (is_telling and lines.line_with(str(value), line)) or line)
 
     def value_behind(self, obj: Obj, path: FieldPath, port: int) -> ChartValue | None:
         other = port + 7 if port < 65000 else port - 7
@@ -139,14 +159,14 @@ class TemplateSource(Source):
         for keys, inside in self._likeliest_first(list(found.items()), obj):
             yield keys, value_at(values, keys), inside
         # A template may give the number as the default of a value that nothing sets.
-        file = self._chart.files.get(self._template)
+        file = self._chart.template(self._template)
         for line in file.text.split("\n") if file else ():
             for name in re.findall(r"\.Values\.([\w.]+)", line) if re.search(as_port(port), line) else ():
                 yield (*self._subchart, *name.split(".")), port, ()
 
     def _likeliest_first(self, candidates: Sequence[tuple[_Keys, Any]], obj: Obj) -> list[tuple[_Keys, Any]]:
         """Sorts values: first those that the template names, and then those whose key is in the object's name."""
-        file = self._chart.files.get(self._template)
+        file = self._chart.template(self._template)
 
         def rank(keys: _Keys) -> tuple[bool, ...]:
             is_inside = keys[: len(self._subchart)] == self._subchart
@@ -157,7 +177,11 @@ class TemplateSource(Source):
 
     @property
     def _subchart(self) -> _Keys:
-        return tuple(re.findall(r"charts/([^/]+)/", self._template))
+        return _subchart_of(self._template)
+
+
+def _subchart_of(template: str) -> _Keys:
+    return tuple(re.findall(r"charts/([^/]+)/", template))
 
 
 def _has(field: Any, value: Any) -> bool:

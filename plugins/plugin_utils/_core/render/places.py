@@ -99,7 +99,9 @@ class PlaceReader:
                 found.append(Writing(number, place, step.edit.where))
             elif isinstance(value, dict):
                 cause = f"{place} is read from another object, so berth cannot tell which port is bound"
-                self._report("port-mismatch", "warning", step.edit.where, cause, "Write the number itself.")
+                fix, where = "Write the number itself.", step.edit.where
+                doubt = Finding("port-mismatch", "warning", where, cause, fix, (self._key,), unchecked=True)
+                self.findings.append(doubt)
             # A probe may name its port, and the port checks judge one that is switched off or refers to another.
             elif place.kind != "probe" and text not in ("", "0", "-1") and "$(" not in text:
                 cause = f"it sets {place} to {show(value)}, which is not a port"
