@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from playwright.sync_api import expect
 
 from tests.browser.test_report_page import names, shown
-from tests.unit.output.plans import fleet_plan, small_plan
+from tests.unit.output.plans import claim, fleet_plan, plan_of, small_plan, workload
 
 WORKLOADS = ".workload > summary > b"
 
@@ -90,3 +91,30 @@ def test_a_filtered_map_stays_readable_on_a_phone(open_report):
       const range = new Range(); range.selectNodeContents(one); return range.getClientRects().length > 1;
     }).map(one => one.textContent)"""
     assert page.eval_on_selector_all(".workload[open]:not([hidden]) td:first-child", broken) == []
+
+
+def test_notes_of_one_kind_fold_and_a_link_or_the_filter_unfolds_them(open_report):
+    def found(check, severity):
+        return [Finding(check, severity, "", "it is so", "Mend it.", (f"ns/w{n}",), port=7000 + n) for n in range(14)]
+
+    findings = (*found("rollout", "warning")[:3], *found("port-undeclared", "info"), *found("edit", "info")[:2])
+    page = open_report(replace(small_plan(), findings=findings))
+    expect(page.locator(".notes > summary")).to_have_text(
+        "● info port-undeclared 14 notes, for ns/w0, ns/w1 and 12 more"
+    )
+    expect(page.locator(".finding:visible")).to_have_count(5)
+    note = page.locator(".notes .finding").last
+    page.evaluate("id => location.hash = id", note.get_attribute("id"))
+    expect(note).to_be_in_viewport()
+    page.locator(".notes > summary").click()
+    page.fill("#filter", "7009")
+    expect(page.locator(".finding:visible")).to_have_count(1)
+    page.fill("#filter", "rollout")
+    expect(page.locator(".notes")).to_be_hidden()
+
+
+def test_a_role_with_no_value_heads_its_column_by_name(open_report):
+    role = {"node-role.kubernetes.io/master": ""}
+    fleet = Fleet([Node("m1", role), Node("w1", {})])
+    page = open_report(plan_of(fleet, [workload(fleet, "etcd", role, claim("peer", 2380))]))
+    assert page.locator(".map thead b").all_text_contents()[0] == "role/master"

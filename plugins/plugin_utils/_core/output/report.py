@@ -12,10 +12,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ....module_utils._port_ranges import format_range
-from ..model.findings import SEVERITIES
+from ..model.findings import SEVERITIES, Finding
+from ..model.nodes import ROLE_PREFIX
 from ..model.objects import Obj
 from ..model.plan import Plan
-from ..model.wording import counted, listed
+from ..model.wording import counted, listed, some_nodes
 from .check_outcomes import check_outcomes
 from .markup import without_controls
 from .port_map import port_map, reach, selector_text, shown_workloads
@@ -47,10 +48,11 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
         counted=counted, listed=listed, port_span=format_range, reach=reach, plan=plan, index=index
     )
     environment.globals.update(split_code=_BACKTICKS.split, split_paste=_LINES_TO_PASTE.split)
+    environment.globals.update(heading_of=_heading_of, some_nodes=some_nodes)
     page = environment.get_template("report.html.j2").render(
         verdict=_verdict(plan),
         origin=origin,
-        findings=sorted(plan.findings, key=lambda finding: SEVERITIES.index(finding.severity)),
+        folds=_folds(plan.findings),
         results=check_outcomes(plan),
         tables=MapTables(plan, index).tables(columns),
         workloads=workloads,
@@ -65,6 +67,15 @@ def report_html(plan: Plan, previous: Obj | None, origin: Sequence[tuple[str, st
     return without_controls(page)
 
 
+def _folds(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Sorts findings, worst first, and gathers the notes of one kind. Every error and warning stands alone."""
+    folds: dict[object, list[Finding]] = {}
+    for position, one in enumerate(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))):
+        kind = (one.check, one.unchecked, bool(one.waiver)) if one.severity == "info" else position
+        folds.setdefault(kind, []).append(one)
+    return list(folds.values())
+
+
 def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[tuple[str, str]]:
     """Returns what tells one report from another: its inventory, its cluster and its plan.json's digest."""
     here = Path.cwd()
@@ -75,6 +86,12 @@ def origin_of(inventories: Sequence[Path], plan: Plan, plan_json: str) -> list[t
         ("Cluster", plan.cluster or "none was read"),
         ("Plan", hashlib.sha256(plan_json.encode()).hexdigest()[:12]),
     ]
+
+
+def _heading_of(selector: str) -> str:
+    """Shortens a selector for a heading. A label with no value, as a role usually is, goes by its name."""
+    terms = selector.replace(ROLE_PREFIX, "role/").split(",")
+    return ", ".join(term if term.endswith("!=") else term.removesuffix("=") for term in terms)
 
 
 def _digest(source: str) -> str:

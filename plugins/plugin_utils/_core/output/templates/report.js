@@ -96,6 +96,7 @@ function filter(query) {
   };
   const shown = items.filter(show).map((item) => item.element);
   maps.forEach((map) => filterMap(map, show));
+  all(".notes").forEach((fold) => setHidden(fold, !fold.querySelector(".finding:not([hidden])")));
   const tally = (kind) => `${shown.filter((one) => one.matches(`.${kind}`)).length} of ${all(`.${kind}`).length} ${kind}s`;
   const summary = [`${tally("finding")}, ${tally("workload")}`, ...notes].join("; ");
   document.querySelector("output").value = tests.length ? summary : "";
@@ -119,7 +120,7 @@ function showAddress() {
   const target = document.getElementById(id);
   if (!target) return;
   target.classList.add("target");
-  all("details.target, #reserved.target details").forEach((one) => (one.open = true));
+  all("details.target, .notes:has(.target), #reserved.target details").forEach((one) => (one.open = true));
   target.scrollIntoView();
 }
 
@@ -181,7 +182,7 @@ for (const source of all(".fix pre, .fix:not(:has(pre))")) {
   source.prepend(button);
 }
 
-// What is folded opens for print. The platform's own ports would fill pages.
+// What is folded opens for print. The platform's own ports, and many notes of one kind, would fill pages.
 
 addEventListener("beforeprint", () => {
   const folded = all("details:not([open], .unfolds)");
