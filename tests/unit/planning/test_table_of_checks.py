@@ -30,9 +30,10 @@ def planned(variables, cluster=None):
     return make_plan(wanted, Site(wanted, cluster), {}).plan
 
 
-def audited(*deployments, **more):
+def audited(*deployments, pods=True, **more):
     wanted = read_inventory(Given({}), WAIVABLE, workloads=False)
-    return make_audit(wanted, Site(wanted, Existing({"Node": [NODE], "Deployment": list(deployments)}, **more)))
+    objects = {"Node": [NODE], "Deployment": list(deployments), **({"Pod": []} if pods else {})}
+    return make_audit(wanted, Site(wanted, Existing(objects, **more)))
 
 
 def passed(plan):
@@ -128,7 +129,7 @@ def test_the_docs_and_the_schema_follow_the_table():
 
 
 def test_no_check_passes_in_an_audit_that_saw_no_pods():
-    assert passed(audited()) == set()
+    assert passed(audited(pods=False)) == set()
 
 
 @pytest.mark.parametrize(("pods", "has_passed"), [({}, False), ({"Pod": []}, True)])
