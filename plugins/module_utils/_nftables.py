@@ -200,12 +200,11 @@ def _judge(ruleset: Ruleset, openings: Sequence[Opening], by_iptables: Set[int])
     filters = bool(dropped) or any(ruleset.dropper(c, _Packet(_FAMILIES[c[0]][0], "tcp", 1, "")) for c in chains)
     mixed = [chain for chain in chains if chain[1] == "filter" and ruleset.has_iptables_rules(chain)]
     warnings = [_warning(verdict, found) for verdict, found in dropped.items()]
-    ports = ", ".join(dict.fromkeys(f"{format_range(one.first, one.last)}/{one.protocol}" for one in openings))
     for family, table, _ in mixed if openings or ruleset.has_rules_of_berth else ():
         warnings.append(
             f"the table {family} {table} mixes rules of iptables and of nftables, so berth can neither judge it nor "
             f"change its own rules there. Move the native rules to a table of their own"
-            + (f", or see that it opens {ports}" if ports else "")
+            + (f", or see that it opens {_ports_text(openings)}" if openings else "")
         )
     return Review(filters or bool(mixed), warnings, drops)
 
@@ -229,9 +228,12 @@ def _chain_text(verdict: _Verdict) -> str:
     return "the nftables chain " + " ".join(verdict.chain)
 
 
+def _ports_text(openings: Sequence[Opening]) -> str:
+    return ", ".join(dict.fromkeys(f"{format_range(one.first, one.last)}/{one.protocol}" for one in openings))
+
+
 def _warning(verdict: _Verdict, openings: Sequence[Opening]) -> str:
-    ports = ", ".join(dict.fromkeys(f"{format_range(one.first, one.last)}/{one.protocol}" for one in openings))
-    cause = f"{_chain_text(verdict)} drops {ports}, and berth does not change a native ruleset"
+    cause = f"{_chain_text(verdict)} drops {_ports_text(openings)}, and berth does not change a native ruleset"
     return f"{cause}. {_fix(verdict, openings)}"
 
 

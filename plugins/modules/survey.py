@@ -37,6 +37,11 @@ changes_ports:
   description: Whether a running workload gets ports that the nodes' firewalls have yet to open.
   returned: when the hosts are to be read for C(preflight) or C(install)
   type: bool
+new_rules:
+  description: For each host that has to open such a port, the C(rules) of M(berth.openshift.host_firewall).
+  returned: with RV(changes_ports)
+  type: dict
+  version_added: 1.1.0
 first_master:
   description: The host whose variables berth reads.
   returned: success

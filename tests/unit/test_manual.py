@@ -9,6 +9,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
+from ansible_collections.berth.openshift.plugins.plugin_utils._runs import outputs
 
 from tests import manual
 from tests.command import use_renderers
@@ -54,6 +55,13 @@ def test_every_link_leads_somewhere():
 def test_the_readme_leads_to_every_page():
     linked = {target.partition("#")[0] for target in links(ROOT / "README.md")}
     assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} - linked == set()
+
+
+def test_the_manual_names_every_output():
+    text = "".join(page.read_text(encoding="utf-8") for page in manual.PAGES)
+    names = [name for constant, name in vars(outputs).items() if constant.isupper()]
+    assert names
+    assert [name for name in names if name not in text] == []
 
 
 def test_the_code_names_only_pages_that_exist():

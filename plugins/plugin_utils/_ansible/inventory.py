@@ -51,6 +51,7 @@ class Inventory:
         self._by_group: dict[str, dict[str, Any]] = {}
         self._groups = Groups(self._inventory, self._group_variables)
         self.paths = source_paths(self._sources)
+        self._folders = [path if path.is_dir() else path.parent for path in self.paths]
         self.source, self._peers = self._speakers()
         # Faults that leave it open which cluster is meant, or what for. A run with one connects to none.
         self.refusals: list[Finding] = []
@@ -74,15 +75,14 @@ class Inventory:
             self.refusals += shared_prune(left_out)
         if changing and not self._findings and self._describes_nothing(variables):
             self.refusals.append(_NO_INVENTORY)
-        folders = [path if path.is_dir() else path.parent for path in self.paths]
         return Given(
             variables,
             list(self._hosts()),
-            Files([*folders, Path(), *self._playbook_folders()], self._decrypt),
+            Files([*self._folders, Path(), *self._playbook_folders()], self._decrypt),
             frozenset(secrets.found),
             remote_files,
             [*self._findings, *(self.refusals or self._out_of_reach(variables))],
-            name=self._name(),
+            name=self._name_in_awx(),
             part=",".join(sorted({name for difference in left_out for name in difference.ours})),
         )
 
@@ -90,13 +90,11 @@ class Inventory:
         found: Mapping[str, Any] = self._manager.get_vars(host=self._inventory.get_host(name), include_hostvars=False)
         return found
 
-    def _name(self) -> str:
-        """Returns the inventory's name in AWX, or else its files' names.
-
-        AWX writes each job's to a file of one name.
-        """
-        in_awx = self._task_vars.get("awx_inventory_name") or self._task_vars.get("tower_inventory_name")
-        return str(plain(in_awx)) if in_awx else ",".join(sorted(path.name for path in self.paths))
+    def _name_in_awx(self) -> str:
+        """Returns the inventory's name in AWX, which writes each job's to a file of one name."""
+        return str(
+            plain(self._task_vars.get("awx_inventory_name") or self._task_vars.get("tower_inventory_name") or "")
+        )
 
     def _speakers(self) -> tuple[Any, list[Any]]:
         """Returns the host whose variables count, and the hosts that must agree with it."""
@@ -201,7 +199,7 @@ class Inventory:
         return [Path(str(folder)) for folder in self._task_vars.get("ansible_search_path", ())]
 
     def _vars_folders(self) -> list[Path]:
-        return [*(path if path.is_dir() else path.parent for path in self.paths), Path(self._loader.get_basedir())]
+        return [*self._folders, Path(self._loader.get_basedir())]
 
     def _decrypt(self, content: bytes) -> bytes:
         try:

@@ -61,6 +61,6 @@ def main() -> None:
 
 
 def _with_plain_probe(words: list[str]) -> list[str]:
-    """Takes `--probe pod` for `--probe`, since the inventory says `berth_probe: pod`."""
+    """Rewrites `--probe pod` as `--probe`, since the inventory says `berth_probe: pod`."""
     pairs = zip(["", *words], words, strict=False)
     return ["--probe" if word == "--probe=pod" else word for last, word in pairs if (last, word) != ("--probe", "pod")]

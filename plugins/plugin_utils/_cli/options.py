@@ -100,7 +100,7 @@ def _names_routers(variables: Obj) -> bool:
 
 
 def _variables_in(name: str) -> Obj:
-    """Takes a file of variables, or a YAML inventory, whose groups hold them under `vars`."""
+    """Reads the variables of a file. In a YAML inventory, the groups hold them under `vars`."""
     text = read_text(Files(), Path(name), name, "--vars")
     if text.startswith("$ANSIBLE_VAULT"):
         raise bad_input("--vars", f"{name} is encrypted", "Keep what berth needs in a plain file of its own.")

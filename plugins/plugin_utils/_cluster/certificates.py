@@ -44,7 +44,10 @@ def with_certificates_kept(run: Run, plan: Plan, live: Existing) -> Plan:
 
 
 def _kept(run: Run, bundle: Bundle, live: Existing, former: Mapping[Identity, Obj]) -> Bundle:
-    """`former` has the workloads of another kind that the planned ones replace."""
+    """Returns a shard's bundle with the certificate that it serves now, if the inventory names none.
+
+    `former` has the workloads of another kind that the planned ones replace.
+    """
     new = next((obj for obj in bundle.objects if obj["kind"] in LONG_RUNNING and is_router(obj)), None)
     if new is None:
         return bundle
@@ -107,7 +110,7 @@ def _generated(bundle: Bundle, name: str) -> SecretSpec | None:
 
 
 def _served(router: Obj) -> str:
-    """The name of the Secret with a router's default certificate."""
+    """Returns the name of the Secret with a router's default certificate."""
     if router.get("kind") == CONTROLLER:
         return str(dig(router, "spec", "defaultCertificate", "name") or "")
     return default_certificate_secret(mapping(pod_template(router), "spec"))
@@ -118,7 +121,7 @@ def _serving(controller: Obj, secret: str) -> Obj:
 
 
 def _with_fingerprint_of(old: Obj, new: Obj) -> Obj:
-    """Without the annotation, the pods would restart for a certificate that has not changed."""
+    """Copies the running pods' fingerprint, without which they would restart for an unchanged certificate."""
     kept: Obj = clone(new)
     if fingerprint := marks.annotation_of(pod_template(old), _FINGERPRINT):
         metadata = pod_template(kept)["metadata"]

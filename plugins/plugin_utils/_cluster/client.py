@@ -15,8 +15,9 @@ import json
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -26,7 +27,7 @@ from .._core.model.libraries import missing
 from .._core.model.objects import Obj, dig, entries, name_of, namespace_of
 from .kubeconfig import cluster_refusal, find_target
 from .proxies import CONNECTIONS
-from .transport import Transport
+from .transport import UNKNOWN_FIELD, Transport
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -57,6 +58,16 @@ class ApiError(Refusal):
         self.detail = detail
 
 
+@contextmanager
+def suppress_status(*statuses: int) -> Iterator[None]:
+    """Like `contextlib.suppress`, for the ApiErrors with these statuses."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in statuses:
+            raise
+
+
 class Resource(NamedTuple):
     """How the API server serves one kind."""
 
@@ -68,11 +79,10 @@ class Resource(NamedTuple):
 class Api:
     """A client of one API server."""
 
-    def __init__(self, transport: Transport, mask: Masker, workers: int) -> None:
+    def __init__(self, transport: Transport, mask: Masker) -> None:
         self.server = transport.server
         self.mask = mask
         self._transport = transport
-        self._workers = workers
         self._last_write = threading.local()
         self._resources: dict[str, dict[str, Resource]] = {}
         self.version = str(self.request("GET", "/version").get("gitVersion"))
@@ -80,9 +90,6 @@ class Api:
         if not version:
             raise cluster_refusal(f"{self.server} is not a Kubernetes API server", "Check the kubeconfig's server.")
         self.minor = int(version[1])
-
-    def close(self) -> None:
-        self._transport.close()
 
     def guard_writes(self, guard: Callable[[], None] | None) -> None:
         """Has `guard` called before every attempt to write, repeated ones too."""
@@ -123,7 +130,7 @@ class Api:
         detail = " ".join(self.mask(str(message)).split())
         # The server quotes whole structures, env values and all, before it says what is wrong with them.
         detail = re.sub(r"Invalid value: [\w.&\[\]]*\{.*\}: ", "Invalid value: ", detail)
-        if status == 500 and "typed patch object" in detail:
+        if status == 500 and UNKNOWN_FIELD in detail:
             status = 422
         raise ApiError(status, f"{method} {path}", detail[:800])
 
@@ -133,12 +140,9 @@ class Api:
 
     def get(self, path: str | None) -> Obj | None:
         """Returns the object at a path, or None if there is none."""
-        try:
+        with suppress_status(404):
             return self.request("GET", path) if path else None
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        return None
 
     def find(self, obj: Obj) -> Obj | None:
         """Returns the live version of an object."""
@@ -216,7 +220,7 @@ class Api:
         items = list(items)
         if len(items) < 2:
             return [work(item) for item in items]
-        with ThreadPoolExecutor(self._workers) as pool:
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
             return list(pool.map(work, items))
 
 
@@ -237,7 +241,7 @@ def connect(
         announce(f"cluster: {target.server}, {f'context {target.context}' if target.context else 'no context'}")
     mask = Masker()
     transport = Transport(target, environ, mask, announce or (lambda text: print(text, file=sys.stderr, flush=True)))
-    return Api(transport, mask, CONNECTIONS)
+    return Api(transport, mask)
 
 
 def _root(api_version: str) -> str:

@@ -6,7 +6,7 @@ from .._core.inventory.settings import Settings
 from .._core.model.existing import Existing
 from .._core.model.objects import new_object, uid_of
 from .._core.ports.lock import Binding
-from .client import Api, ApiError
+from .client import Api, suppress_status
 from .lock import HOME
 
 
@@ -15,12 +15,9 @@ def cluster_reached(api: Api, cluster: Existing, settings: Settings) -> Binding:
 
     A cluster's id is the UID of kube-system, which no rebuild keeps and no change of address alters.
     """
-    try:
+    anchor = None
+    with suppress_status(403):
         anchor = cluster.get("Namespace", "", HOME) or api.find(new_object("v1", "Namespace", HOME))
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        anchor = None
     choices = {"kubeconfig": settings.kubeconfig, "context": settings.context}
     chosen_by = ", ".join(f"{name} {value}" for name, value in choices.items() if value)
     return Binding(uid_of(anchor), api.server, chosen_by, "")

@@ -33,7 +33,7 @@ from .recorder import Recorder
 from .rollout import Rollout
 from .run import Run, Task
 from .sweep import Sweep
-from .undo import bundles_of, is_record
+from .undo import bundles_of, is_undo_secret
 
 _FIRST_WITH_DELETION_COST = 22
 
@@ -73,12 +73,12 @@ def install(
         return run.journal.outcome()
     on_accepted()
 
-    records = [obj for obj in found.own if is_record(obj)]
+    undo_secrets = [obj for obj in found.own if is_undo_secret(obj)]
     names = {bundle.name for bundle in plan.bundles}
     # A kind that two API groups serve is one object under two identities.
     rewritten = {uid_of(change.live) for change in changes}
     left = [obj for obj in strays(plan, found.own) if uid_of(obj) not in rewritten]
-    left = [obj for obj in left if not (is_record(obj) and bundles_of(obj) & names)]
+    left = [obj for obj in left if not (is_undo_secret(obj) and bundles_of(obj) & names)]
     successions = list(replaced(plan.objects, found.live, run.inventory, options.adopt))
     candidates = [] if options.named_only else left if options.prune else spare_parts(plan, left)
     sweep = Sweep(run, candidates, existing, plan.objects)
@@ -88,11 +88,11 @@ def install(
         run.journal.findings += _loose_ends([obj for obj in left if obj not in candidates])
     pruned = [obj for obj in sweep.doomed if obj["kind"] in POD_MAKERS]
     in_step = api.minor >= _FIRST_WITH_DELETION_COST
-    groups = groups_of(plan, changes, successions, pruned, map(bundles_of, records), in_step)
+    groups = groups_of(plan, changes, successions, pruned, map(bundles_of, undo_secrets), in_step)
     retired = [old for group in groups for old in group.retired]
     for _, old in successions:
         run.journal.restarted(old)
-    rollouts = [Rollout(run, group, records, plan) for group in groups]
+    rollouts = [Rollout(run, group, undo_secrets, plan) for group in groups]
     if options.check_mode:
         put_off = {rollout.put_off: group for rollout, group in zip(rollouts, groups, strict=True) if rollout.put_off}
         run.journal.findings += put_off

@@ -14,7 +14,7 @@ from .._core.model.plan import Plan
 from .client import Api, ApiError
 from .lock import HOME
 from .observe import API_VERSIONS
-from .records import read_records
+from .records import kinds_of, read_records
 
 _BUDGET = "PodDisruptionBudget"
 _UNOWNED = ("Pod", "Node", "Route", "Scheduler")
@@ -41,8 +41,7 @@ def read_installed(api: Api, plan: Plan, existing: Existing, removing: bool, rea
     """Reads the kinds that the plan and the record have. An installation that has no record may have any kind."""
     inventory, planned = plan.inventory_id, planned_objects(plan)
     record = existing.records.get(inventory)
-    members = record.members.items() if record else ()
-    recorded = {(member.api_version, identity[0].partition(".")[0]) for identity, member in members}
+    recorded = kinds_of(record.members if record else {})
     candidates = [*((obj["apiVersion"], obj["kind"]) for obj in planned), *_USUAL, *sorted(recorded)]
     api.each(api.resources, {version for version, _ in candidates})
     is_new = not any(marks.inventory_of(obj) == inventory for found in existing.by_kind.values() for obj in found)

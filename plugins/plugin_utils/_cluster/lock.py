@@ -27,9 +27,13 @@ _TRUSTED = 8  # seconds after a renewal in which no other run can have taken the
 _POLL = 0.5
 
 
+def _has_leases(api: Api) -> bool:
+    return "Lease" in api.resources(_LEASES)
+
+
 def may_lock(api: Api) -> bool:
     """Tells whether this account has the right to take the lock."""
-    group, resource = ("coordination.k8s.io", "leases") if "Lease" in api.resources(_LEASES) else ("", "configmaps")
+    group, resource = ("coordination.k8s.io", "leases") if _has_leases(api) else ("", "configmaps")
     return may_create(api, group, resource, HOME)
 
 
@@ -53,7 +57,7 @@ class ClusterLock:
         self._timeout = timeout
         self._progress = progress
         self._holder = f"{socket.gethostname()}/{os.getpid()}/{secrets.token_hex(4)}"
-        kind = (_LEASES, "Lease") if "Lease" in api.resources(_LEASES) else ("v1", "ConfigMap")
+        kind = (_LEASES, "Lease") if _has_leases(api) else ("v1", "ConfigMap")
         self._blank = new_object(*kind, _NAME, HOME)
         self._field = "spec" if kind[1] == "Lease" else "data"
         self._collection = str(api.path(*kind, HOME))

@@ -9,7 +9,7 @@ from functools import cache, partial
 from .._core.model.existing import Existing
 from .._core.model.objects import Obj, dig
 from .._core.model.release import release_of_cluster
-from .client import Api, ApiError
+from .client import Api, ApiError, suppress_status
 from .records import read_records
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -47,11 +47,8 @@ def observe(api: Api, kinds: Collection[str] | None = None) -> Existing:
     chosen = [kind for kind in API_VERSIONS if kind in kinds]
 
     def discover(api_version: str) -> None:
-        try:
+        with suppress_status(403):
             api.resources(api_version)
-        except ApiError as error:
-            if error.status != 403:
-                raise
 
     def read(kind: str) -> list[Obj] | str:
         selectors = {"fieldSelector": NOT_FINISHED} if kind == "Pod" else {}
@@ -103,9 +100,6 @@ def _release(api: Api) -> str | None:
 
 
 def _readable(api: Api, path: str) -> Obj | None:
-    try:
+    with suppress_status(403):
         return api.get(path)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
+    return None

@@ -32,7 +32,7 @@ def preview(run: Run, changes: Sequence[Change]) -> None:
 
 
 def rejections(api: Api, changes: Sequence[Change]) -> list[Finding]:
-    """What the server would refuse for certain, so that no node is prepared for it. Nothing is written."""
+    """Finds what the server would refuse for certain, so that no node is prepared for it. Nothing is written."""
     needed = [change for change in changes if change.needed]
     is_redefined, writer = _redefined_by(needed), Writer(api, [], dry_run=True)
     new = {name_of(change.wanted) for change in needed if change.wanted["kind"] == "Namespace" and not change.live}
@@ -58,15 +58,14 @@ def rejections(api: Api, changes: Sequence[Change]) -> list[Finding]:
 
 
 def _is_final(error: ApiError, with_policies: bool) -> bool:
-    """Whether the real write would fail too, although other objects are written before it."""
+    """Tells whether the real write would fail too, although other objects are written before it."""
     if _BY_POLICY.search(error.detail):
         return with_policies and not _MAY_PASS_LATER.search(error.detail)
-    is_malformed = error.status in (400, 422) or "typed patch object" in error.detail
-    return is_malformed and not _MAY_PASS_LATER.search(error.detail)
+    return error.status in (400, 422) and not _MAY_PASS_LATER.search(error.detail)
 
 
 def _redefined_by(needed: Sequence[Change]) -> Callable[[Change], bool]:
-    """Tells the objects whose CRD is among the changes."""
+    """Returns a test for whether an object's CRD is among the changes."""
     definitions = [change.wanted.get("spec") for change in needed if change.wanted["kind"] == CRD]
     kinds = {(dig(spec, "group"), dig(spec, "names", "kind")) for spec in definitions}
     return lambda change: (group_of(change.wanted), change.wanted["kind"]) in kinds

@@ -12,12 +12,12 @@ from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig, identity_of, name_of, uid_of
 from .._core.model.record import Identity, Member, Record
-from .client import ApiError
+from .client import ApiError, suppress_status
 from .installed import Installed, list_kinds
 from .lock import HOME
-from .records import holder_of
+from .records import holder_of, kinds_of
 from .run import Run
-from .undo import is_record as is_undo
+from .undo import is_undo_secret
 
 
 class Recorder:
@@ -61,9 +61,8 @@ class Recorder:
     def settle(self, nodes: tuple[str, ...] | None = None) -> None:
         """Lists what there is now. A record with nothing left in it is deleted."""
         run, members = self._run, self._record.members
-        kinds = {(member.api_version, identity[0].partition(".")[0]) for identity, member in members.items()}
         selector = f"{marks.INVENTORY}={run.inventory}"
-        now, unlisted = list_kinds(run.api, kinds, metadata_only=True, labelSelector=selector)
+        now, unlisted = list_kinds(run.api, kinds_of(members), metadata_only=True, labelSelector=selector)
         # While the lock is held, what has a member's name and berth's digest was put there by this run.
         expected = self._record._replace(members={key: each._replace(uid="") for key, each in members.items()})
         known = {member.uid for member in members.values()}
@@ -100,18 +99,15 @@ class Recorder:
             self._stored = record
 
     def _send(self, method: str, path: str, body: Obj | None) -> bool:
-        """Says whether the object was there."""
-        try:
+        """Sends a request for an object, and tells whether it was there."""
+        with suppress_status(404):
             self._run.api.request(method, path, body)
-        except ApiError as error:
-            if error.status != 404:
-                raise
-            return False
-        return True
+            return True
+        return False
 
 
 def _members(objects: Iterable[Obj]) -> dict[Identity, Member]:
-    listed = (obj for obj in objects if not (is_undo(obj) or is_as_good_as_gone(obj)))
+    listed = (obj for obj in objects if not (is_undo_secret(obj) or is_as_good_as_gone(obj)))
     return {identity_of(obj): Member(obj["apiVersion"], marks.bundle_of(obj), uid_of(obj)) for obj in listed}
 
 

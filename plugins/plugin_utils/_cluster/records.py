@@ -9,11 +9,12 @@ from __future__ import annotations
 import base64
 import json
 import zlib
+from collections.abc import Mapping
 
 from .._core.model import marks
 from .._core.model.objects import Obj, dig, mapping, name_of, new_object
-from .._core.model.record import Member, Record
-from .client import Api, ApiError
+from .._core.model.record import Identity, Member, Record
+from .client import Api, suppress_status
 from .lock import HOME
 
 FORMAT = 1
@@ -25,12 +26,9 @@ _LONGEST_TEXT = 500_000  # a ConfigMap holds 1 MiB
 
 def read_records(api: Api) -> dict[str, Record]:
     """Reads every installation's record, by inventory id. An account that may not list them finds none."""
-    try:
+    found = []
+    with suppress_status(403):
         found = api.items("v1", "ConfigMap", HOME, labelSelector=marks.RECORD)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return {}
     named = ((str(mapping(obj, "metadata", "labels")[marks.RECORD]), obj) for obj in found)
     return {inventory: record_from(obj) for inventory, obj in named if name_of(obj) == _PREFIX + inventory}
 
@@ -54,6 +52,11 @@ def record_from(holder: Obj) -> Record:
         return Record(str(data["inventory"]), str(data["place"]), members, nodes, bool(data["complete"]), "", version)
     except (KeyError, TypeError, ValueError, zlib.error):
         return Record(fault=f"{place} is damaged", version=version)
+
+
+def kinds_of(members: Mapping[Identity, Member]) -> set[tuple[str, str]]:
+    """Returns the API version and the kind of each member, as a list request takes them."""
+    return {(member.api_version, identity[0].partition(".")[0]) for identity, member in members.items()}
 
 
 def holder_of(inventory: str, record: Record) -> Obj:

@@ -89,7 +89,7 @@ class Sweep:
                 run.journal.findings.append(Finding("rollout", "warning", "", cause, failure.trouble.fix))
 
     def _delete_resources(self, resources: Sequence[Obj], doomed: Sequence[Obj]) -> Task[bool]:
-        """Says whether the workloads may go."""
+        """Deletes webhooks and then custom resources, and tells whether the workloads may go."""
         run = self._run
         # A webhook that is down would refuse the deletions, and an operator that is gone cannot complete them.
         hooks = [obj for obj in doomed if tier_of(obj) == WEBHOOKS and obj["kind"] != "APIService"]

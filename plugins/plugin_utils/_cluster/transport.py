@@ -26,7 +26,7 @@ _OUTAGE = 120.0  # seconds for which a server that has answered before may be aw
 _ATTEMPTS = 7
 _HANGS = 3  # times that one request may go unanswered by a server that says it is healthy
 # Server-side apply answers 500 to a manifest with an unknown field, and will do so again.
-_FINAL = b"failed to create typed patch object"
+UNKNOWN_FIELD = "failed to create typed patch object"
 
 
 class Response(NamedTuple):
@@ -55,9 +55,6 @@ class Transport:
             cause = "the address of the API server or of its proxy cannot be used"
             raise cluster_refusal(cause, "Write it as https://HOST:PORT. A SOCKS proxy needs PySocks.") from None
 
-    def close(self) -> None:
-        self._pool.clear()
-
     def send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Response:
         data = None if body is None else _encoded(body)
         attempt, losses, hangs, renewed = 0, 0, 0, False
@@ -81,7 +78,7 @@ class Transport:
                 renewed = True
                 continue
             attempt += 1
-            busy = response.status == 429 or (response.status >= 500 and _FINAL not in response.data)
+            busy = response.status == 429 or (response.status >= 500 and UNKNOWN_FIELD.encode() not in response.data)
             if not busy or attempt >= _ATTEMPTS:
                 return Response(response.status, response.data, _warnings(response.headers.get("Warning", "")))
             asked = response.headers.get("Retry-After", "")

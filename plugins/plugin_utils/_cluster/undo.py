@@ -29,7 +29,7 @@ class UndoEntry(NamedTuple):
     target: str  # the digest that the change gives it
 
 
-def is_record(obj: Obj) -> bool:
+def is_undo_secret(obj: Obj) -> bool:
     """Tells whether it is an undo Secret.
 
     One counts only where administrators alone can write, since berth restores whatever it holds.
@@ -37,9 +37,9 @@ def is_record(obj: Obj) -> bool:
     return obj["kind"] == "Secret" and namespace_of(obj) == HOME and bool(bundles_of(obj))
 
 
-def bundles_of(record: Obj) -> frozenset[str]:
+def bundles_of(secret: Obj) -> frozenset[str]:
     try:
-        return frozenset(json.loads(marks.annotation_of(record, marks.UNDO)))
+        return frozenset(json.loads(marks.annotation_of(secret, marks.UNDO)))
     except (ValueError, TypeError):
         return frozenset()
 
@@ -47,9 +47,9 @@ def bundles_of(record: Obj) -> frozenset[str]:
 class Undo:
     """Keeps the last working version of one group's objects."""
 
-    def __init__(self, run: Run, group: Group, records: Sequence[Obj]) -> None:
+    def __init__(self, run: Run, group: Group, undo_secrets: Sequence[Obj]) -> None:
         self._run, self._bundles = run, sorted(group.bundles)
-        self.records = [record for record in records if bundles_of(record) & group.bundles]
+        self.records = [secret for secret in undo_secrets if bundles_of(secret) & group.bundles]
         self.entries: dict[Identity, UndoEntry] = {}
         live = {change.identity: change.live for change in group.changes}
         # A run that was killed after the rollout has not seen the new version settle.
@@ -81,11 +81,11 @@ class Undo:
             return
         packed = zlib.compress(json.dumps(list(self.entries.values())).encode())
         name = f"berth-undo-{digest([self._run.inventory, self._bundles])}"
-        record = new_object("v1", "Secret", name, HOME, data={"undo": base64.b64encode(packed).decode()})
-        record["metadata"]["annotations"] = {marks.UNDO: json.dumps(self._bundles)}
+        secret = new_object("v1", "Secret", name, HOME, data={"undo": base64.b64encode(packed).decode()})
+        secret["metadata"]["annotations"] = {marks.UNDO: json.dumps(self._bundles)}
         earlier = next((found for found in self.records if name_of(found) == name), None)
         try:
-            saved = self._run.writer.apply(stamped(marks.mark(record), self._run.inventory), earlier)
+            saved = self._run.writer.apply(stamped(marks.mark(secret), self._run.inventory), earlier)
         except ApiError as error:
             cause = f"the last working version is kept only while this run lasts: {error.finding.cause}"
             self._run.journal.findings.append(Finding("cluster", "info", "", cause, error.finding.fix))
@@ -103,9 +103,9 @@ def _runs_pods(obj: Obj) -> bool:
     return obj["kind"] in LONG_RUNNING
 
 
-def _entries_of(record: Obj) -> list[UndoEntry]:
+def _entries_of(secret: Obj) -> list[UndoEntry]:
     try:
-        return [UndoEntry(*entry) for entry in json.loads(zlib.decompress(decoded(dig(record, "data", "undo") or "")))]
+        return [UndoEntry(*entry) for entry in json.loads(zlib.decompress(decoded(dig(secret, "data", "undo") or "")))]
     except (ValueError, TypeError, zlib.error):
         return []
 

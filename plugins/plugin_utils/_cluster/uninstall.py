@@ -18,7 +18,7 @@ from .options import Applied, Options, ProgressCallback
 from .recorder import Recorder
 from .run import Run
 from .sweep import Sweep
-from .undo import bundles_of, is_record
+from .undo import bundles_of, is_undo_secret
 
 
 def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progress: ProgressCallback) -> Applied:
@@ -32,8 +32,8 @@ def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progre
     candidates = strays(Plan(tuple(kept), unmanaged=plan.unmanaged, manages_routers=plan.manages_routers), found.own)
     if options.named_only:
         names, wanted = {bundle.name for bundle in plan.bundles}, is_named(plan)
-        named = [obj for obj in candidates if (bundles_of(obj) & names if is_record(obj) else wanted(obj))]
-        run.journal.findings += not_named([obj for obj in candidates if obj not in named and not is_record(obj)])
+        named = [obj for obj in candidates if (bundles_of(obj) & names if is_undo_secret(obj) else wanted(obj))]
+        run.journal.findings += not_named([obj for obj in candidates if obj not in named and not is_undo_secret(obj)])
         candidates = named
     sweep = Sweep(run, candidates, existing)
     run.journal.findings += namesakes(plan.objects, existing, run.inventory)

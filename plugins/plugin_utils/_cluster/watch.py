@@ -36,7 +36,7 @@ from .._core.model.objects import (
     pod_template,
 )
 from .._core.model.record import Identity
-from .client import Api, ApiError
+from .client import Api, ApiError, suppress_status
 from .maintenance import Awaited
 from .run import Run, Task
 
@@ -304,12 +304,9 @@ def events_in(api: Api, namespace: str) -> list[Obj]:
 
 def _listed(api: Api, api_version: str, kind: str, namespace: str, **selectors: str) -> list[Obj]:
     """Lists objects, or none where the account may not: it still gets its rollout, with less said about it."""
-    try:
+    with suppress_status(403):
         return api.items(api_version, kind, namespace, False, **selectors)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return []
+    return []
 
 
 def log_of(api: Api, pod: Obj, container: str) -> str:

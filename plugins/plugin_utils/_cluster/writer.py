@@ -15,8 +15,9 @@ from .._core.lifecycle.stamps import without_server_fields
 from .._core.lifecycle.take_over import as_applied, taken_over
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, dig, key_of, name_of, namespace_of
-from .client import Api, ApiError
+from .client import Api, ApiError, suppress_status
 from .kubeconfig import cluster_refusal
+from .transport import UNKNOWN_FIELD
 
 # Nothing is lost when one of these is deleted and made again, which is the only way to change some of their fields.
 _REMADE = ("RoleBinding", "ClusterRoleBinding", "Secret", "ConfigMap", "Job", "Pod", "PriorityClass", "StorageClass")
@@ -61,17 +62,14 @@ class Writer:
     def roll_out_again(self, config: Obj) -> Obj:
         """Starts a new rollout of a DeploymentConfig's present template."""
         path = self._api.path(config["apiVersion"], config["kind"], namespace_of(config), name_of(config))
-        self._api.request("POST", f"{path}/instantiate", new_rollout(config), {}, "application/json")
+        self._api.request("POST", f"{path}/instantiate", new_rollout(config))
         return self._api.find(config) or config
 
     def delete(self, live: Obj, **options: int) -> None:
         """Deletes an object, but spares one that has taken its name since it was read."""
         body = {"propagationPolicy": "Background", "preconditions": {"uid": dig(live, "metadata", "uid")}}
-        try:
+        with suppress_status(404, 409):
             self._send("DELETE", live, body | options)
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
 
     def _persist(self, obj: Obj, live: Obj | None, write: Callable[[Obj | None], Obj]) -> Obj:
         for attempt in range(_ATTEMPTS):
@@ -105,7 +103,7 @@ class Writer:
             if error.status == 415:
                 self._without_apply.add(wanted["apiVersion"])
                 return self._replace(wanted, live)
-            if error.status != 422 or not live or "typed patch object" in error.detail:
+            if error.status != 422 or not live or UNKNOWN_FIELD in error.detail:
                 raise
         # A default that nobody owns can contradict the new fields, as `rollingUpdate` does Recreate.
         result = self._replace(wanted, live)

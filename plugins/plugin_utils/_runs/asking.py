@@ -47,7 +47,7 @@ class Free(NamedTuple):
     ranges: list[tuple[int, int]]
 
 
-def usable_site(workspace: Workspace) -> Site:
+def _usable_site(workspace: Workspace) -> Site:
     """Reads the snapshot, or else the cluster. Raises Refusal, for a fault in the variables too."""
     for finding in workspace.wanted.findings:
         if finding.severity == "error":
@@ -57,7 +57,7 @@ def usable_site(workspace: Workspace) -> Site:
 
 def who(workspace: Workspace, port: int, protocol: str | None, node: str | None) -> Who:
     """Finds who holds, plans or reserves a port. Raises Refusal."""
-    site = usable_site(workspace)
+    site = _usable_site(workspace)
     if node and not site.fleet.named([node]):
         known = site.fleet.names(site.fleet.all)
         near = next((name for name in known if name.startswith(f"{node}.")), None) or nearest(node, known)
@@ -75,7 +75,7 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
 
 def why(workspace: Workspace, name: str) -> Why:
     """Finds why a pod or workload is in trouble. Raises Refusal."""
-    site = usable_site(workspace)
+    site = _usable_site(workspace)
     subject, given = find_subject(site.existing, name), audit_input(workspace.wanted, site)
     plan, namespace = audited(given), name.partition("/")[0]
     api = connect(workspace) if site.existing.live else None
@@ -105,7 +105,7 @@ def why(workspace: Workspace, name: str) -> Why:
 
 def free(workspace: Workspace, selector: labels.Selector, protocol: str, within: tuple[int, int]) -> Free:
     """Finds the ports that are free on all nodes that a selector picks. Raises Refusal."""
-    site = usable_site(workspace)
+    site = _usable_site(workspace)
     nodes = site.fleet.partition(lambda node: labels.matches(selector, node.labels)).get(True, NO_NODES)
     if not site.fleet:
         raise bad_input("", "no node is known", "Add the output of `kubectl get nodes -o json` to the snapshot.")
@@ -120,7 +120,7 @@ def free(workspace: Workspace, selector: labels.Selector, protocol: str, within:
 
 def snapshot(workspace: Workspace) -> tuple[str, Plan]:
     """Returns a snapshot's text, and a plan whose findings name what could not be read. Raises Refusal."""
-    site = usable_site(workspace)
+    site = _usable_site(workspace)
     return snapshot_text(site), _answered(make_audit(workspace.wanted, site), [])
 
 

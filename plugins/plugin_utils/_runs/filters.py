@@ -15,7 +15,7 @@ from .._core.inventory.operators import BROUGHT_KEYS, GENERATED_KEYS
 from .._core.inventory.shard_ports import DEFAULTS
 from .._core.inventory.shards import SHARD_ALIASES, SHARD_KEYS
 from .._core.inventory.variables import as_variables
-from .._core.inventory.wanted import Given, Wanted, read_inventory
+from .._core.inventory.wanted import Given, read_inventory
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig, identity_of, pod_template
 from .._core.model.plan import Plan
@@ -93,7 +93,7 @@ def least_scc(pod: Any, name: Any, namespace_annotations: Any = None, pod_annota
 def _plan(options: Mapping[str, Any], *, renders: bool = False) -> Plan:
     lock = lock_from(options["lock"], "lock") if options.get("lock") else PortLock()
     variables = as_variables({name: value for name, value in options.items() if name != "lock"})
-    wanted: Wanted = read_inventory(Given(variables, files=Files()), WAIVABLE)
+    wanted = read_inventory(Given(variables, files=Files()), WAIVABLE)
     plan = make_plan(wanted, Site(wanted), lock.ports).plan
     # Conflicts are for the checks to report. These faults would make the result itself wrong.
     faults = [f for f in plan.findings if f.check in ("input", "edit") or _is_unassigned(f)]
@@ -121,7 +121,7 @@ def _is_operator(entry: Obj) -> bool:
 
 
 def _documents(given: Any) -> list[Any]:
-    """Takes data, or text such as `helm template` prints, or a list of either."""
+    """Returns the documents in data, in text such as `helm template` prints, or in a list of either."""
     if isinstance(given, list):
         return [document for item in given for document in _documents(item)]
     if not isinstance(given, str):
@@ -135,7 +135,7 @@ def _documents(given: Any) -> list[Any]:
 
 
 def _as_entries(manifests: Any) -> list[Obj]:
-    """Manifests become one brought operator. Of an object that is there twice, the later counts, as in kubectl."""
+    """Wraps manifests as one brought operator. Of an object that is there twice, the later counts, as in kubectl."""
     objects = {
         identity_of(obj): obj
         for position, document in enumerate(map(values.dictionary, _documents(manifests)))
@@ -149,7 +149,7 @@ def _holder(workload: Workload) -> Obj:
 
 
 def _pod_parts(pod: Any, annotations: Any) -> tuple[Obj, Obj]:
-    """Takes a pod spec, a pod, or an object that makes pods."""
+    """Returns the pod spec and the annotations of a pod spec, a pod, or an object that makes pods."""
     given = values.dictionary(pod)
     template = pod_template(given) if "kind" in given else given if "spec" in given else {"spec": given}
     if not isinstance(template.get("spec"), dict) or "containers" not in template["spec"]:

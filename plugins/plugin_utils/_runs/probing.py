@@ -41,12 +41,11 @@ def live_site(
         return site
     nodes = site.fleet.all if every_node else nodes_to_read(workspace.plan(site))
     unread = [name for name in site.fleet.names(nodes) if not site.is_read_as_root(name)]
-    readings = probe_nodes(api, cluster, unread, wanted.settings)
+    readings = _read_by_pod(api, cluster, unread, wanted.settings)
     return Site(wanted, _with_newer_pods(api, cluster, readings), probes, readings)
 
 
-def probe_nodes(api: Api, cluster: Existing, nodes: Sequence[str], settings: Settings) -> Readings:
-    """Reads these nodes with pods, whatever `berth_probe` says."""
+def _read_by_pod(api: Api, cluster: Existing, nodes: Sequence[str], settings: Settings) -> Readings:
     timeout = min(settings.timeout or _LONGEST_WAIT, _LONGEST_WAIT)
     return read_by_pod(api, cluster, nodes, ProbeOptions(settings.probe_image, settings.probe_namespace, timeout))
 

@@ -25,7 +25,7 @@ def require_clear_choice(workspace: Workspace) -> None:
 
 
 def forgotten_shards(workspace: Workspace, planned: Planned) -> Iterator[Finding]:
-    """An inventory that names no shard gets the default router, which is no reason to prune all the others."""
+    """Reports a prune that would replace all shards with the default router, because no variable names one."""
     if not workspace.settings.prune or _NAMING_SHARDS & workspace.variables.keys():
         return
     default = {workload.key for workload in planned.plan.workloads if workload.is_router}

@@ -46,7 +46,10 @@ def _other_nodes(workspace: Workspace, site: Site) -> Iterator[str]:
 
 
 def _other_workloads(workspace: Workspace, planned: Planned) -> Iterator[str]:
-    """The lock forgets a workload that has left the inventory, but the last report or the id may remember it."""
+    """Names the installed workloads that neither the lock nor the inventory knows.
+
+    The lock forgets a workload that has left the inventory, but the last report or the id may remember it.
+    """
     locked = workspace.locked
     reported = {str(key) for each in entries(workspace.previous, "findings") for key in each.get("workloads") or ()}
     running = (old.key for old in planned.plan.running if inventory_of(old.manifest) == locked.id)
@@ -57,7 +60,10 @@ def _other_workloads(workspace: Workspace, planned: Planned) -> Iterator[str]:
 
 
 def _other_ports(workspace: Workspace, planned: Planned) -> Iterator[str]:
-    """A port that this very plan moves is no sign: `plan` may have written the new number already."""
+    """Names the ports that differ between the cluster and the lock.
+
+    One that this very plan moves does not count: `plan` may have written the new number already.
+    """
     for key, locked in sorted(workspace.locked.ports.items()):
         held, assigned = planned.present.held.ports.get(key, {}), planned.assigned.get(key, {})
         for name, number in locked.items():

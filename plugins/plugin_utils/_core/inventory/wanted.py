@@ -30,7 +30,7 @@ class Given(NamedTuple):
     secrets: frozenset[str] = frozenset()  # texts that came from a vault
     remote_files: RemoteFiles | None = None
     findings: Sequence[Finding] = ()  # about the inventory's own files
-    name: str = ""  # AWX's name for the inventory, else the names of its files
+    name: str = ""  # AWX's name for the inventory
     part: str = ""  # the groups that --limit chose, where other groups have other workloads
 
 
@@ -47,8 +47,6 @@ class Wanted(NamedTuple):
     waivers: tuple[Waiver, ...]
     secrets: frozenset[str]
     findings: tuple[Finding, ...]
-    name: str = ""
-    part: str = ""
 
 
 def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool = True) -> Wanted:
@@ -79,6 +77,4 @@ def read_inventory(given: Given, checks: Mapping[str, bool], *, workloads: bool 
         waivers=read_waivers(variables, checks),
         secrets=given.secrets | {shard.stats_password for shard in shards if shard.stats_password},
         findings=tuple(variables.findings),
-        name=given.name,
-        part=given.part,
     )
