@@ -4,19 +4,24 @@ Each case has nodes of its own, so all of them run at once. What a case calls it
 berth reads it back from the cluster.
 """
 
-import json
 import random
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
-import kubernetes
 import pytest
 
+from tests.cluster.scheduling_support import (
+    CASE,
+    Case,
+    assert_clean_plans_schedule_whole,
+    is_daemon,
+    name_of,
+    node_of,
+    played,
+)
 from tests.lab import wait_for
 from tests.unit.placement.support import HOSTNAME, ROLE, Cluster, apart_from, app, namespace, node, node_affinity
 
 CASES = 200
-CASE = "scheduling-case"
 PLAIN, NARROWED = "scheduling", "scheduling-narrowed"
 NAMESPACES = [namespace(PLAIN), namespace(NARROWED, {"scheduler.alpha.kubernetes.io/node-selector": "tier=a"})]
 UNDECLARED = 7440
@@ -43,55 +48,6 @@ AFFINITIES = (
     [[("ssd", "Exists")], [("cores", "Lt", "8"), ("zone", "In", "z")]],
     [[("ssd", "DoesNotExist")]],
 )
-
-
-@dataclass
-class Case:
-    name: str
-    nodes: list
-    holders: list
-    planned: list
-    cluster: Cluster = None  # before the plan is applied
-    findings: list = field(default_factory=list)
-    pods: dict = field(default_factory=dict)  # by workload, once the plan is applied
-    eligible: dict = field(default_factory=dict)  # the predicted nodes, by workload
-    surge_pod: dict = None
-
-    @property
-    def verdict(self):
-        severities = {one.severity for one in self.findings}
-        return next((severity for severity in ("error", "warning") if severity in severities), "clean")
-
-    @property
-    def has_pending_pod(self):
-        return any(not node_of(pod) for pods in self.pods.values() for pod in pods)
-
-    @property
-    def lacks_room(self):
-        """Errors that the scheduler cannot show are left out: an undeclared port, and a DaemonSet with no node."""
-        daemons = {f"{one['metadata']['namespace']}/{name_of(one)}" for one in self.planned if is_daemon(one)}
-        return any(
-            one.severity == "error"
-            and one.port != UNDECLARED
-            and not (one.workloads[0] in daemons and "has no node" in one.cause)
-            for one in self.findings
-        )
-
-    @property
-    def surging(self):
-        return self.planned[0]
-
-
-def name_of(obj):
-    return obj["metadata"]["name"]
-
-
-def node_of(pod):
-    return pod["spec"].get("nodeName")
-
-
-def is_daemon(manifest):
-    return manifest["kind"] == "DaemonSet"
 
 
 def random_node(rng, case, number):
@@ -140,48 +96,6 @@ def random_case(seed):
     return Case(case, nodes, holders, planned)
 
 
-class Api:
-    def __init__(self, client, namespaces=(PLAIN, NARROWED)):
-        self.namespaces = namespaces
-        self.core, self.apps = kubernetes.client.CoreV1Api(client), kubernetes.client.AppsV1Api(client)
-
-    def call(self, verb, kind, *arguments, **options):
-        api = self.core if kind in ("pod", "node") else self.apps
-        method = getattr(api, f"{verb}_{kind}" if kind == "node" else f"{verb}_namespaced_{kind}")
-        return json.loads(method(*arguments, _preload_content=False, **options).read())
-
-    def create(self, manifest):
-        kind = "daemon_set" if is_daemon(manifest) else "deployment"
-        self.call("create", kind, manifest["metadata"]["namespace"], manifest)
-
-    def all(self, kind):
-        typed = {"kind": kind.title().replace("_", "")}
-        return [item | typed for name in self.namespaces for item in self.call("list", kind, name)["items"]]
-
-    def settled_pods(self, manifests, extra=0):
-        """Once the controllers have made every pod, and the scheduler has placed or refused each."""
-
-        def settled():
-            daemons = self.all("daemon_set")
-            if not all(one["status"].get("observedGeneration") for one in daemons):
-                return None
-            wanted = sum(one["status"]["desiredNumberScheduled"] for one in daemons)
-            wanted += extra + sum(one["spec"].get("replicas", 0) for one in manifests)
-            pods = self.all("pod")
-            return len(pods) == wanted and all(pod["status"].get("conditions") for pod in pods) and pods
-
-        by_workload = defaultdict(list)
-        for pod in wait_for(settled, "the scheduler to judge every pod", timeout=300):
-            by_workload[pod["metadata"]["labels"]["app"]].append(pod)
-        return by_workload
-
-    def clear(self):
-        for kind in ("deployment", "daemon_set", "replica_set", "pod"):
-            for name in self.namespaces:
-                self.call("delete_collection", kind, name, grace_period_seconds=0)
-        self.call("delete_collection", "node", label_selector=CASE)
-
-
 def play(api, cases):
     for case in cases:
         case.nodes = [api.call("create", "node", one) for one in case.nodes]
@@ -220,24 +134,11 @@ def play(api, cases):
 
 @pytest.fixture(scope="module")
 def cases(control_plane):
-    made = [random_case(seed) for seed in range(CASES)]
-    control_plane.apply(*NAMESPACES)
-    for name in (PLAIN, NARROWED):
-        wait_for(lambda name=name: control_plane.get("serviceaccounts", "-n", name)["items"], "the default account")
-    with control_plane.hub(), kubernetes.config.new_client_from_config(str(control_plane.kubeconfig)) as client:
-        api = Api(client)
-        try:
-            play(api, made)
-        finally:
-            api.clear()
-    print(sorted(Counter((case.verdict, "Pending" if case.has_pending_pod else "whole") for case in made).items()))
-    return made
+    return played(control_plane, [random_case(seed) for seed in range(CASES)], play, NAMESPACES)
 
 
 def test_a_plan_with_no_error_or_warning_schedules_whole(cases):
-    clean = [case for case in cases if case.verdict == "clean"]
-    assert [case.name for case in clean if case.has_pending_pod] == []
-    assert len(clean) > CASES / 5
+    assert_clean_plans_schedule_whole(cases)
 
 
 def test_without_a_finding_on_it_an_undeclared_port_is_opened_once_on_a_node(cases):
@@ -254,8 +155,19 @@ def test_without_a_finding_on_it_an_undeclared_port_is_opened_once_on_a_node(cas
     assert shared
 
 
+def lacks_room(case):
+    """Errors that the scheduler cannot show are left out: an undeclared port, and a DaemonSet with no node."""
+    daemons = {f"{one['metadata']['namespace']}/{name_of(one)}" for one in case.planned if is_daemon(one)}
+    return any(
+        one.severity == "error"
+        and one.port != UNDECLARED
+        and not (one.workloads[0] in daemons and "has no node" in one.cause)
+        for one in case.findings
+    )
+
+
 def test_an_error_about_declared_ports_or_room_leaves_a_pod_pending(cases):
-    crowded = [case for case in cases if case.lacks_room]
+    crowded = [case for case in cases if lacks_room(case)]
     print(f"{len(crowded)} errors about declared ports or room")
     assert [case.name for case in crowded if not case.has_pending_pod] == []
     assert len(crowded) > CASES / 5

@@ -7,11 +7,18 @@ import json
 import random
 from collections import Counter, defaultdict
 
-import kubernetes
 import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
-from tests.cluster.test_scheduling import CASE, Api, Case, is_daemon, name_of, node_of
+from tests.cluster.scheduling_support import (
+    CASE,
+    Case,
+    assert_clean_plans_schedule_whole,
+    is_daemon,
+    name_of,
+    node_of,
+    played,
+)
 from tests.lab import wait_for
 from tests.unit.cluster_knowledge.support import main_container, of, planned
 from tests.unit.placement.support import HOSTNAME, app, namespace, node
@@ -119,24 +126,11 @@ def play(api, cases):
 
 @pytest.fixture(scope="module")
 def cases(control_plane):
-    made = [random_case(seed) for seed in range(CASES)]
-    control_plane.apply(*NAMESPACES, *CLASSES)
-    for name in (PLAIN, TOLERANT):
-        wait_for(lambda name=name: control_plane.get("serviceaccounts", "-n", name)["items"], "the default account")
-    with control_plane.hub(), kubernetes.config.new_client_from_config(str(control_plane.kubeconfig)) as client:
-        api = Api(client, (PLAIN, TOLERANT))
-        try:
-            play(api, made)
-        finally:
-            api.clear()
-    print(sorted(Counter((case.verdict, "Pending" if case.has_pending_pod else "whole") for case in made).items()))
-    return made
+    return played(control_plane, [random_case(seed) for seed in range(CASES)], play, NAMESPACES, *CLASSES)
 
 
 def test_a_plan_with_no_error_or_warning_schedules_whole(cases):
-    clean = [case for case in cases if case.verdict == "clean"]
-    assert [case.name for case in clean if case.has_pending_pod] == []
-    assert len(clean) > CASES / 5
+    assert_clean_plans_schedule_whole(cases)
 
 
 def test_an_error_leaves_a_pod_pending(cases):

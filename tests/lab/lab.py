@@ -144,7 +144,9 @@ class Lab:
             os.environ.update(proxies)
 
     def kubectl(self, *arguments: str | os.PathLike[str], stdin: str = "", check: bool = True) -> str:
-        return self.run([software.CURRENT.bin / "kubectl", *arguments], stdin=stdin, check=check).stdout
+        # It ends before it needs its garbage collector, which would cost a quarter of its time.
+        command = [software.CURRENT.bin / "kubectl", *arguments]
+        return self.run(command, env={"GOGC": "off"}, stdin=stdin, check=check).stdout
 
     def get(self, *arguments: str) -> Any:
         return json.loads(self.kubectl("get", *arguments, "--output=json"))

@@ -1,12 +1,13 @@
-"""What releases of ansible-core do differently. `make test` runs this folder on the oldest and the newest."""
+"""What releases of ansible-core do differently. `make test` runs this file on the oldest and the newest."""
 
-import subprocess
+import textwrap
 
 import pytest
 import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.variables import OPTIONS
 
-from tests.playbook import BIN, ROOT, run_playbook, write_inventory
+from tests.playbook import ROOT, run_playbook, write_inventory
+from tests.playbooks.test_secrets import encrypted
 
 GROUP = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["action_groups"]["berth"]
 CANARY = "canary-9f3e1"
@@ -48,11 +49,9 @@ def test_a_variable_that_cannot_be_evaluated_is_told_by_its_cause_alone(plan, tm
 
 @pytest.mark.parametrize("place", ["task", "block", "play"])
 def test_a_vaulted_value_in_an_argument_is_masked(play, tmp_path, place):
-    (tmp_path / "password").write_text("open")
+    (tmp_path / "password").write_text("password")
     vault = ["--vault-password-file", tmp_path / "password"]
-    encrypt = [BIN / "ansible-vault", "encrypt_string", *vault, "--name", "hidden", CANARY]
-    done = subprocess.run(encrypt, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    (tmp_path / "vault.yml").write_bytes(done.stdout)
+    (tmp_path / "vault.yml").write_text(f"hidden: !vault |\n{textwrap.indent(encrypted(CANARY), '  ')}")
     task = {"berth.openshift.plan": {"timeout": "{{ hidden }}"}}
     bare = [{"berth.openshift.plan": None}]
     tasks = {"task": [task], "block": [{"block": bare, "module_defaults": task}], "play": bare}[place]

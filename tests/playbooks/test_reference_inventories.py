@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -17,17 +18,23 @@ USUAL = {"http": 80, "https": 443, "stats": 1936}
 def case(plan, tmp_path):
     """Plans one, with a real certificate at each path that it names."""
 
+    made = write_certificate(tmp_path)
+
+    def provide(field, name):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(made["keyfile" if field.endswith("keyfile") else "certfile"], path)
+
     def run(name):
-        text = (CASES / name).read_text().replace("/srv/", f"{tmp_path}/srv/")
-        (tmp_path / name).write_text(text)
+        text = (CASES / name).read_text()
+        for field, path in re.findall(r"(\w+file)\W+?/(srv/[\w./-]+)", text):
+            provide(field, path)
+        (tmp_path / name).write_text(text.replace("/srv/", f"{tmp_path}/srv/"))
         done = plan(tmp_path / name, env={"WORKSPACE": str(tmp_path)})
+        # Only a run tells the paths that templates make.
         missing = [f for f in done.findings("certificate") if f["message"].endswith("does not exist")]
-        made = write_certificate(tmp_path)
         for finding in missing:
-            path = tmp_path / re.search(r": (\S+) does not exist", finding["message"])[1]
-            path.parent.mkdir(parents=True, exist_ok=True)
-            source = made["keyfile" if finding["where"].endswith("keyfile") else "certfile"]
-            path.write_bytes((tmp_path / source).read_bytes())
+            provide(finding["where"], re.search(r": (\S+) does not exist", finding["message"])[1])
         return plan(tmp_path / name, env={"WORKSPACE": str(tmp_path)}) if missing else done
 
     return run
