@@ -95,3 +95,25 @@ def test_the_result_shares_nothing_with_the_edit():
     first, second = jmespath.search(f"{POD}.containers[*].resources", edited)
     assert first == second
     assert first is not second
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_long_list_of_edits_equals_the_same_edits_one_by_one(seed):
+    """Appended lists carry an index. An edit that fails on its second object leaves a longer list behind, unused."""
+    generator = random.Random(seed)
+    objects = [deployment(), {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "router"}}]
+
+    def any_edit():
+        entry = var(generator.choice("ABCDEFGHIJKL"), str(generator.randrange(3)))
+        action = generator.choice(["append"] * 6 + ["remove"])
+        target = generator.choice(["kind=='Deployment'", "metadata.name=='router'"])
+        return edit(action, ENV, entry if action == "append" else entry["name"], target=target)
+
+    edits = [edit("append", ENV, var("Z", "1")), *(any_edit() for _ in range(30))]
+    one_by_one, results = objects, []
+    for one in edits:
+        step = run(one_by_one, one)
+        one_by_one, results = step.objects, [*results, step.outcomes[0].result]
+    together = run(objects, *edits)
+    assert [outcome.result for outcome in together.outcomes] == results
+    assert together.objects == one_by_one

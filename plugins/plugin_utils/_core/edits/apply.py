@@ -25,7 +25,7 @@ def apply_edit(obj: Any, edit: Edit, *, forced: bool = False) -> Any:
     """
     root = schema.type_of(obj)
     path, kind = schema.resolve(root, edit.path)
-    return _Editor(edit._replace(path=path), root, kind, forced).descend(obj, 0)
+    return _Editor(edit if path == edit.path else edit._replace(path=path), root, kind, forced).descend(obj, 0)
 
 
 class _Editor:
@@ -35,7 +35,7 @@ class _Editor:
         self.root = root
         self.kind = kind
         self.forced = forced
-        self.in_secret = False
+        self.trail: list[tuple[dict[str, Any], str]] = []  # each mapping on the way, and the key taken
 
     def descend(self, node: Any, depth: int) -> Any:
         if depth == len(self.path):
@@ -58,7 +58,7 @@ class _Editor:
         return Unusable(f"{here} is {shape}, so it has no {format_path(self.path[depth : depth + 1])}", "Mend the key.")
 
     def _in_mapping(self, node: dict[str, Any], name: str, depth: int) -> dict[str, Any]:
-        self.in_secret |= guards_secret(node, name)
+        self.trail.append((node, name))
         before = node.get(name, _ABSENT)
         after = self.descend(before, depth + 1)
         if after is _ABSENT:
@@ -67,7 +67,7 @@ class _Editor:
             after = lists.without_new_doubles(name, after, before)
         if isinstance(after, list) and identity_field(name):
             lists.require_unique(name, after, before)
-        return _merged(node, {name: after}, self.path[:depth])
+        return _merged(node, {name: after}, self.path[:depth]) if name in _SOURCES else {**node, name: after}
 
     def _changes_one_entry(self, depth: int) -> bool:
         """Tells whether it picks entries of the list at this depth by what they hold."""
@@ -110,7 +110,7 @@ class _Editor:
         name = _list_name(self.path)
         is_list = isinstance(node, list) or (missing and self._would_be_list(name))
         entries = [] if missing else node
-        if is_list and identity_field(name):
+        if is_list and identity_field(name) and str in (type(edit.value), type(edit.curr_value)):
             edit = edit._replace(value=values.structure(edit.value), curr_value=values.structure(edit.curr_value))
         if edit.action == "remove":
             if is_list and (edit.value, edit.curr_value, edit.position) != (None, None, None):
@@ -159,7 +159,7 @@ class _Editor:
     def _shown(self, node: Any) -> str:
         if node is _ABSENT or node is None:
             return "not set"
-        return MASK if self.in_secret else show(node)
+        return MASK if any(guards_secret(*step) for step in self.trail) else show(node)
 
 
 def _merged(node: dict[str, Any], update: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -170,4 +170,7 @@ def _merged(node: dict[str, Any], update: dict[str, Any], path: Path) -> dict[st
 
 
 def _list_name(path: Path) -> str:
-    return next((step for step in reversed(path) if isinstance(step, str)), "the list")
+    for step in reversed(path):
+        if isinstance(step, str):
+            return step
+    return "the list"

@@ -11,7 +11,7 @@ from ..reading import limits, values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
 from .conditions import search
-from .path import Path, format_path, parse_path
+from .path import Filter, Path, parse_path
 
 ACTIONS = ("put", "update", "append", "remove")
 EDIT_KEYS = ("action", "key", "value", "curr_value", "index", "target")
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     def mentions(self, word: str) -> bool:
         """Tells whether it addresses the list entry of this name."""
         stated = (self.value if isinstance(self.value, list) else [self.value]) + [self.curr_value]
-        in_key = f"'{word}'" in format_path(self.path)
+        in_key = any(isinstance(step, Filter) and f"'{word}'" in step.condition for step in self.path)
         return in_key or any(isinstance(e, dict) and e.get("name") == word for e in stated)
 
 

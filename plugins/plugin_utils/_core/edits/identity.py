@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from itertools import compress, count, repeat
-from operator import eq, is_not
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 from ..model.derived import Derived
 from ..model.labels import label_text
+from ..model.objects import dig
 
 _KEYED_BY = dict.fromkeys(
     ("env", "containers", "initContainers", "ephemeralContainers", "volumes", "imagePullSecrets", "sysctls"), "name"
@@ -39,13 +39,42 @@ def same_entry(list_name: str, one: Any, other: Any) -> bool:
     return _number(one) == _number(other) and (one.get("protocol") or "TCP") == (other.get("protocol") or "TCP")
 
 
+class _IndexedEntries(list[Any]):
+    """A list that edits have appended to. It knows where each name stands, so that the next edit need not search."""
+
+    # A list shares this with those that grew out of it, so it may hold positions beyond the list's end.
+    positions: dict[str, list[int]]
+    is_longest = True
+
+    def grew_into(self, other: list[Any]) -> bool:
+        return isinstance(other, _IndexedEntries) and other.positions is self.positions and len(other) >= len(self)
+
+
+def with_entry(list_name: str, entries: list[Any], entry: Any) -> list[Any]:
+    """Returns a copy of the list with the entry at its end."""
+    field = _KEYED_BY.get(list_name)
+    if not field:
+        return [*entries, entry]
+    longer = _IndexedEntries(entries)
+    longer.append(entry)
+    if isinstance(entries, _IndexedEntries) and entries.is_longest:
+        entries.is_longest, longer.positions, first_new = False, entries.positions, len(entries)
+    else:
+        longer.positions, first_new = {}, 0
+    for position in range(first_new, len(longer)):
+        if isinstance(name := dig(longer[position], field), str):
+            longer.positions.setdefault(name, []).append(position)
+    return longer
+
+
 def positions_of(list_name: str, entries: list[Any], entry: Any) -> list[int]:
     """Returns the positions of the entries that are the same entry as this one."""
     field = _KEYED_BY.get(list_name)
     if field and identifies(list_name, entry):
-        # Every edit of a long env comes here, so the loop is left to C.
-        with suppress(TypeError):  # an entry that is no mapping
-            return list(compress(count(), map(eq, map(dict.get, entries, repeat(field)), repeat(entry[field]))))
+        name = entry[field]
+        if isinstance(entries, _IndexedEntries) and isinstance(name, str):
+            return [position for position in entries.positions.get(name, ()) if position < len(entries)]
+        return [i for i, other in enumerate(entries) if isinstance(other, dict) and other.get(field) == name]
     return [i for i, other in enumerate(entries) if same_entry(list_name, entry, other)]
 
 
@@ -54,10 +83,12 @@ def differing(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]
 
     It shares all others with the result.
     """
-    if len(after) > len(before) and after[: len(before)] == before:
+    if isinstance(before, _IndexedEntries) and before.grew_into(after):
         return [], after[len(before) :]
     start = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))
     old, new = before[start:], after[start:]
+    if len(old) < 2 and len(new) < 2:
+        return old, new
     shared_end = next(compress(count(), map(is_not, reversed(old), reversed(new))), min(len(old), len(new)))
     old, new = old[: len(old) - shared_end], new[: len(new) - shared_end]
     kept = set(map(id, old)) & set(map(id, new))

@@ -20,6 +20,7 @@ from .identity import (
     pick,
     positions_of,
     same_entry,
+    with_entry,
 )
 
 
@@ -67,11 +68,11 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
             entries = [entry for i, entry in enumerate(entries) if i != picked[0]]
         elif picked:
             return _replaced(name, entries, picked[0], added[0])
-    if added and words.is_command_line(name, [*entries, *added]):
+    if added and words.are_words(added) and words.is_command_line(name, [*entries, *added]):
         return words.add(name, entries, added, edit, forced)
     for entry in added:
         twins = positions_of(name, entries, entry)
-        entries = _replaced(name, entries, twins[0], entry) if twins else [*entries, entry]
+        entries = _replaced(name, entries, twins[0], entry) if twins else with_entry(name, entries, entry)
     return entries
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..model.labels import label_text
@@ -18,6 +19,7 @@ _BRACKET = re.compile(
     rf"""\[\s*(?:(?P<index>-?[0-9]{{1,9}})|(?P<all>\*)|{_QUOTED}"""
     r"""|\?(?P<filter>(?:[^\[\]'"`]|'[^']*'|"[^"]*"|`[^`]*`|\[[^\[\]]*\])+))\s*\]"""
 )
+_EQUALITY = re.compile(r"(\w+)\s*==\s*'([^']*)'")
 _FIX = 'Write it like spec.template.spec.containers[0].env, and quote a name that holds dots: a."b.c".'
 
 
@@ -44,7 +46,7 @@ class Filter(NamedTuple):
     @property
     def example(self) -> dict[str, str] | None:
         """The least entry that it picks, if it is as simple as `name=='router'`."""
-        simple = re.fullmatch(r"(\w+)\s*==\s*'([^']*)'", self.condition)
+        simple = _EQUALITY.fullmatch(self.condition)
         return {simple[1]: simple[2]} if simple else None
 
 
@@ -52,6 +54,7 @@ Step = str | int | Filter
 Path = tuple[Step, ...]
 
 
+@lru_cache(maxsize=4096)
 def parse_path(key: str) -> Path:
     text = key.strip().removeprefix(".")
     if len(text) > limits.KEY_CHARACTERS:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path as FilePath
 from typing import Any
 
@@ -104,6 +104,7 @@ def type_of(obj: Any) -> str:
     return str(obj["kind"]) if known else ANY
 
 
+@lru_cache(maxsize=4096)
 def resolve(root: str, path: Path) -> tuple[Path, str]:
     """Returns the path, with dotted names in maps joined, and the type at its end."""
     current = root

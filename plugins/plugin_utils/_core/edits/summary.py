@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import compress
-from operator import is_not
 from typing import Any
 
 from ..model.labels import label_text
@@ -22,15 +20,14 @@ def summary(changes: Iterable[tuple[Any, Any]]) -> str:
 
 
 def _phrases(name: str, before: Any, after: Any, secret: bool = False) -> Iterator[str]:
-    if before is after or before == after:
-        return
-    if isinstance(after, dict) and after and isinstance(before, dict | None):
+    if isinstance(after, dict) and after and (before is None or isinstance(before, dict)):
         before = before or {}
-        keys = {**before, **after}
-        for key in compress(keys, map(is_not, map(before.get, keys), map(after.get, keys))):
+        for key in [key for key in before | after if before.get(key) is not after.get(key)]:
             hidden = secret or guards_secret(before, str(key)) or guards_secret(after, str(key))
             yield from _phrases(name if key == "value" else str(key), before.get(key), after.get(key), hidden)
-    elif isinstance(after, list) and isinstance(before, list | None):
+    elif before == after:
+        return
+    elif isinstance(after, list) and (before is None or isinstance(before, list)):
         yield from list(_list_phrases(name, before or [], after)) or [f"changed {name}"]
     elif after is None:
         yield f"removed {name}"

@@ -18,12 +18,15 @@ _MEANINGLESS = frozenset(
     | {(*_STRATEGY, name) for name in ("recreateParams", "customParams")}
     | {(*_ROLLING, name) for name in ("intervalSeconds", "updatePeriodSeconds", "timeoutSeconds", "pre", "post")}
 )
+_DIFFERING = frozenset({_SELECTOR, *(path[:2] for path in _MEANINGLESS)})
 _SELECTOR_FIELDS = ("matchLabels", "matchExpressions")
 
 
 def for_deployment(edit: Edit) -> tuple[Edit | None, list[str]]:
     """Returns the edit that means the same there, if any part of it does, and the paths that have no meaning."""
     path = edit.path
+    if len(path) > 1 and path[:2] not in _DIFFERING:
+        return edit, []
     if any(path[:length] in _MEANINGLESS for length in (2, 3, 4)) or (path, edit.value) == (_TYPE, "Custom"):
         return None, [format_path(path)]
     dropped: list[str] = []
