@@ -66,3 +66,37 @@ def test_users_text_cannot_steer_the_terminal():
     findings = plan([{"name": "a", "\x1b[2J": 1}]).findings("input")
     assert "\\x1b[2J" in findings_text(findings)
     assert "\x1b" not in findings_text(findings)
+
+
+def test_any_nesting_survives_the_yaml_writer():
+    generator = random.Random(2)
+    texts = ["", "a", "a:", "- a", "two\nlines", " indented\nlines\n\n", "a\n\u2028b", "k" * 129, "k" * 1100, "*", "%a"]
+
+    def value(depth):
+        size, shape = generator.randrange(4), generator.randrange(4 if depth < 4 else 2)
+        if shape == 2:
+            return [value(depth + 1) for _ in range(size)]
+        if shape == 3:
+            return {generator.choice([*texts, 7, None]): value(depth + 1) for _ in range(size)}
+        return generator.choice([*texts, 0, True, None, 1e20])
+
+    documents = [value(0) for _ in range(1500)]
+    assert list(yaml.safe_load_all(dump_documents(documents))) == documents
+
+
+def test_manifests_are_laid_out_as_kubectl_prints_them():
+    document = {"a": {"b": [{"c": "80", "d": [["e", 1]]}, "f"], "g": "one\ntwo\n", "h": {}}}
+    lines = [
+        "---",
+        "a:",
+        "  b:",
+        '  - c: "80"',
+        "    d:",
+        "    - - e",
+        "      - 1",
+        "  - f",
+        "  g: |",
+        "    one",
+        "    two",
+    ]
+    assert dump_documents([document]).splitlines() == [*lines, "  h: {}"]
