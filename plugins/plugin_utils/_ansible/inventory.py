@@ -24,11 +24,12 @@ from .._core.reading.files import Files
 from . import internals
 from .disagreement import Comparison, shared_prune, undecided
 from .groups import SOURCE_GROUPS, Groups, own_groups, regrouped
-from .plain import is_template, plain
+from .plain import is_template, leaves, plain
 from .secrets import SecretFinder
 from .sources import check_sources, source_paths
 from .variables import Evaluator
 
+_HOST_VARIABLES = frozenset(HOST_VARIABLES)
 _WORKLOAD_LISTS = ("openshift_hosted_routers", "berth_operators")
 _NO_INVENTORY = Finding(
     "input",
@@ -147,25 +148,28 @@ class Inventory:
 
         Hosts in the same groups share those groups' variables, which are looked up once.
         """
-        by_groups: dict[frozenset[str], dict[str, Any]] = {}
+        by_groups: dict[frozenset[Any], tuple[frozenset[str], dict[str, Any]]] = {}
         with_files = self._names_in_host_vars()
         set_later = {name for by_host in internals.set_by_tasks(self._manager) for name in by_host}
         for host in self._inventory.hosts.values():
-            groups = frozenset(group.name for group in host.get_groups())
+            groups = frozenset(host.get_groups())
             if groups not in by_groups:
-                bare = AnsibleHost(f"a host in {sorted(groups)}")
-                for group in host.get_groups():
-                    bare.add_group(group)
-                by_groups[groups] = _host_part(self._manager.get_vars(host=bare, include_hostvars=False))
-            own = by_groups[groups] | _host_part(host.vars)
+                by_groups[groups] = self._shared_by(host.get_groups())
+            known_groups, shared = by_groups[groups]
+            own = shared | _host_part(host.vars)
             has_own_files = host.name.partition("/")[0].casefold() in with_files
             if has_own_files or host.name in set_later or not all(map(_is_literal, own.values())):
-                whole = self.variables_of(host.name)
-                evaluator = Evaluator(self._templar, whole)
-                own = {name: evaluator.value_of(name) for name in _host_part(whole)}
-            else:
-                own = {name: Evaluator(None, own).value_of(name) for name in own}
-            yield Host(plain(host.name), groups.intersection(KNOWN_GROUPS), own)
+                own = dict(self.variables_of(host.name))
+            evaluator = Evaluator(self._templar, own)
+            yield Host(plain(host.name), known_groups, {name: evaluator.value_of(name) for name in _host_part(own)})
+
+    def _shared_by(self, groups: list[Any]) -> tuple[frozenset[str], dict[str, Any]]:
+        """Returns the groups that berth knows among these, and the variables that they give a host."""
+        names = frozenset(group.name for group in groups)
+        bare = AnsibleHost(f"a host in {sorted(names)}")
+        for group in groups:
+            bare.add_group(group)
+        return names.intersection(KNOWN_GROUPS), _host_part(self._manager.get_vars(host=bare, include_hostvars=False))
 
     def _names_in_host_vars(self) -> set[str]:
         """Returns the file names in host_vars, with and without endings such as `.sops.yml`."""
@@ -209,8 +213,10 @@ class Inventory:
 
 
 def _host_part(variables: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: variables[name] for name in HOST_VARIABLES if name in variables}
+    return {name: variables[name] for name in variables if name in _HOST_VARIABLES}
 
 
 def _is_literal(value: Any) -> bool:
-    return isinstance(value, str | int | dict | list) and not is_template(str(value))
+    if isinstance(value, str):
+        return not is_template(value)
+    return isinstance(value, (int, dict, list)) and not any(map(is_template, leaves(value)))

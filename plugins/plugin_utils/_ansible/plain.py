@@ -11,7 +11,9 @@ from .._core.reading.values import Unusable
 from .internals import is_omit, is_vaulted
 
 OMITTED = object()
-_EXACT = (str, int, float, bool, type(None))
+_EXACT = (int, float, bool, type(None))
+_MAPPINGS = (dict, Mapping)
+_text = str.__str__  # str() would keep the subclass of a tagged or unsafe text
 
 
 def is_template(value: Any) -> bool:
@@ -47,19 +49,20 @@ class Converter:
             raise Unusable(f"it has more than the limit of {limits.VARIABLE_VALUES:,} values", "Split it up.")
         if depth > limits.NESTING:
             raise Unusable(f"it is nested deeper than the limit of {limits.NESTING}", "Remove the loop or the nesting.")
-        if self._render and not rendered and is_template(value):
-            return self.convert(self._render(value, place), place, depth, rendered=True)
+        if isinstance(value, str):
+            if self._render and not rendered and is_template(value):
+                return self.convert(self._render(value, place), place, depth, rendered=True)
+            return OMITTED if is_omit(value) else _text(value)
+        if isinstance(value, _MAPPINGS):
+            converted = {}
+            for key, item in value.items():
+                name = _text(key) if isinstance(key, str) else _scalar(key)
+                if (item := self.convert(item, f"{place}.{name}", depth + 1, rendered=rendered)) is not OMITTED:
+                    converted[name] = item
+            return converted
         if value is OMITTED or is_omit(value):
             return OMITTED
-        if type(value) in _EXACT:
-            return value
-        if isinstance(value, Mapping):
-            pairs = (
-                (_scalar(key), self.convert(item, f"{place}.{key}", depth + 1, rendered=rendered))
-                for key, item in value.items()
-            )
-            return {key: item for key, item in pairs if item is not OMITTED}
-        if isinstance(value, Iterable) and not isinstance(value, str | bytes) and not is_vaulted(value):
+        if isinstance(value, Iterable) and not isinstance(value, bytes) and not is_vaulted(value):
             ordered = sorted(value, key=str) if isinstance(value, set | frozenset) else value
             items = (
                 self.convert(item, f"{place}[{at}]", depth + 1, rendered=rendered) for at, item in enumerate(ordered)
@@ -81,5 +84,4 @@ def _scalar(value: Any) -> Any:
         return bytes.decode(value, "utf-8", "replace")
     if isinstance(value, date):
         return value.isoformat()
-    # str() would keep the subclass of a tagged or unsafe text.
-    return str.__getitem__(value if isinstance(value, str) else str(value), slice(None))
+    return _text(str(value))

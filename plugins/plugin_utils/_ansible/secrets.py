@@ -6,6 +6,7 @@ import base64
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -54,8 +55,9 @@ class SecretFinder:
 
     def _examine(self, value: Any, secret: bool, depth: int) -> Secrecy:
         if isinstance(value, dict | list):
-            inside = [self.visit(item, secret or _is_secret_key(key), depth) for key, item in _children(value)]
-            self._clear.update(str(key) for key, _ in _children(value))
+            children = _children(value)
+            inside = [self.visit(item, secret or _is_secret_key(key), depth) for key, item in children]
+            self._clear.update([str(key) for key, _ in children])
             return Secrecy.INSIDE if any(inside) else Secrecy.NONE
         if is_vaulted(value) or was_vaulted(value):
             return self._keep(value)
@@ -146,5 +148,6 @@ def _is_secret_key(key: Any) -> bool:
     return isinstance(key, str) and key != "secret" and _names_a_secret(key)
 
 
+@lru_cache(maxsize=1024)
 def _names_a_secret(name: str) -> bool:
     return name.startswith("vault_") or is_secret(name, "")

@@ -53,7 +53,7 @@ class Host(NamedTuple):
     @property
     def aliases(self) -> list[str]:
         """The other names and addresses that its variables give it."""
-        given = (self.variables.get(name) for name in (*_NODE_NAMES, *_ADDRESSES))
+        given = filter(None, map(self.variables.get, (*_NODE_NAMES, *_ADDRESSES)))
         return [value.strip() for value in given if isinstance(value, str) and value.strip()]
 
 
@@ -81,14 +81,14 @@ def read_nodes(hosts: Sequence[Host], variables: Fields) -> list[Node]:
         for entry in variables.children("openshift_node_groups")
     }
     # Hosts that are described alike are read, and reported, once.
-    read: dict[str, tuple[dict[str, str], tuple[Taint, ...]]] = {}
+    read: dict[object, tuple[dict[str, str], tuple[Taint, ...]]] = {}
     nodes = {}
     for host in members:
-        alike = repr((sorted(host.groups), [host.variables.get(name) for name in _TRAITS]))
+        alike = host.groups, repr(list(map(host.variables.get, _TRAITS)))
         if alike not in read:
             read[alike] = _traits(Fields(host.variables, host.name, variables.findings), host.groups, groups)
         labels, taints = read[alike]
-        name = next((str(host.variables[key]) for key in _NODE_NAMES if host.variables.get(key)), host.name)
+        name = str(next(filter(None, map(host.variables.get, _NODE_NAMES)), host.name))
         nodes[name] = _node(name, labels, taints, tuple(host.aliases), not host.groups.isdisjoint(CONTROL_PLANE_GROUPS))
     return list(nodes.values())
 

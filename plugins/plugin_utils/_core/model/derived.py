@@ -52,8 +52,9 @@ def derive(port: str, number: int, stands_for: frozenset[int] | None, template: 
 def find_derived(value: Any, found: list[tuple[Any, Any, Derived]]) -> list[tuple[Any, Any, Derived]]:
     """Collects the holder, key and value of everything derived in a tree."""
     for key, item in value.items() if type(value) is dict else enumerate(value):
-        if type(item) is dict or type(item) is list:
+        kind = type(item)
+        if kind is dict or kind is list:
             find_derived(item, found)
-        elif isinstance(item, Derived):
+        elif kind is _Text or kind is _Number:
             found.append((value, key, item))
     return found

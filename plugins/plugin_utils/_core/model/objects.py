@@ -42,20 +42,22 @@ def dig(value: Any, *path: str) -> Any:
 
 def entries(value: Any, *path: str) -> list[Obj]:
     """Returns the mappings in the list at a path. Other people's YAML holds nulls where lists are empty."""
-    found = dig(value, *path)
-    return [entry for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 
 def mapping(value: Any, *path: str) -> Obj:
     """Returns the mapping at a path, or an empty one."""
-    found = dig(value, *path)
-    return found if isinstance(found, dict) else {}
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def clone(value: Any) -> Any:
     """Returns a deep copy that shares scalars and undoes YAML aliases."""
     if isinstance(value, dict):
-        return {key: clone(item) for key, item in value.items()}
+        return {key: item if type(item) is str else clone(item) for key, item in value.items()}
     if isinstance(value, list):
         return [clone(item) for item in value]
     return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from .objects import Obj, dig, entries, mapping
 
@@ -12,6 +13,7 @@ Release = tuple[int, ...]
 _RELEASE = re.compile(r"v?([345])\.(\d{1,3})(?:\.(\d{1,4}))?(?:[.+_-].*)?", re.ASCII)
 
 
+@lru_cache(maxsize=256)
 def parse_release(text: str | None) -> Release | None:
     match = _RELEASE.fullmatch(text or "")
     return tuple(int(part) for part in match.groups() if part is not None) if match else None

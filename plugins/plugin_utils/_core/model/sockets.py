@@ -98,7 +98,9 @@ def bracketed(address: str) -> str:
 
 def port_number(value: Any) -> int | None:
     """Returns a number or text as a port from 1 to 65535, or None."""
-    text = str(value).strip() if isinstance(value, int | str) else ""
+    if type(value) is int:
+        return value if 0 < value < 65536 else None
+    text = str(value).strip() if isinstance(value, (int, str)) else ""
     return int(text) if text.isdecimal() and len(text) < 6 and 0 < int(text) < 65536 else None
 
 

@@ -14,6 +14,7 @@ from ..model.masks import union
 from ..model.nodes import NO_NODES, ROLE_PREFIX, NodeSet
 from ..model.plan import Plan
 from ..model.sockets import Claim
+from ..model.wording import listed
 from ..model.workload import Workload
 from .node_groups import NodeGroup
 from .port_map import reach
@@ -54,6 +55,9 @@ class Index:
 
     def colour(self, workload: Workload) -> str:
         return f"c{self._colours[workload]}"
+
+    def port_list(self, workload: Workload) -> str:
+        return listed(list({claim.socket.port: None for claim in workload.claims}), 8)
 
     def set_number(self, nodes: NodeSet) -> int:
         """Returns the number by which the page refers to a set of nodes."""

@@ -50,7 +50,10 @@ class Assignment:
         self._outgoing = outgoing
         self._numbers: dict[Workload, dict[str, int]] = {berth.workload: {} for berth in berths}
         self._own = {berth.workload: _own_ports(berth) for berth in berths}
-        self._slots = {berth.workload: berth.slots for berth in berths}
+        self._namesakes: dict[tuple[Workload, str], list[Slot]] = {}
+        for berth in berths:
+            for slot in berth.slots:
+                self._namesakes.setdefault((berth.workload, slot.name), []).append(slot)
         self._lost: dict[tuple[Workload, str], tuple[str, int, Obstacle]] = {}
         self._cursors: dict[Hashable, int] = {}
 
@@ -82,7 +85,7 @@ class Assignment:
         ]
 
     def _numbered(self, workload: Workload, slot: Slot) -> Slot:
-        return slot._replace(number=slot.number or self._numbers[workload].get(slot.name))
+        return slot if slot.number else slot._replace(number=self._numbers[workload].get(slot.name))
 
     def _open_slots(self, berth: Berth) -> list[Slot]:
         numbers = self._numbers[berth.workload]
@@ -90,7 +93,7 @@ class Assignment:
 
     def _tied(self, workload: Workload, slot: Slot) -> list[Slot]:
         """Returns the slots of this slot's name. They share a number, as when one variable opens it for TCP and UDP."""
-        return [other for other in self._slots[workload] if other.name == slot.name]
+        return self._namesakes[workload, slot.name]
 
     def _give(self, workload: Workload, slot: Slot, number: int) -> None:
         self._numbers[workload][slot.name] = number
@@ -122,8 +125,8 @@ class Assignment:
             return False
         socket = Socket(number, slot.protocol, slot.address)
         return not slot.on_host or not (
-            (strictly and self._obstacles.is_ephemeral(workload, number))
-            or self.ledger.rival(workload, socket)
+            self.ledger.rival(workload, socket)
+            or (strictly and self._obstacles.is_ephemeral(workload, number))
             or self._obstacles.discourages(workload, socket)
         )
 
@@ -141,10 +144,10 @@ class Assignment:
         self._report("port-conflict", "error", workload, f"{_ran_out(workload, slot)}, nor anywhere else", fix, None)
 
     def _first_free(self, workload: Workload, slot: Slot, pool: PortPool, strictly: bool) -> int | None:
+        # What was not free for one workload is not tried again for another of its class.
+        owner = self.ledger.class_of(workload) if slot.on_host else workload
+        protocols = tuple(tied.protocol for tied in self._tied(workload, slot))
         for numbers in pool:
-            # What was not free for one workload is not tried again for another of its class.
-            owner = self.ledger.class_of(workload) if slot.on_host else workload
-            protocols = tuple(tied.protocol for tied in self._tied(workload, slot))
             cursor = owner, numbers, protocols, strictly, workload.is_router
             for position in range(self._cursors.get(cursor, 0), len(numbers)):
                 if self._is_free(workload, slot, numbers[position], strictly=strictly):

@@ -77,10 +77,12 @@ def name_claims(claims: Sequence[Claim], slots: Sequence[Slot]) -> tuple[Claim, 
     Those yet to be assigned are left out.
     """
     rest, named = list(claims), []
+    names = {slot.name for slot in slots}
     for slot in (slot for slot in slots if slot.on_host):
-        same = [claim for claim in rest if claim.socket[:2] == (slot.shown, slot.protocol)]
-        others = {other.name for other in slots} - {slot.name}
-        same.sort(key=lambda claim: (claim.name != slot.name, claim.name in others))
+        number = slot.shown
+        same = [claim for claim in rest if claim.socket.port == number and claim.socket.protocol == slot.protocol]
+        if len(same) > 1:
+            same.sort(key=lambda claim: (claim.name != slot.name, claim.name in names))
         if same:
             rest.remove(same[0])
         if slot.number:

@@ -41,20 +41,22 @@ class Slimmer:
         return obj
 
     def _pod(self, pod: Obj) -> Obj:
-        metadata, spec = pod["metadata"], pod["spec"]
+        metadata, spec, last = pod["metadata"], pod["spec"], self._last_metadata
         unseen = False
         for key in ("namespace", "labels", "annotations", "ownerReferences"):
-            if key in metadata and metadata[key] == self._last_metadata.get(key):
-                metadata[key] = self._last_metadata[key]
-            else:
-                unseen |= key in metadata
+            if key in last and metadata.get(key) == last[key]:
+                metadata[key] = last[key]
+            elif key in metadata:
+                unseen = True
         if unseen:
             self._retype({"kind": "Pod", "metadata": metadata})
         self._last_metadata = metadata
         placed = {"nodeName": spec.pop("nodeName")} if "nodeName" in spec else {}
         _drop_token_volume(spec)
         slim = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": self._shared_spec(spec) | placed}
-        return slim | {"status": self._status(pod["status"])} if isinstance(pod.get("status"), dict) else slim
+        if isinstance(pod.get("status"), dict):
+            slim["status"] = self._status(pod["status"])
+        return slim
 
     def _shared_spec(self, spec: Obj) -> Obj:
         """Returns the pod spec, made of the parts of an earlier one where they are equal."""

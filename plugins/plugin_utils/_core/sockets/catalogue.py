@@ -13,7 +13,7 @@ import yaml
 from ..model.objects import Obj
 from ..model.programs import Condition, Program, ProgramPort, Version
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # every value as text, which is also the fastest
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @cache
@@ -23,7 +23,14 @@ def catalogue() -> tuple[Program, ...]:
 
 def catalogue_entries() -> Iterator[Obj]:
     for path in sorted(Path(__file__).with_name("programs").glob("*.yml")):
-        yield from yaml.load(path.read_bytes(), _LOADER)
+        yield from _as_texts(yaml.compose(path.read_bytes(), _LOADER))
+
+
+def _as_texts(node: Any) -> Any:
+    """Returns a YAML node's data, with every single value as text."""
+    if isinstance(node, yaml.MappingNode):
+        return {key.value: _as_texts(item) for key, item in node.value}
+    return list(map(_as_texts, node.value)) if isinstance(node, yaml.SequenceNode) else node.value
 
 
 def program_from(entry: Obj) -> Program:

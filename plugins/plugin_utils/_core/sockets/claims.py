@@ -61,9 +61,9 @@ def sockets_in(pod: PodPorts) -> tuple[Claim, ...]:
     hints.append((Socket(pod.scraped_port or 0), "metrics", f"annotation {SCRAPE_PORT}", ""))
     hints += [(socket, "upstream", "flag --upstream", proxy) for socket, proxy in pod.upstreams]
     for socket, name, source, container in hints:
-        known = any(claim.socket[:2] == socket[:2] for claim in claims)
         # A router's sockets are all known, so a probe that aims elsewhere is a mismatch and no claim.
-        if socket.port and not known and not (pod.router and container in ("", pod.router_name)):
+        is_routers = pod.router and container in ("", pod.router_name)
+        if socket.port and not is_routers and all(claim.socket[:2] != socket[:2] for claim in claims):
             claims.append(Claim(name, socket, "inferred", _place(source, container), container=container))
     # A finding about a whole workload names its first port, which had better be a sure one.
     return _named_apart(sorted(_confirmed(claims, pod), key=lambda claim: bool(claim.doubt)), pod)
@@ -131,21 +131,23 @@ def _declared_and_opened(pod: PodPorts) -> Iterator[Claim]:
         taken.add((position, port.protocol))
         listener = listeners[position]
         name = listener.purpose if listener.container == pod.router_name else port.name or listener.purpose
-        socket = declared._replace(address=listener.address or port.host_ip)
-        yield _claim_of(listener, pod)._replace(name=name, socket=socket, origin="declared", declared=declared)
+        yield _claim_of(
+            listener, pod, name, Socket(port.number, port.protocol, listener.address or port.host_ip), declared
+        )
     paired = {position for position, _ in taken}
     for position, listener in enumerate(listeners):
         if position not in paired:
-            yield _claim_of(listener, pod)
+            yield _claim_of(listener, pod, listener.purpose, listener.socket, None)
 
 
-def _claim_of(listener: Listener, pod: PodPorts) -> Claim:
+def _claim_of(listener: Listener, pod: PodPorts, name: str, socket: Socket, declared: Socket | None) -> Claim:
     known, program = listener.known, pod.programs.get(listener.container)
     return Claim(
-        listener.purpose,
-        listener.socket,
-        "inferred",
+        name,
+        socket,
+        "declared" if declared else "inferred",
         _place(listener.source, listener.container),
+        declared,
         bound=listener.bound,
         container=listener.container,
         doubt=listener.doubt,
@@ -165,14 +167,10 @@ def _opener(port: DeclaredPort, listeners: list[Listener], taken: set[tuple[int,
         if port.is_opened_by(listener)
         and (position, port.protocol) not in taken
         and (listener.container == port.container or listener.container not in declarers)
-        and listener.socket.clashes(listener.socket._replace(address=_family_wide(port.host_ip)))
+        # The scheduler's wildcard stands for the addresses of IPv6 too.
+        and (port.host_ip == ANY_V4 or listener.socket.clashes(listener.socket._replace(address=port.host_ip)))
     ]
     return min(candidates)[2] if candidates else None
-
-
-def _family_wide(host_ip: str) -> str:
-    """Returns the address that a hostIP covers. The scheduler's wildcard stands for those of IPv6 too."""
-    return ANY_V6 if host_ip == ANY_V4 else host_ip
 
 
 def _one_for_each_socket(pod: PodPorts) -> list[Listener]:
@@ -180,7 +178,7 @@ def _one_for_each_socket(pod: PodPorts) -> list[Listener]:
     by_port: dict[int | None, list[int]] = {}
     for listener in pod.listeners:
         on_port = by_port.setdefault(listener.port, [])
-        twin = next((position for position in on_port if _same_socket(kept[position], listener, pod)), None)
+        twin = next((at for at in on_port if _same_socket(kept[at], listener, pod)), None) if on_port else None
         if twin is None:
             on_port.append(len(kept))
             kept.append(listener)

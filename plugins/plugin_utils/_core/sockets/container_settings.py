@@ -96,7 +96,8 @@ class ContainerSettings:
             self._read_env_from(source)
         for entry in entries(container, "env"):
             self._read_env(entry)
-        self._read_flags(self._command_line(container), in_script=False)
+        if container.get("command") or container.get("args"):
+            self._read_flags(self._command_line(container), in_script=False)
 
     @property
     def names(self) -> list[str]:
@@ -217,13 +218,14 @@ class ContainerSettings:
 
     def _read_env(self, entry: Obj) -> None:
         name = str(entry.get("name"))
-        reference = mapping(entry, "valueFrom", "configMapKeyRef")
-        found = self._config_map(str(reference.get("name"))) if reference else None
-        if isinstance(entry.get("value"), str | int):
-            setting = ContainerSetting(name, self._resolved(str(entry["value"])), Text(entry, "value"))
+        value = entry.get("value")
+        if isinstance(value, (str, int)):
+            setting = ContainerSetting(name, self._resolved(str(value)), Text(entry, "value"))
         elif dig(entry, "valueFrom", "fieldRef", "fieldPath") in _NODE_FIELDS:
             setting = ContainerSetting(name, NODE_ADDRESS, None)
-        elif found is not None:
+        elif (reference := mapping(entry, "valueFrom", "configMapKeyRef")) and (
+            found := self._config_map(str(reference.get("name")))
+        ) is not None:
             value = mapping(found, "data").get(str(reference.get("key")), "")
             setting = ContainerSetting(name, str(value), None, config_map=str(reference["name"]))
         else:

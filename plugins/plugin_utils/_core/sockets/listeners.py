@@ -189,6 +189,7 @@ def is_redacted(host: str) -> bool:
     return bool(_REDACTED.fullmatch(host.strip("[]")))
 
 
+@lru_cache(maxsize=1024)
 def is_own_address(address: str | None) -> bool:
     """Tells whether an address is a wildcard, loopback or the node's own."""
     return address is not None and (address in (ANY_V4, ANY_V6, NODE_ADDRESS) or Socket(0, address=address).is_loopback)
@@ -268,7 +269,8 @@ def _overrides_env(flag: Listener) -> bool:
 def _is_dialled(variable: str, settings: list[ContainerSetting]) -> bool:
     """Tells whether the variable is the port in another machine's address, as in db.example.com:$(PORT)."""
     pattern = rf"([\w.-]+):\$[({{]?{re.escape(variable)}\b"
-    used = (re.search(pattern, setting.text.written) for setting in settings if setting.text)
+    texts = (setting.text.written for setting in settings if setting.text)
+    used = (re.search(pattern, text) for text in texts if "$" in text and variable in text)
     return any(use and local_address(use[1]) is None for use in used)
 
 

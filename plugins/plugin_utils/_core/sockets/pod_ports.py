@@ -123,7 +123,7 @@ class PodPorts:
 
     def leaves_unanswered(self, probe: Probe) -> bool:
         """Tells whether it is known that no container opens the port that a probe aims at."""
-        is_open = any(listener.socket[:2] == probe.socket[:2] for listener in self.listeners)
+        is_open = any(one.port == probe.number and one.protocol in (None, "TCP") for one in self.listeners)
         return not is_open and all(self.knows_all_of(container_name(one)) for one in self.containers)
 
     @property
@@ -197,7 +197,7 @@ class PodPorts:
         found = []
         for container in self.containers:
             name = container_name(container)
-            for kind in PROBES:
+            for kind in filter(container.__contains__, PROBES):
                 for handler in own_handlers(mapping(container, kind)):
                     stated = handler["port"]
                     named = (port.number for port in self.declared if (port.container, port.name) == (name, stated))
@@ -218,10 +218,10 @@ def container_name(container: Obj) -> str:
 def own_handlers(action: Obj) -> Iterator[Obj]:
     """Yields the parts of a probe or hook that connect to a port of the pod's own host."""
     for kind in ("httpGet", "tcpSocket", "grpc"):
-        handler = mapping(action, kind)
-        host = local_address(str(handler.get("host") or ""))
-        if "port" in handler and (is_own_address(host) or is_link_local(host)):
-            yield handler
+        if kind in action and "port" in (handler := mapping(action, kind)):
+            host = local_address(str(handler.get("host") or ""))
+            if is_own_address(host) or is_link_local(host):
+                yield handler
 
 
 def _declared_ports(container: Obj) -> Iterator[DeclaredPort]:

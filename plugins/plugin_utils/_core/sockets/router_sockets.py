@@ -45,8 +45,10 @@ def router_setting(settings: ContainerSettings, variable: str, flag: str = "") -
 
     Flags beat variables, and empty counts as unset.
     """
-    candidates = (settings.flag(flag), settings.env.get(variable))
-    return next((setting for setting in candidates if setting and setting.value.strip()), None)
+    for setting in (settings.flag(flag) if flag else None, settings.env.get(variable)):
+        if setting and setting.value.strip():
+            return setting
+    return None
 
 
 def router_listeners(container: Obj, settings: ContainerSettings, release: Release | None) -> list[Listener]:
