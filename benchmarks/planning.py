@@ -56,4 +56,4 @@ def edits(folder: Path, rounds: int) -> Iterator[Row]:
         commands[str(count)] = berth("plan", write_variables(variables, folder / str(count)))
     none, few, many = (cost.seconds for cost in compare(commands, rounds).values())
     yield Row("plan, 20 shards, 1,000 edits", many, "s", "100 edits", few, 10)
-    yield Row("what 1,000 edits add", many - none, "s", "what 100 add", few - none)
+    yield Row("what 1,000 edits add", many - none, "s", "what 100 add", few - none, 12)

@@ -51,7 +51,8 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
         if field := _lacking(name, entries, entry):
             raise Unusable(f"an entry of {name} needs a {field}", f"Give the value as {{{field}: ..., ...}}.")
     stated = words.as_list(edit.curr_value)
-    if added and stated and edit.position is None and words.is_command_line(name, [*entries, *stated, *added]):
+    adds_words = bool(added) and words.are_words(added)
+    if adds_words and stated and edit.position is None and words.is_command_line(name, [*entries, *stated, *added]):
         if (changed := words.replace(name, entries, stated, added)) is not None:
             return changed
         if not forced:
@@ -68,7 +69,7 @@ def upsert(name: str, entries: list[Any], edit: Edit, value: Any, forced: bool) 
             entries = [entry for i, entry in enumerate(entries) if i != picked[0]]
         elif picked:
             return _replaced(name, entries, picked[0], added[0])
-    if added and words.are_words(added) and words.is_command_line(name, [*entries, *added]):
+    if adds_words and words.is_command_line(name, [*entries, *added]):
         return words.add(name, entries, added, edit, forced)
     for entry in added:
         twins = positions_of(name, entries, entry)
