@@ -32,9 +32,10 @@ from .._core.planning.node_work import (
     unprepared,
     vacated_nodes,
 )
-from .._core.planning.planner import Planned, empty_plan
+from .._core.planning.planner import Planned
 from .._core.site.site import Probes, Site
 from . import outputs
+from .planning import refused
 from .prepared import prepared_nodes
 from .probing import live_site, snapshot_with_sockets
 from .result import Result
@@ -112,8 +113,7 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
     try:
         site = audited_site(workspace, probes)
     except Refusal as refusal:
-        plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
-        return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
+        return refused(workspace, refusal.finding)
     plan, files = workspace.audited(make_audit(wanted, site), site)
     entries = site_entries(plan.running, plan.findings)
     files[outputs.RESERVED_PORTS] = dump_documents([{"berth_reserved_ports": entries}])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._core.model.findings import Finding
 from .._core.planning.gate import with_findings
 from .._core.planning.planner import empty_plan
 from .._core.site.site import Site
@@ -15,7 +16,8 @@ def plan(workspace: Workspace) -> Result:
     return Result(workspace.report(saved), changed)
 
 
-def refused(workspace: Workspace) -> Result:
-    """Reports the faults of the input, for a run that they keep from starting."""
+def refused(workspace: Workspace, *causes: Finding) -> Result:
+    """Reports a run that cannot start: the faults of its input, and any other causes."""
     wanted = workspace.wanted
-    return Result(workspace.report(with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)))
+    plan = with_findings(empty_plan(wanted, Site(wanted)), wanted.findings, wanted)
+    return Result(workspace.report(workspace.with_findings(plan, *causes)))
