@@ -1,5 +1,7 @@
 """For each check, inventories in several shapes that it finds fault with."""
 
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
+
 from tests.unit.admission.support import scc
 from tests.unit.cluster_knowledge.support import machine, main_container, service
 from tests.unit.hosts.hosts_runs import sockets
@@ -53,6 +55,18 @@ def probing(port, **more):
     return {
         kind: {"httpGet": {"port": port, "path": "/healthz", **more}} for kind in ("livenessProbe", "readinessProbe")
     }
+
+
+def configured(key, text, **container):
+    """A program, and the ConfigMap that it mounts."""
+    volumes = {"volumes": [{"name": "conf", "configMap": {"name": "conf"}}]}
+    made = program("a", pod=volumes, volumeMounts=[{"name": "conf", "mountPath": "/etc/a"}], **container)
+    return made, new_object("v1", "ConfigMap", "conf", "ns", data={key: text})
+
+
+def _annotated(manifest, annotations):
+    manifest["spec"]["template"]["metadata"]["annotations"] = annotations
+    return manifest
 
 
 def on_port(port, **variables):
@@ -135,6 +149,12 @@ _FULL = machine(labels=INFRA, allocatable={"cpu": "1", "memory": "4Gi", "pods": 
 _HUNGRY = {"requests": {"cpu": "800m"}}
 _FILLED = [_FULL, *runs(program("old", resources=_HUNGRY), "n1")]
 _BIG_REWRITES = put("spec.tuningOptions.headerBufferMaxRewriteBytes", 40000) | {"target": "kind=='IngressController'"}
+_ON_9600 = [NODE, *runs(app("web", ports=[9600]), "n1")]
+_METRICS = [{"name": "metrics", "containerPort": 9600}]
+_CONFIG = "peer: db:9600\nmetrics:\n  listen: ':9600'\n"
+_MAIN = f"{POD}.containers[0]"
+_STATS_ENTRY = f"{_MAIN}.ports[?name=='stats']"
+_SCRAPE = {"prometheus.io/port": "9601"}
 _BASELINE = _namespace({"pod-security.kubernetes.io/enforce": "baseline"})
 
 CASES = {
@@ -142,6 +162,7 @@ CASES = {
         "misspelt key": shards("Deployment", {"stats_prot": 1940}),
         "misspelt variable": shards("Deployment", {}, berth_strickt=False),
         "port with no flag": operators(brought(program("a", image=EXPORTER), ports={"metrics": 9600})),
+        "port in a ConfigMap": operators(brought(*configured("a.yaml", _CONFIG), ports={"metrics": 9700})),
         "no image": operators({"name": "a"}),
         "release as a number": shards("Deployment", {}, openshift_release=4.2),
         "no domain": shards("IngressController", {}, openshift_master_default_subdomain=""),
@@ -180,6 +201,34 @@ CASES = {
         "replicas": operators(brought(serving("a", 9600, declares=False, replicas=2)), snapshot=[NODE, node("n2")]),
         "with a registry": operators(*(brought(serving(name, 9600)) for name in "ab"), berth_reserved_ports=SITE),
         "known by binds alone": operators(brought(serving("a", 9600, declares=False)), operator("b", binds=[9600])),
+        **{
+            name: operators(entry, snapshot=_ON_9600)
+            for name, entry in {
+                "binds": operator("a", binds=["9601/udp", 9600]),
+                "binds and an argument": operator("a", binds=[9600], args=["--peer=db:9600", "--gossip", 9600]),
+                "binds and a flag": operator("a", binds=[9600], args=["--metrics-addr=:9600"]),
+                "generated, by flag": operator("a", args=["-v", "--metrics-addr=:9600"]),
+                "generated, by variable": operator("a", env={"METRICS_ADDR": ":9600"}),
+                "generated, spelled out": operator("a", ports={"metrics": 9600}, args=["--metrics-addr=:9600"]),
+                "brought, binds": brought(app("a"), binds=[9600]),
+                "brought, binds and an argument": brought(program("a", args=["--gossip=9600"]), binds=[9600]),
+                "only declared": brought(program("a", ports=_METRICS)),
+                "ConfigMap": brought(*configured("a.yaml", _CONFIG)),
+                "ConfigMap and binds": brought(*configured("a.yaml", _CONFIG), binds=[9600]),
+                "ConfigMap, declared": brought(
+                    *configured("a.ini", "metrics_port = 9600\n", ports=_METRICS, **probing(9600))
+                ),
+                "ConfigMap's variable": brought(
+                    *configured("METRICS_ADDR", ":9600", envFrom=[{"configMapRef": {"name": "conf"}}])
+                ),
+            }.items()
+        },
+        **{
+            f"generated, by default, {len(args)} args": operators(
+                operator("a", image=EXPORTER, args=args), snapshot=[NODE, *runs(app("web", ports=[9100]), "n1")]
+            )
+            for args in ([], ["--path.rootfs=/host"])
+        },
         "brought controller": operators(
             brought(_CONTROLLER),
             operator("web", ports={"a": 80, "b": 443}, registered_as="web"),
@@ -194,6 +243,46 @@ CASES = {
         ),
     },
     "port-mismatch": {
+        **{
+            f"{kind}, {name}": shards(kind, entry)
+            for kind in KINDS[:2]
+            for name, entry in {
+                "key and edit": {"stats_port": 1940, "edits": [set_env("STATS_PORT", 1941)]},
+                "default and edit": {"stats_port": 1936, "edits": [set_env("STATS_PORT", 1941)]},
+                "list and edit": {"ports": ["80:80", "443:443"], "edits": [set_env("ROUTER_SERVICE_HTTP_PORT", 8080)]},
+                "two edits": {"edits": [set_env("STATS_PORT", 1941), put(f"{_STATS_ENTRY}.containerPort", 1942)]},
+                "key and removal": {
+                    "ports": ["8080:8080", "443:443"],
+                    "edits": [OWN_EDIT, {"action": "remove", "key": f"{ENV}[?name=='ROUTER_SERVICE_HTTP_PORT']"}],
+                },
+                "probe's name": {"edits": [put(f"{_MAIN}.livenessProbe.httpGet.port", "nope")]},
+                "probe's host": {
+                    "edits": [
+                        set_env("ROUTER_LISTEN_ADDR", "127.0.0.1:1936"),
+                        put(f"{_MAIN}.livenessProbe.httpGet.host", ""),
+                    ]
+                },
+                "annotation": {"edits": [put("spec.template.metadata.annotations", _SCRAPE)]},
+            }.items()
+        },
+        "generated, key and edit": operators(operator("a", ports={"m": 9600}, edits=[set_env("M_PORT", 9601)])),
+        "generated, flag": operators(operator("a", ports={"metrics": 9600}, args=["--metrics-addr=:9601"])),
+        "generated, flag and auto": operators(operator("a", ports={"health": "auto"}, args=["--health-port", 9601])),
+        "generated, shell's variable": operators(
+            operator("a", ports={"metrics": 9600}, args=["--metrics-addr=:$METRICS_PORT"])
+        ),
+        "key and edit": operators(
+            brought(serving("a", 9600), ports={"metrics": 9601}, edits=[put(f"{_MAIN}.args", ["--metrics-addr=:9602"])])
+        ),
+        "shell's variable": operators(
+            brought(program("a", args=["--metrics-addr=:${P}"], env=[{"name": "P", "value": "9600"}]))
+        ),
+        "variable and flag": operators(
+            brought(program("a", args=["--metrics-addr=:9600"], env=[{"name": "METRICS_ADDR", "value": ":9601"}]))
+        ),
+        "annotation": operators(brought(_annotated(serving("a", 9600), _SCRAPE))),
+        "probe's name": operators(brought(serving("a", 9600, 9601, **probing("healthz")))),
+        "binds": operators(brought(program("a", ports=[{"name": "http", "containerPort": 8080}]), binds=[80])),
         "hostPort": operators(brought(program("a", ports=[{"containerPort": 9600, "hostPort": 9601}]))),
         "declared": operators(
             brought(program("a", args=["--metrics-addr=:9600"], ports=[{"name": "metrics", "containerPort": 9601}]))

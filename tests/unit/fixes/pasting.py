@@ -1,5 +1,6 @@
 """Follows a fix in the text of an inventory, as its reader would."""
 
+import json
 import re
 import textwrap
 from itertools import zip_longest
@@ -9,7 +10,8 @@ import yaml
 
 PLACE = r"(?:berth|openshift)_\w+(?:\[\d+\]|\.[\w/-]*\w)*"
 _BLOCK = re.compile(r"(?m)^(?P<lead>\S.*):\n(?P<lines>  .*(?:\n  .*)*)")
-_CHANGE = re.compile(rf"In (?P<place>{PLACE}) change (?P<old>\w+) to the free port (?P<new>\d+)")
+_CHANGE = re.compile(rf"[Ii]n (?P<place>{PLACE}) change (?P<old>\S+) to (?:the free port )?(?P<new>\S+?)\.(?:\s|$)")
+_REMOVE = re.compile(rf"Remove (?P<place>{PLACE})(?<=\])\.")
 _RENAME = re.compile(r"Rename it to (\w+)|In the value, rename (\w+) to (\w+)")
 _OTHER_WAY = re.compile(r"(?m)^(?=Or\b|If |For more nodes)")
 _NEXT_PORT = re.compile(r"(?m)^For \S*\d/.*\n")
@@ -54,10 +56,21 @@ class Change(NamedTuple):
     def follow(self, text):
         node, missing = _find(text, self.place)
         start, end = node.start_mark.index, _end(node)
-        changed, count = re.subn(rf"\b{self.old}\b", self.new, text[start:end])
+        changed, count = re.subn(rf"(?<!\w){re.escape(self.old)}\b", self.new, text[start:end])
         assert count, f"{self.place} does not say {self.old}"
         assert not missing
         return _spliced(text, start, end, changed)
+
+
+class Remove(NamedTuple):
+    place: str
+
+    def follow(self, text):
+        holder, _, position = self.place[:-1].rpartition("[")
+        node = _find(text, holder)[0]
+        entries = yaml.load(yaml.serialize(node), Loader)
+        del entries[int(position)]
+        return _spliced(text, node.start_mark.index, _end(node), " " * (not node.flow_style) + json.dumps(entries))
 
 
 def ways_of(fix, where):
@@ -67,6 +80,7 @@ def ways_of(fix, where):
     for_each_port = [_OTHER_WAY.split(part) for part in _NEXT_PORT.split(fix) if part]
     for way in map("".join, zip_longest(*for_each_port, fillvalue="")):
         steps = [Change(**found.groupdict()) for found in _CHANGE.finditer(way)]
+        steps += [Remove(**found.groupdict()) for found in _REMOVE.finditer(way)]
         for found in _RENAME.finditer(way):
             holder, _, key = where.rpartition(".")
             steps.append(Change(holder, key, found[1]) if found[1] else Change(f"{where}.value", found[2], found[3]))

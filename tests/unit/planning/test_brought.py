@@ -335,7 +335,7 @@ def test_a_contested_port_is_neither_to_be_declared_nor_registered():
 )
 def test_a_shell_variable_without_a_shell(command, fixes):
     outcome = plan([], berth_operators=[operator("app", ports={"metrics": "auto"}, command=command)])
-    assert [finding.fix for finding in outcome.findings("port-mismatch", "error")] == fixes
+    assert [finding.fix.partition("\n")[0] for finding in outcome.findings("port-mismatch", "error")] == fixes
 
 
 def test_helm_hooks():

@@ -140,7 +140,7 @@ def test_the_fix_names_a_number_that_is_also_in_the_arguments():
         agents = [operator(name, ports={"web": 9700}, args=["-p", word]) for name in "ab"]
         return on_kubernetes(*agents).findings("port-conflict", "error")[0].fix
 
-    assert "write $(WEB_PORT) there" in fix("9700")
+    assert "In berth_operators[1].args[1] change 9700 to $(WEB_PORT)." in fix("9700")
     assert "args" not in fix("$(WEB_PORT)")
 
 

@@ -130,7 +130,8 @@ def test_env_from_a_config_map_is_outweighed_when_the_port_moves():
 
 def test_the_fix_for_a_port_in_a_file_names_its_key():
     (finding,) = brought(configured("app.yaml", "a: 1\nlisten: :30100\n")).findings("port-node-range")
-    assert "change 30100 to 9000 in key listen in ConfigMap app" in finding.fix
+    assert "takes the number from key listen in ConfigMap app" in finding.fix
+    assert finding.fix.endswith(r'app.yaml: "a: 1\nlisten: :9000\n"')
 
 
 def test_a_sidecars_upstream_is_a_socket_of_the_pod():

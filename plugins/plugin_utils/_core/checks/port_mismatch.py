@@ -16,18 +16,21 @@ Case, and severity:
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
+from ..inventory.statements import statements_of
 from ..model.findings import Finding, Severity
-from ..model.fix_lines import add_edits, edit_of
 from ..model.sockets import ANY_V4, ANY_V6, BY_DEFAULT, IN_CONFIG_MAP, NODE_ADDRESS, Socket
-from ..model.wording import listed, show
+from ..model.wording import listed, nearest, show
 from ..model.workload import Workload
-from ..ports.port_fixes import container_path
+from ..ports.rewrites import Rewrite, Statements, how_to_rewrite
+from ..ports.slots import variable_of
 from ..sockets.claims import is_vouched_for
 from ..sockets.container_settings import FILE
 from ..sockets.listeners import SERVED, Listener, is_redacted, purpose_of
-from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe, container_name
+from ..sockets.pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, Probe
 from ..sockets.router_sockets import serves_metrics
 from .check_input import CheckInput, Results
 
@@ -38,45 +41,61 @@ class _Mismatch(NamedTuple):
     cause: str
     fix: str
     port: int | None = None
-    changes: tuple[tuple[str, str, int | str], ...] = ()  # a key below the container, a field of it, and its value
+    changes: tuple[Rewrite, ...] = ()  # for the first way out
+    own: tuple[Rewrite, ...] = ()  # in place of those, where berth has written the ports and probes itself
 
 
 def run(given: CheckInput) -> Results:
     # Rendering has named the edits that disagree, which says more than their result does.
     told = {key for f in given.earlier if (f.check, f.severity) == ("port-mismatch", "error") for key in f.workloads}
-    return check_port_mismatch([workload for workload in given.workloads if workload.key not in told])
+    workloads = [workload for workload in given.workloads if workload.key not in told]
+    return check_port_mismatch(workloads, partial(statements_of, given.wanted))
 
 
-def check_port_mismatch(workloads: Sequence[Workload]) -> Iterator[Finding]:
+def check_port_mismatch(workloads: Sequence[Workload], stated: Statements = lambda where: ()) -> Iterator[Finding]:
     for workload in workloads:
         pod = PodPorts(workload.manifest, surroundings=workload.surroundings)
         known = {claim.socket.port for claim in workload.claims if is_vouched_for(claim)}
         rules = (_host_ports(pod), _declared_ports(pod), _binds(pod, workload), _probes(pod, known))
-        for rule in (*rules, _settings(pod), _references(pod)):
-            for fails, container, cause, advice, port, changes in rule:
-                fix = _with_edits(advice, workload, container, changes)
-                subject = f"{workload.key}, container {container}" if container else workload.key
-                severity: Severity = "error" if fails else "warning"
-                yield Finding(
-                    "port-mismatch", severity, workload.where, f"in {subject}, {cause}", fix, (workload.key,), port=port
-                )
+        given: set[str] = set()
+        for fault in sorted(chain(*rules, _settings(pod), _references(pod)), key=lambda fault: not fault.fails):
+            steps = _exact_steps(fault, workload, stated)
+            # One wrong value can contradict a port, a probe and a variable at once.
+            if steps not in given:
+                given |= {steps} - {""}
+                subject = f"{workload.key}, container {fault.container}" if fault.container else workload.key
+                cause, fix = f"in {subject}, {fault.cause}", steps or fault.fix
+                severity: Severity = "error" if fault.fails else "warning"
+                yield Finding("port-mismatch", severity, workload.where, cause, fix, (workload.key,), port=fault.port)
 
 
-def _with_edits(advice: str, workload: Workload, container: str, changes: Sequence[tuple[str, str, int | str]]) -> str:
-    """Adds the edits for the first way out. In berth's own manifests, the fault is in an edit that has to go."""
-    if not (changes and workload.brings(workload.manifest)):
-        return advice
-    path = container_path(workload.manifest, container)
-    edits = (edit_of(workload.manifest, "update", f"{path}.{key}", {field: value}) for key, field, value in changes)
-    return f"{advice}\nFor the first, {add_edits(workload.where, *edits)}"
+def _exact_steps(fault: _Mismatch, workload: Workload, stated: Statements) -> str:
+    """Returns the fix with the lines for one way out, or nothing where berth does not know their place."""
+    if not workload.where or (workload.kind == "IngressController"):
+        return ""
+    # In berth's own manifests, the value to mend is one that the user wrote.
+    if not workload.written and (steps := how_to_rewrite(workload, fault.own, stated)):
+        return "\n".join(steps)
+    if not (steps := how_to_rewrite(workload, fault.changes, stated)):
+        return ""
+    lead = "For the first" if ", or " in fault.fix else "For that"
+    return "\n".join([fault.fix, f"{lead}, {steps[0][0].lower()}{steps[0][1:]}", *steps[1:]])
 
 
-def _renumbering(pod: PodPorts, port: DeclaredPort, number: int) -> tuple[tuple[str, str, int], ...]:
-    position = [one for one in pod.declared if one.container == port.container].index(port)
-    key = f"ports[?name=='{port.name}']" if port.name else f"ports[{position}]"
-    fields = ["containerPort"] if number != port.number else []
-    fields += ["hostPort"] if port.host_port and pod.host_network else []
-    return tuple((key, field, number) for field in fields)
+def _renumbering(pod: PodPorts, port: DeclaredPort, number: int) -> tuple[Rewrite, ...]:
+    olds = {"containerPort": port.number, "hostPort": pod.host_network and port.host_port}
+    return tuple(Rewrite(port.entry, field, old, number) for field, old in olds.items() if old and old != number)
+
+
+def _retelling(pod: PodPorts, listener: Listener, number: int | None) -> tuple[Rewrite, ...]:
+    """Returns the change that moves a listener to this number, through the variable that berth gives it, if any."""
+    if not (listener.text and listener.port and number and str(listener.port) in listener.text.written):
+        return ()
+    env = pod.settings[listener.container].env
+    names = (variable_of(port.name) for port in pod.declared if port.number == number)
+    name = next((name for name in names if name in env and env[name].value == str(number)), "")
+    new = f"$({name})" if name and listener.source.startswith("flag") else number
+    return (Rewrite(listener.text.holder, listener.text.key, listener.port, new, listener.text.start),)
 
 
 def _host_ports(pod: PodPorts) -> Iterator[_Mismatch]:
@@ -119,6 +138,7 @@ def _declared_ports(pod: PodPorts) -> Iterator[_Mismatch]:
                 f"Declare {listener.port} in its place, or set {_setting_of(listener)} to {port.number}.",
                 listener.port,
                 _renumbering(pod, port, listener.socket.port),
+                _retelling(pod, listener, port.number),
             )
 
 
@@ -143,8 +163,9 @@ def _binds(pod: PodPorts, workload: Workload) -> Iterator[_Mismatch]:
                 cause = (
                     f"{port} is declared as {port.number}, but the process binds {claim.socket.port} by {claim.source}"
                 )
-                fix = f"Make the process listen on {port.number}, or declare {claim.socket.port} in its place."
-                yield _Mismatch(True, port.container, cause, fix, claim.socket.port)
+                fix = f"Declare {claim.socket.port} in its place, or make the process listen on {port.number}."
+                changes = _renumbering(pod, port, claim.socket.port)
+                yield _Mismatch(True, port.container, cause, fix, claim.socket.port, changes)
 
 
 def _is_named_for(port: DeclaredPort, listener: Listener, is_router: bool) -> bool:
@@ -182,28 +203,28 @@ def _stand_ins(
 
 
 def _probes(pod: PodPorts, known: set[int]) -> Iterator[_Mismatch]:
-    faults: dict[_Mismatch, list[Probe]] = {}
+    faults: dict[tuple[str, str], list[tuple[Probe, _Mismatch]]] = {}
     for probe in pod.probes:
         if fault := _probe_fault(probe, pod, known):
-            faults.setdefault(fault, []).append(probe)
-    for fault, probes in faults.items():
-        kinds = [probe.kind for probe in probes]
-        changes = tuple((_handler_key(pod, probe), *change[1:]) for probe in probes for change in fault.changes)
-        yield fault._replace(
-            cause=f"{listed(kinds)} {'aim' if kinds[1:] else 'aims'} at {fault.cause}", changes=changes
+            faults.setdefault((fault.container, fault.cause), []).append((probe, fault))
+    for alike in faults.values():
+        kinds, first = [probe.kind for probe, _ in alike], alike[0][1]
+        changes = tuple(change for _, fault in alike for change in fault.changes)
+        yield first._replace(
+            cause=f"{listed(kinds)} {'aim' if kinds[1:] else 'aims'} at {first.cause}", changes=changes
         )
-
-
-def _handler_key(pod: PodPorts, probe: Probe) -> str:
-    container = next(one for one in pod.containers if container_name(one) == probe.container)
-    return next(f"{probe.kind}.{way}" for way, handler in container[probe.kind].items() if handler is probe.handler)
 
 
 def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | None:
     if probe.number is None:
         names = [port.name for port in pod.declared if port.container == probe.container and port.name]
         fix = f"Use a number{f' or one of: {listed(names)}' if names else ', or declare a port of that name'}."
-        return _Mismatch(True, probe.container, f"port {show(probe.handler['port'])}, which it does not have", fix)
+        written = str(probe.handler["port"])
+        served = (name for purpose in ("health", "stats") for name in names if purpose_of(name) == purpose)
+        likeliest = nearest(written, names) or next(served, None)
+        changes = (Rewrite(probe.handler, "port", written, likeliest),) if likeliest else ()
+        cause = f"port {show(probe.handler['port'])}, which it does not have"
+        return _Mismatch(True, probe.container, cause, fix, None, changes)
     serving = [listener for listener in pod.listeners if listener.bound and listener.socket[:2] == probe.socket[:2]]
     if serving:
         return _unreachable(probe, serving)
@@ -241,7 +262,8 @@ def _probe_fault(probe: Probe, pod: PodPorts, known: set[int]) -> _Mismatch | No
         f"{probe.number}, but the process listens on {listener.port} by {listener.source}",
         f"Aim the probes at {listener.port}, or move the listener to {probe.number}{by}.",
         probe.number,
-        (("", "port", listener.socket.port),),
+        (Rewrite(probe.handler, "port", str(probe.handler["port"]), listener.socket.port),),
+        _retelling(pod, listener, probe.number),
     )
 
 
@@ -253,7 +275,7 @@ def _unreachable(probe: Probe, serving: list[Listener]) -> _Mismatch | None:
     socket = serving[0].socket
     host = "the pod's address" if target.address == NODE_ADDRESS else target.address
     fix = f"Give the probes `host: {socket.address}`" if socket.is_loopback else "Remove `host` from the probes"
-    changes = (("", "host", socket.address if socket.is_loopback else ""),)
+    changes = (Rewrite(probe.handler, "host", "", socket.address if socket.is_loopback else ""),)
     cause = f"{host}, but by {serving[0].source} the process listens only on {socket}"
     return _Mismatch(True, probe.container, cause, f"{fix}, or listen on every address.", probe.number, changes)
 
@@ -275,13 +297,17 @@ def _settings(pod: PodPorts) -> Iterator[_Mismatch]:
             flags = (other for other in pod.listeners if other[:2] == mention[:2] and other.port != mention.port)
             if flag := next(flags, None):
                 cause = f"{mention.source} says {mention.port}, but {flag.source} says {flag.port}"
-                yield _Mismatch(False, mention.container, cause, "Give both the same number.", mention.port)
+                changes, own = _retelling(pod, mention, flag.port), _retelling(pod, flag, mention.port)
+                yield _Mismatch(
+                    False, mention.container, cause, "Give both the same number.", mention.port, changes, own
+                )
     scraped = pod.scraped_port
     metrics = [listener for listener in pod.listeners if listener.purpose in ("metrics", "stats") and listener.bound]
     opened = {listener.port for listener in pod.listeners if listener.bound} | {port.number for port in pod.declared}
     if scraped and metrics and scraped not in opened:
         cause = f"annotation {SCRAPE_PORT} says {scraped}, but {metrics[0].source} says {metrics[0].port}"
-        yield _Mismatch(False, "", cause, f"Set the annotation to {metrics[0].port}.", scraped)
+        changes = (Rewrite(pod.annotations, SCRAPE_PORT, scraped, metrics[0].socket.port),)
+        yield _Mismatch(False, "", cause, f"Set the annotation to {metrics[0].port}.", scraped, changes)
 
 
 def _references(pod: PodPorts) -> Iterator[_Mismatch]:
@@ -291,5 +317,8 @@ def _references(pod: PodPorts) -> Iterator[_Mismatch]:
         for written, variable in settings.unexpanded(text) if text else ():
             cause = f"{source} holds {written}, which Kubernetes passes on as it is, and no shell expands"
             fix = f"Write $({variable}){'' if variable in settings.env else f', and set {variable} in env'}."
+            changes = (Rewrite(text.holder, text.key, written, f"$({variable})", text.start),) if text else ()
             # An image's entry script may expand a variable's value for itself.
-            yield _Mismatch(source.startswith("flag"), container, cause, fix)
+            yield _Mismatch(
+                source.startswith("flag"), container, cause, fix, None, changes * (variable in settings.env)
+            )

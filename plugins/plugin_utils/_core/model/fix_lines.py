@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .objects import Obj, name_of
@@ -38,6 +38,20 @@ def edits_of(where: str) -> str:
 def add_edits(where: str, *edits: Obj) -> str:
     """Ends a sentence with edits for the entry at this place."""
     return f"add to {edits_of(where)}:\n{block(edits)}"
+
+
+def change(place: str, old: object, new: object) -> str:
+    """Returns the sentence that changes one word at a place in the inventory."""
+    return f"In {place} change {old} to {new}."
+
+
+def one_number(places: Sequence[tuple[str, int]]) -> str:
+    """Returns the fix for places that give one port different numbers: a way for each of the first two numbers."""
+    ways = (
+        "\n".join(dict.fromkeys(change(place, old, kept) for place, old in places if old != kept))
+        for kept in list(dict.fromkeys(number for _, number in places))[:2]
+    )
+    return "\nOr i".join(way[bool(position) :] for position, way in enumerate(ways))
 
 
 def edit_of(obj: Obj | None, action: str, key: str, value: Any) -> Obj:

@@ -35,6 +35,10 @@ class Source:
         """Returns the line of a field of the object, or the nearest line above it that is written."""
         raise NotImplementedError
 
+    def locate_line(self, obj: Obj, path: FieldPath, text: str) -> Location:
+        """Returns the line that has this text, of a field that spans several; else as `locate` does."""
+        return self.locate(obj, path)
+
     def value_behind(self, obj: Obj, path: FieldPath, port: int) -> ChartValue | None:
         """Returns the chart value from which a field takes this port number."""
         return None

@@ -10,6 +10,7 @@ from ..model.findings import Finding
 from ..model.plan import Plan
 from ..model.source import FieldPath, Location, fields_in, value_at
 from ..model.workload import Workload
+from ..ports.rewrites import location_of, rewrites_of_port
 from ..ports.source_fixes import fields_of_port
 
 _FILE_AND_LINE = re.compile(r"([^\n]+?), line (\d+)[:,]")
@@ -50,6 +51,9 @@ def _locations(finding: Finding, workload: Workload) -> Iterator[Location]:
         return
     for claim in workload.claims if finding.check != "rollout" else ():
         if claim.socket.port == finding.port:
+            if claim.is_in_config_map:
+                rewrites = rewrites_of_port(workload, claim, 65432)
+                yield from filter(None, (location_of(workload, rewrite) for rewrite in rewrites))
             yield from (field.location for field in fields_of_port(workload, claim) if field.location)
     yield written.source.locate(manifest, _offending_field(finding, manifest))
 

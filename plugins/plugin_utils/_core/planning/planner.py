@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ..checks.check_input import CheckInput
+from ..inventory.statements import statements_of
 from ..inventory.wanted import Wanted
 from ..model.frontends import HeldFrontends
 from ..model.plan import Plan
@@ -73,7 +75,8 @@ def make_plan(
     inventory = present.inventory_id
     plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 
-    moves = MoveAdvice(berths, assignment.ledger, obstacles, site.release, registers=bool(settings.site_entries))
+    stated, registers = partial(statements_of, wanted), bool(settings.site_entries)
+    moves = MoveAdvice(berths, assignment.ledger, obstacles, site.release, stated, registers=registers)
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)

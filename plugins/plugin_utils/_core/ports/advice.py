@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Sequence
 
 from ..ingress_controller.pods import chooses_ports, port_patch
-from ..model.fix_lines import block
-from ..model.objects import entries
+from ..model.fix_lines import block, change
 from ..model.sockets import FIRST_UNPRIVILEGED, SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .brought_workload import BroughtWorkload
@@ -16,6 +14,7 @@ from .obstacles import Obstacles
 from .port_fixes import how_to_hand_over, registry_entry, why_it_stays
 from .registry import is_platform_workload
 from .renumber import is_movable, port_named
+from .rewrites import Statements, how_to_rewrite, places_that_say, rewrites_of_port
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, PortPool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
 
@@ -32,11 +31,12 @@ class MoveAdvice:
         ledger: Ledger,
         obstacles: Obstacles,
         release: str | None,
+        stated: Statements = lambda where: (),
         *,
         registers: bool = False,
     ) -> None:
         """Starts with no number offered. `registers`: the site keeps a registry, which has to learn the new number."""
-        self._release, self._registers = release, registers
+        self._release, self._stated, self._registers = release, stated, registers
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles
         self._offered: dict[tuple[tuple[str, str, str], int], int | None] = {}
@@ -66,22 +66,46 @@ class MoveAdvice:
             command = port_patch(workload.name, claim.name, new)
             return f"Move {old} of {workload.key} to the free port {new}:\n  {command}"
         if not workload.managed:
-            return how_to_move_in_source(workload, claim, new)
+            return "\n".join(
+                [how_to_move_in_source(workload, claim, new, self._stated), *self._binds(workload, claim, new)]
+            )
         if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
             return fix
         if berth and slot:
-            is_generated = not (berth.moves_by_name or workload.is_router)
-            return _by_slot(workload, slot, old, new) + (_spelled_out(workload, slot, old) if is_generated else "")
+            # A generated operator's key moves its variable, but not a number that the user wrote in its arguments.
+            words = [] if workload.is_router else places_that_say(workload, old, self._stated, r"\.(args|command)\[")
+            steps = (change(place, old, f"$({variable_of(slot.name)})") for place in words)
+            return "\n".join([_by_slot(workload, slot, old, new), *steps, *self._binds(workload, claim, new)])
+        if berth and not workload.is_router:
+            return self._by_setting(workload, claim, new)
+        if claim.is_in_config_map and (
+            how := how_to_rewrite(workload, rewrites_of_port(workload, claim, new), self._stated)
+        ):
+            too = ["Change its containerPort and probes too."] if claim.declared else []
+            return "\n".join([f"Move {old} of {workload.key} to the free port {new}.", *how, *too])
         if claim.setting and claim.is_default:
             setting = f"{claim.setting} of container {claim.container}"
             return f"Move {old} of {workload.key} to the free port {new}, with {setting}."
         also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
+    def _by_setting(self, workload: Workload, claim: Claim, new: int) -> str:
+        old, how = claim.socket.port, how_to_hand_over(workload, claim, new, self._stated)
+        return "\n".join(
+            [f"Move {old} of {workload.key} to the free port {new}.", how, *self._binds(workload, claim, new)]
+        )
+
+    def _binds(self, workload: Workload, claim: Claim, new: int) -> list[str]:
+        """Returns the steps that move the entries of `binds` along. The entry's other workloads may have their own."""
+        places = places_that_say(workload, claim.socket.port, self._stated, r"\.binds\[")
+        return [
+            change(place, claim.socket.port, new) for place in ([claim.source] if claim.source in places else places)
+        ]
+
     def _for_brought(self, workload: Workload, claim: Claim, slot: Slot | None, new: int) -> str | None:
         old, around = claim.socket.port, workload.surroundings
         found = port_named(workload.manifest, claim.name, around) if claim.name else None
-        too = f"Write {new} in {slot.source} too." if slot and slot.setting and slot.origin == "written" else ""
+        too = change(slot.source, old, new) if slot and slot.setting and slot.origin == "written" else ""
         if workload.kind == "IngressController" and not (slot or claim.socket.is_loopback):
             return self._by_name(workload, claim, new)
         if isinstance(workload, BroughtWorkload) and (edits := workload.written_by.get(claim.socket[:2])):
@@ -89,8 +113,7 @@ class MoveAdvice:
         if found is None or found.socket[:2] != claim.socket[:2]:
             return None
         if not is_movable(workload.manifest, found, around):
-            how = how_to_hand_over(workload.manifest, found, new, workload.where, around)
-            return f"Move {old} of {workload.key} to the free port {new}. {how}\n{too}".strip()
+            return f"{self._by_setting(workload, found, new)}\n{too}".strip()
         return None if slot else self._by_name(workload, found._replace(name=claim.name), new)
 
     def _by_name(self, workload: Workload, claim: Claim, new: int) -> str:
@@ -124,20 +147,6 @@ def _pool_for(workload: Workload, claim: Claim) -> PortPool:
     if workload.is_router and claim.name in ROUTER_POOLS:
         return ROUTER_POOLS[claim.name]
     return LOOPBACK_POOL if claim.socket.is_loopback else OPERATOR_POOL
-
-
-def _spelled_out(workload: Workload, slot: Slot, old: int) -> str:
-    """Returns a further step of the fix when a generated operator's arguments spell out the old number.
-
-    Its key moves its variable, but not a number that the user wrote there.
-    """
-    containers = entries(workload.pod, "containers")
-    words = (
-        str(word) for container in containers for field in ("command", "args") for word in container.get(field) or ()
-    )
-    if not any(re.search(rf"(?<![\w.]){old}(?!\w)", word) for word in words):
-        return ""
-    return f"\nIts command or args say {old} too: write $({variable_of(slot.name)}) there."
 
 
 def _by_slot(workload: Workload, slot: Slot, old: int, new: int) -> str:

@@ -12,6 +12,7 @@ from ..model.workload import Workload
 from ..placement.source_advice import how_to_set_in_source, values_named
 from .brought_workload import BroughtWorkload
 from .renumber import is_movable, move_ports
+from .rewrites import Statements, how_to_rewrite, rewrites_of_port
 
 _OTHER_NUMBER = 65432
 
@@ -48,16 +49,18 @@ def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
     )
 
 
-def how_to_move_in_source(workload: Workload, claim: Claim, new: int) -> str:
+def how_to_move_in_source(workload: Workload, claim: Claim, new: int, stated: Statements) -> str:
     old = claim.socket.port
-    fields = fields_of_port(workload, claim)
+    fields, is_moved = fields_of_port(workload, claim), is_movable(workload.manifest, claim, workload.surroundings)
     lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
     if isinstance(workload, BroughtWorkload) and (field := workload.written_by.get(claim.socket[:2])):
         lines.append(f"Set it in {field}.")
+    elif not is_moved and (rewrites := rewrites_of_port(workload, claim, new)):
+        lines += how_to_rewrite(workload, rewrites, stated)
     elif claim.is_in_config_map or (claim.setting and claim.is_default):
         place = claim.source if claim.is_in_config_map else f"{claim.setting} of container {claim.container}"
         lines.append(f"The program takes the number from {place}: set that to {new}.")
-    elif not is_movable(workload.manifest, claim, workload.surroundings):
+    elif not is_moved:
         lines.append(f"No flag or variable there holds {old}, so set the program's own setting for it to {new} too.")
     places = sorted({field.location for field in fields if field.location and not field.value})
     if places:

@@ -112,6 +112,9 @@ class TemplateSource(Source):
         self._chart, self._template = chart, template
 
     def locate(self, obj: Obj, path: FieldPath) -> Location:
+        return self.locate_line(obj, path, value_at(obj, path))
+
+    def locate_line(self, obj: Obj, path: FieldPath, text: Any) -> Location:
         file = self._chart.template(self._template)
         if not file:
             file = self._chart.files.get("Chart.yaml")
@@ -120,9 +123,8 @@ class TemplateSource(Source):
         line = lines.line_with(f"kind: {obj['kind']}") or 1
         for key in (step for step in path if isinstance(step, str)):
             line = lines.line_with(f"{key}:", line) or line
-        value = value_at(obj, path)
-        is_telling = isinstance(value, str | int) and re.search(r"\d\d", str(value))
-        return self._chart.location(file, (is_telling and lines.line_with(str(value), line)) or line)
+        is_telling = isinstance(text, str | int) and re.search(r"\d\d", str(text))
+        return self._chart.location(file, (is_telling and lines.line_with(str(text), line)) or line)
 
     def value_behind(self, obj: Obj, path: FieldPath, port: int) -> ChartValue | None:
         other = port + 7 if port < 65000 else port - 7

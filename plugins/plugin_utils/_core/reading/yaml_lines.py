@@ -63,6 +63,10 @@ class FileSource(Source):
                 return Location(self._name, find(node, obj, path).line)
         return Location(self._name, self._first_line)
 
+    def locate_line(self, obj: Obj, path: FieldPath, text: str) -> Location:
+        start = self.locate(obj, path).line
+        return Location(self._name, self._lines.line_with(text, start) or start)
+
 
 def find(node: yaml.Node, value: Any, path: FieldPath) -> Match:
     """Follows a path of `value` through the YAML that it came from, in which list entries may have other positions."""

@@ -7,10 +7,13 @@ from collections.abc import Mapping, Sequence
 from ..edits.sequence import AppliedEdit
 from ..inventory.operators import Port
 from ..model.findings import Finding, Severity
-from ..model.objects import Obj, describe, key_of
+from ..model.fix_lines import one_number
+from ..model.objects import Obj, describe, identity_of, key_of
 from ..model.programs import Surroundings
 from ..model.sockets import ANY_V4, ANY_V6, NODE_ADDRESS, Claim, PortId, Socket
+from ..model.source import Written
 from ..model.wording import listed
+from ..model.workload import Workload
 from ..ports.hand_over import handed_over
 from ..ports.leftovers import leftovers
 from ..ports.port_fixes import how_to_hand_over
@@ -20,8 +23,6 @@ from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from ..sockets.claims import sockets_in
 from ..sockets.pod_ports import PodPorts
 from .brought_edits import EditedPorts, edits_that_wrote, keep_edited
-
-_ONE_PLACE = "Set it in one place and remove the others: berth moves flags, env, ports, probes and Service together."
 
 
 class BroughtPorts:
@@ -57,7 +58,8 @@ class BroughtPorts:
             numbers[claim] = writings[0].number
             if len({writing.number for writing in writings}) > 1:
                 said = [f"{edits_that_wrote(w.number, steps)} sets {w.place} to {w.number}" for w in writings]
-                self._disagree(edits_that_wrote(writings[-1].number, steps), claim, said, numbers[claim])
+                places = [(edits_that_wrote(writing.number, steps), writing.number) for writing in writings]
+                self._disagree(places[-1][0], claim, said, places)
         changes = {(claim.socket.port, number) for claim, number in numbers.items()}
         if numbers:
             self._objects[self._position] = found.undone()
@@ -109,14 +111,16 @@ class BroughtPorts:
         said = [f"{one.source} says {one.number}" for one in written]
         edit = self.written_by.get(claim.socket[:2])
         if edit and any(one.number != claim.socket.port for one in written):
-            self._disagree(slot.source, claim, [*said, f"{claim.socket.port} is written by {edit}"], claim.socket.port)
+            places = [(edit, claim.socket.port), *((one.source, one.shown) for one in written)]
+            self._disagree(slot.source, claim, [*said, f"{claim.socket.port} is written by {edit}"], places)
             return slot._replace(number=claim.socket.port)
         if len({one.number for one in written}) > 1:
             cause = (
                 f"the ports {listed([one.name for one in written])} of {key_of(self.manifest)} take their number from"
                 f" one setting, {claim.source}, but {listed(said)}"
             )
-            self._report("port-mismatch", "error", written[-1].source, cause, "Give them the same number, or auto.")
+            fix = one_number([(one.source, one.shown) for one in written])
+            self._report("port-mismatch", "error", written[-1].source, cause, fix)
         return slot
 
     def _compare_socket(self, port: Port, claim: Claim) -> None:
@@ -154,13 +158,11 @@ class BroughtPorts:
             f'no flag or variable of {describe(self.manifest)} hands port "{claim.name}" ({old}, from {claim.source})'
             f" to the process, which would stay on {old}"
         )
-        self._report(
-            "input",
-            "error",
-            slot.source,
-            cause,
-            how_to_hand_over(self.manifest, claim, slot.shown, self._where, self._around),
+        written = Written(self._objects, [None] * len(self._objects), self._position)
+        workload = Workload(
+            *identity_of(self.manifest), self.manifest, self._where, written=written, surroundings=self._around
         )
+        self._report("input", "error", slot.source, cause, how_to_hand_over(workload, claim, slot.shown))
         return False
 
     def _move(self, wanted: Mapping[Claim, int], *, by_key: bool = False) -> None:
@@ -187,9 +189,9 @@ class BroughtPorts:
                 fix = f"Where it means this port, change it to {number} with an edit. If none does, waive this finding."
                 self._report("port-mismatch", "warning", self._where, cause, fix, old)
 
-    def _disagree(self, where: str, claim: Claim, said: Sequence[str], port: int) -> None:
+    def _disagree(self, where: str, claim: Claim, said: Sequence[str], places: Sequence[tuple[str, int]]) -> None:
         cause = f"{_called(claim)} of {key_of(self.manifest)} is given different numbers: {listed(said)}"
-        self._report("port-mismatch", "error", where, cause, _ONE_PLACE, port)
+        self._report("port-mismatch", "error", where, cause, one_number(places), places[0][1])
 
     def _report(
         self, check: str, severity: Severity, where: str, cause: str, fix: str, port: int | None = None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..edits.sequence import AppliedEdit
 from ..model.derived import Derived, find_derived
 from ..model.findings import Finding
+from ..model.fix_lines import change, one_number
 from ..model.objects import PROBES, Obj, dig, entries, pod_template
 from ..model.sockets import port_number
 from ..model.wording import listed, show
@@ -99,7 +100,8 @@ class PlaceReader:
                 found.append(Writing(number, place, step.edit.where))
             elif isinstance(value, dict):
                 cause = f"{place} is read from another object, so berth cannot tell which port is bound"
-                fix, where = "Write the number itself.", step.edit.where
+                where = step.edit.where
+                fix = f"In {where}, write `value` with the number in place of `valueFrom`."
                 doubt = Finding("port-mismatch", "warning", where, cause, fix, (self._key,), unchecked=True)
                 self.findings.append(doubt)
             # A probe may name its port, and the port checks judge one that is switched off or refers to another.
@@ -126,11 +128,16 @@ class PlaceReader:
         if key_differs or any(writing.number != first.number for writing in writings):
             said = [f"{slot.source} says {slot.number}", *said] if slot.origin == "written" else said
             cause = f"the {slot.name} port of {self._key} is given different numbers: {listed(said)}"
-            fix = "Set it in one place and remove the others: berth moves env, ports, probes and Service together."
+            places = [(writing.where, writing.number) for writing in writings]
+            places += [(slot.source, slot.shown)] if key_differs else []
+            # An edit that takes a variable out asks for the default, and has no number to change.
+            removals = [step.edit.where for step in self._steps if step.edit.action == "remove"]
+            removal = next((place for place, _ in places if place in removals), "")
+            fix = f"Remove {removal}." if removal else one_number(places)
             self._report("port-mismatch", "error", writings[-1].where, cause, fix, first.number)
         elif slot.origin == "written":
             cause = f"{said[0]}, while {slot.source} still has the default {slot.number}; {first.number} is used"
-            fix = f"Write {first.number} in {slot.source}, and remove the edit."
+            fix = f"{change(slot.source, slot.number, first.number)} The edit is then not needed."
             self._report("port-mismatch", "warning", first.where, cause, fix, first.number)
         return slot._replace(number=first.number, origin="written", source=first.where, setting="")
 
