@@ -49,7 +49,7 @@ def who(port: tuple[int, str | None], node: str | None, form: str, **options: An
         plan, users = asking.who(Cluster(**options).workspace(workloads=True), *port, node)
     names = [plan.fleet.names(user.nodes) for user in users]
     rows = [
-        (user.state, str(user.socket), user.who, listed(on, 2) or "none", user.evidence)
+        (user.state, str(user.socket), user.who, listed(on, 2) or ("none" if plan.fleet else "unknown"), user.evidence)
         for user, on in zip(users, names, strict=True)
     ]
     asked = "/".join(str(part) for part in port if part)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -17,6 +19,7 @@ from .._core.model.plan import Plan
 from .._core.output.github import github_annotations
 from .._core.output.junit import findings_xml
 from .._core.output.plan_json import plan_data, plan_json
+from .._core.output.port_table import WIDTH
 from .._core.output.sarif import sarif
 from .._core.output.terminal import Paragraph, paragraphs, printable, verdict
 from .._core.planning.locations import with_locations
@@ -106,6 +109,15 @@ def working(doing: str, form: str = "text") -> Iterator[None]:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
-    """Lays rows out as aligned columns."""
+    """Lays rows out as aligned columns. Where they are too wide, the widest wrap between words."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+    least = [max(map(len, " ".join(column).split())) for column in zip(*rows, strict=True)]
+    for _ in range(sum(widths) + 2 * (len(widths) - 1) - WIDTH):
+        if loose := [at for at, width in enumerate(widths) if width > least[at]]:
+            widths[max(loose, key=widths.__getitem__)] -= 1
+    cells = (
+        [textwrap.wrap(cell, width, break_on_hyphens=False) for cell, width in zip(row, widths, strict=True)]
+        for row in rows
+    )
+    lines = (line for row in cells for line in zip_longest(*row, fillvalue=""))
+    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
 
+from .._core.discovery.text import is_as_written
 from .._core.model.findings import bad_input
+from .._core.model.objects import dig
+from .._core.reading import limits
+from .._core.reading.files import FileProblem, Files
+from .._core.reading.yaml_text import YamlError, load_documents
 from .._runs import asking
 from .._runs.discovering import discovered
 from .options import Cluster, cluster_options
 from .printing import say_aside, status_of, working
 
-_OUTPUT = click.option("--output", type=click.Path(dir_okay=False), help="A file, in place of standard output.")
+_OUTPUT = click.option("--output", type=click.Path(dir_okay=False), help="A new file, or one that this command wrote.")
 
 
 @click.command()
@@ -28,6 +36,7 @@ def discover(output: str | None, **options: Any) -> None:
       berth discover --context prod > inventory.yml
     """
     with working("Reading"):
+        _require_own(output, is_as_written, "an unchanged inventory from `berth discover`")
         text, plan = discovered(Cluster(**options).workspace())
         if not plan.failed:
             _write(text, output)
@@ -48,9 +57,30 @@ def snapshot(output: str | None, **options: Any) -> None:
       berth snapshot --probe --output cluster.json
     """
     with working("Reading"):
+        _require_own(output, _is_snapshot, "a snapshot that berth wrote")
         text, plan = asking.snapshot(Cluster(**options).workspace())
         _write(text, output)
     say_aside(plan)
+
+
+def _require_own(output: str | None, is_own: Callable[[str], bool], what: str) -> None:
+    """Raises Refusal if the file holds something that berth did not write."""
+    if not (output and os.path.isfile(output) and os.path.getsize(output)):
+        return
+    with suppress(FileProblem):
+        if is_own(Files().text(Path(output), limits.SNAPSHOT_BYTES)):
+            return
+    raise bad_input("--output", f"{output} exists, and is not {what}", "Name another file, or remove this one first.")
+
+
+def _is_snapshot(text: str) -> bool:
+    if text.startswith('{"apiVersion":"v1","kind":"List","berth":{'):
+        return True  # as berth writes it, which spares parsing a large one
+    try:
+        documents = load_documents(text)
+    except YamlError:
+        return False
+    return len(documents) == 1 and bool(dig(documents[0][1], "berth", "format"))
 
 
 def _write(text: str, output: str | None) -> None:

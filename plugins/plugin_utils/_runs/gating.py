@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -29,6 +30,9 @@ from .workspace import Workspace
 
 _REGISTERED_AS = re.compile(r'in .* set:\n  registered_as:(?: |(?:\n    - .*)*\n    - )"?(.*?)"?$', re.M)
 _PLAIN = "the manifests"
+_IF_NOT_OPENSHIFT = (
+    "berth assumed OpenShift. For another cluster, give --platform kubernetes or a --snapshot with nodes."
+)
 
 
 class Proposal(NamedTuple):
@@ -54,6 +58,8 @@ def check(workspace: Workspace, change: Proposal, read_site: Callable[[Workspace
     workspace.wanted = wanted
     site = read_site(workspace) if read_site else Site(wanted)
     plan = workspace.plan(site).plan
+    if rivals := _alternatives(plan):
+        return Plan(findings=(*(finding for finding in plan.findings if finding.stops_judging), rivals))
     own = {workload.key for workload in plan.unmanaged_workloads}
     # Nothing is installed or pruned here, so whose the objects are does not matter.
     kept = [finding for finding in plan.findings if finding.check != "ownership"]
@@ -61,7 +67,32 @@ def check(workspace: Workspace, change: Proposal, read_site: Callable[[Workspace
     if elsewhere:
         old = elsewhere & {*make_plan(wanted._replace(operators=()), site, {}).plan.findings}
         kept = [finding for finding in kept if finding not in old]
+    if not (wanted.settings.platform or _shows_platform(site)):
+        kept = [replace(one, fix=f"{_IF_NOT_OPENSHIFT}\n{one.fix}") if _is_openshifts(one) else one for one in kept]
     return replace(plan, findings=tuple(_for_the_command_line(finding, plan, change) for finding in kept))
+
+
+def _alternatives(plan: Plan) -> Finding | None:
+    """Returns the error for paths that give one workload twice, as the overlays for two clusters do."""
+    givers: dict[tuple[str, str, str], list[str]] = {}
+    for workload in plan.unmanaged_workloads:
+        givers.setdefault(workload.identity, []).append(workload.where)
+    for (kind, namespace, name), places in givers.items():
+        if len(set(places)) > 1:
+            cause = f"{listed(places)} each give {kind} {namespace}/{name}, so they cannot be deployed together"
+            runs = "".join(f"\n  berth check {shlex.quote(place)}" for place in places if place != _PLAIN)
+            return bad_input("", cause, f"Check each in a run of its own, with its cluster's options:{runs}").finding
+    return None
+
+
+def _shows_platform(site: Site) -> bool:
+    return bool(
+        site.platform != "openshift" or site.existing.platform or site.existing.all("Node") or site.stated_release
+    )
+
+
+def _is_openshifts(finding: Finding) -> bool:
+    return finding.check == "scc" or (finding.check == "port-reserved" and "the platform reserves" in finding.cause)
 
 
 def _operators(change: Proposal, files: Files, findings: list[Finding]) -> Iterator[Operator]:

@@ -1,5 +1,6 @@
 """`who`, `why` and `free` on snapshots. tests/cluster asks them of running pods."""
 
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -192,3 +193,40 @@ def test_who_reports_an_error_that_is_about_several_ports(port):
 @pytest.mark.parametrize("name", ["berth_snapshot.json", "ci/berth_snapshot", "must_cover-1", "old_berth_snapshot"])
 def test_a_file_that_is_named_like_a_variable_keeps_its_name(name):
     assert f"--snapshot: {name} does not exist" in berth("audit", "--snapshot", name).with_status(2).out
+
+
+@pytest.mark.parametrize("form", ["folder", "json", "yaml"])
+def test_why_reads_the_log_in_a_cluster_info_dump(form):
+    edit_cluster(crash_relay)
+    assert "berth found no log of that container" in ask("why", "edge/relay-0").out
+    logs = "".join(
+        f"==== START logs for {title} ====\nlisten tcp :{port}: address already in use==== END logs for {title} ====\n"
+        for title, port in (
+            ("container relay of pod edge/relay-0", 9400),
+            ("container other of pod edge/relay-0", 9500),
+        )
+    )
+    objects = yaml.safe_load(Path("cluster.yaml").read_text())["items"]
+    if form == "folder":
+        Path("dump/edge/relay-0").mkdir(parents=True)
+        Path("dump/edge/relay-0/logs.txt").write_text(logs)
+        shutil.copy("cluster.yaml", "dump")
+    else:
+        texts = [json.dumps(obj, indent=4) if form == "json" else f"---\n{yaml.safe_dump(obj)}" for obj in objects]
+        Path("dump").write_text("\n".join([*texts[:3], logs, *texts[3:]]))
+    (error,) = berth("why", "edge/relay-0", "-s", "dump", "-o", "json").with_status(1).findings()
+    assert "cannot bind 9400/TCP, which is held there by DaemonSet monitoring/node-metrics" in error["message"]
+
+
+def test_who_fits_the_screen():
+    name = "worker-1-with-as-long-a-name-as-a-cloud-gives"
+    Path("cluster.yaml").write_text(Path("cluster.yaml").read_text().replace("worker-1", name))
+    table = berth("who", "9400", "-s", "cluster.yaml").out.partition("\n\n")[0]
+    assert name in table
+    assert max(map(len, table.splitlines())) <= 120
+
+
+def test_who_names_a_reservation_once_where_no_node_is_known():
+    Path("pods.yaml").write_text("{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: b}}")
+    rows = [line.split() for line in berth("who", "10250", "-s", "pods.yaml").out.splitlines() if "kubelet" in line]
+    assert [row[:4] for row in rows] == [["reserves", "10250/TCP", "kubelet", "unknown"]]

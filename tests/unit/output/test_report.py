@@ -72,6 +72,14 @@ def test_the_map_says_in_words_what_it_shows_in_colour():
     assert rows[40000] == "40000/UDPephemeralcloud gossip · written"
 
 
+def test_a_clash_marks_only_its_own_protocol():
+    plan = small_plan()
+    finding = Finding("port-conflict", "error", "", "", "", tuple(w.key for w in plan.workloads), port=40000)
+    for protocol, is_marked in (("TCP", False), ("UDP", True)):
+        html = report_html(replace(plan, findings=(replace(finding, cause=f"both need 40000/{protocol}"),)), None)
+        assert ("clash" in re.findall(r'<tr data-port="40000">.*', html)[0]) == is_marked
+
+
 def test_a_reservation_is_shown_beside_a_port_only_where_a_finding_says_so():
     assert "reserved API server" not in Page(report_html(replace(small_plan(), findings=()), None)).text
 

@@ -78,7 +78,10 @@ def test_paths(tmp_path, monkeypatch):
     for name in ("deep/a.yml", "b.YAML", ".hidden.yaml", "README.md"):
         (tmp_path / "vendor" / name).write_bytes(TEXT.encode())
     os.mkfifo(tmp_path / "pipe")
-    assert read(tmp_path / "elsewhere", "~/vendor") == ([POD, POD], [])
+    assert read(tmp_path / "elsewhere", "~/vendor") == (
+        [POD, POD],
+        ["it leaves out what is hidden or in a linked folder: ~/vendor/.hidden.yaml"],
+    )
     assert read(tmp_path, "pipe") == ([], ["pipe is not a regular file"])
     assert read(tmp_path, "absent") == ([], ["absent does not exist"])
     assert read(tmp_path, "~a\0")[1][0].startswith("~a\0 cannot be read")

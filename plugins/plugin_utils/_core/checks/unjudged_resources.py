@@ -31,14 +31,17 @@ def unjudged_resources(bundles: Sequence[Bundle], registered: Collection[str]) -
             if not _may_make_pods(obj) or name_of(obj) in registered or key_of(obj) in registered:
                 continue
             body = {field: value for field, value in obj.items() if field not in ("metadata", "status")}
-            if paths := list(_requests(body, "", 0)):
+            if requests := dict(_requests(body, "", 0)):
+                paths = list(requests)
+                numbers = list(dict.fromkeys(filter(None, map(port_number, requests.values()))))
                 cause = (
                     f"{describe(obj)} asks for the host's network or ports, at {listed(paths, 3)},"
                     " and berth cannot judge the pods that are made for it"
                 )
                 fix = (
-                    "To keep others off their ports, add to berth_reserved_ports each port in place of PORT:\n"
-                    f"{block([{'ports': ['PORT'], 'owner': name_of(obj)}])}\n"
+                    "To keep others off their ports, add to berth_reserved_ports"
+                    f"{'' if numbers else ' each port in place of PORT'}:\n"
+                    f"{block([{'ports': numbers or ['PORT'], 'owner': name_of(obj)}])}\n"
                     "Once they run, `audit` judges them."
                 )
                 yield Finding("port-conflict", "warning", bundle.where, cause, fix, (key_of(obj),), unchecked=True)
@@ -50,7 +53,7 @@ def _may_make_pods(obj: Obj) -> bool:
     return not (kind in KNOWN_KINDS or is_policy or makes_pods(obj))
 
 
-def _requests(value: Any, path: str, depth: int) -> Iterator[str]:
+def _requests(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
     if depth > limits.NESTING:
         return
     if isinstance(value, list):
@@ -59,11 +62,12 @@ def _requests(value: Any, path: str, depth: int) -> Iterator[str]:
     elif isinstance(value, dict):
         for key, item in value.items():
             here = f"{path}.{key}" if path else str(key)
-            yield from [here] if _asks(here, str(key), item) else _requests(item, here, depth + 1)
+            yield from [(here, item)] if _asks(here, str(key), item) else _requests(item, here, depth + 1)
 
 
 def _asks(path: str, key: str, value: Any) -> bool:
     is_on = str(value.get("enabled") if isinstance(value, dict) else value).lower() in _YES
+    is_on |= isinstance(value, str) and value.startswith("${")  # a Template's parameter
     if _PORT.fullmatch(key):
         return is_on or bool(port_number(value))
     # Rook says `network.provider: host`, and others name a type.

@@ -17,6 +17,7 @@ from ..model.objects import (
     mapping,
     pod_template,
 )
+from ..model.source import FieldPath, fields_in
 from ..reading import values
 from ..reading.values import Unusable
 
@@ -53,8 +54,8 @@ _HANDLER: _Parsers = {"port": _port_or_name}
 _SERVICE: _Parsers = {"type": values.one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName")}
 
 
-def retype(obj: Obj) -> list[Unusable]:
-    """Changes the object in place. Returns the faults of the values that cannot be read, which stay as they are."""
+def retype(obj: Obj) -> list[tuple[FieldPath, Unusable]]:
+    """Changes the object in place. Returns the path and fault of each value that cannot be read, and stays as it is."""
     faults = []
     for holder, fields in _typed_parts(obj):
         for key in fields.keys() & holder.keys():
@@ -64,8 +65,9 @@ def retype(obj: Obj) -> list[Unusable]:
             try:
                 holder[key] = fields[key](holder[key])
             except Unusable as fault:
-                faults.append(Unusable(f"{key}: {fault.cause}", fault.fix))
-    return sorted(faults, key=str)
+                path = next((path for path, value in fields_in(obj) if value is holder), ())
+                faults.append(((*path, key), Unusable(f"{key}: {fault.cause}", fault.fix)))
+    return sorted(faults, key=lambda found: found[1].cause)
 
 
 def _typed_parts(obj: Obj) -> Iterator[tuple[Obj, _Parsers]]:

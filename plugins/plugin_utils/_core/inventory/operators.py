@@ -12,7 +12,7 @@ from ..model.findings import Finding, Refusal
 from ..model.labels import Selector
 from ..model.objects import Obj, clone
 from ..model.sockets import Socket
-from ..model.source import Source
+from ..model.source import FieldPath, Source
 from ..model.wording import show
 from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from ..reading import limits, values
@@ -101,6 +101,13 @@ class BroughtObject(NamedTuple):
     obj: Obj
     source: Source | None
 
+    def place_of(self, path: FieldPath) -> str:
+        """Returns the file and line of one of its fields, for a message."""
+        if not self.source:
+            return self.place
+        location = self.source.locate(self.obj, path)
+        return location.packed or f"{location.file}, line {location.line}"
+
 
 class Operator(NamedTuple):
     """One entry of `berth_operators`."""
@@ -181,7 +188,7 @@ def _operator(entry: Fields, files: Files) -> Operator:
         name=name,
         namespace=namespace,
         generated=generated,
-        brought=_brought(entry, files) if entry.has("manifests") else [],
+        brought=_brought(entry, files, managed) if entry.has("manifests") else [],
         ports=_ports(entry, generated),
         binds=_binds(entry),
         must_cover=_must_cover(entry),
@@ -307,7 +314,7 @@ def _wanted_socket(value: Any) -> Socket:
     return Socket(values.port_or_auto(number) or 0, protocol, address)
 
 
-def _brought(entry: Fields, files: Files) -> list[BroughtObject]:
+def _brought(entry: Fields, files: Files, managed: bool) -> list[BroughtObject]:
     objects: list[BroughtObject] = []
     items = entry.get("manifests", values.items, [])
     if not items and "manifests" not in entry.faulty:
@@ -317,7 +324,7 @@ def _brought(entry: Fields, files: Files) -> list[BroughtObject]:
         if isinstance(item, dict | list):
             documents = [Document(where, item, None)]
         else:
-            documents = read_manifests(files, values.text(item), where, entry.findings)
+            documents = read_manifests(files, values.text(item), where, entry.findings, is_installed=managed)
         objects += objects_of(documents, where, entry.findings)
     return objects
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .existing import Existing
-from .objects import Obj, dig, mapping
+from .objects import Obj, dig, key_of, mapping
 from .release import parse_release
 
 _VERSION = re.compile(r"v?(1)\.(\d{1,3})\.(\d{1,4})", re.ASCII)
@@ -51,6 +51,13 @@ def is_plain_kubernetes(nodes: Sequence[Obj]) -> bool:
     """Tells whether the nodes rule OpenShift out. Those written by hand, with no kubelet's status, do not."""
     sample = nodes[:20]
     return bool(distribution_of(sample).name) or (bool(sample) and all(map(_is_not_openshifts, sample)))
+
+
+def has_plain_system_pods(pods: Sequence[Obj]) -> bool:
+    """Tells whether the pods rule OpenShift out: it has none of these in kube-system."""
+    names = ("kube-system/kube-apiserver-", "kube-system/kube-proxy-", "kube-system/coredns-")
+    keys = list(map(key_of, pods))
+    return any(key.startswith(names) for key in keys) and not any(key.startswith("openshift-") for key in keys)
 
 
 def _is_not_openshifts(node: Obj) -> bool:

@@ -10,6 +10,7 @@ from .findings import Finding, Skipped
 from .frontends import HeldFrontends
 from .nodes import Fleet, NodeSet
 from .objects import Obj
+from .source import Source
 from .workload import Workload
 
 
@@ -43,6 +44,7 @@ class Bundle:
     secrets: tuple[SecretSpec, ...] = ()
     workloads: tuple[Workload, ...] = ()
     managed: bool = True  # false: someone else deploys it, and its objects bear no marks
+    sources: Mapping[tuple[str, str, str], Source] = field(default_factory=dict, compare=False)  # by identity
 
 
 class Reservation(NamedTuple):

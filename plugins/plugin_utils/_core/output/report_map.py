@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import pairwise, product
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from ....module_utils._port_ranges import format_range
 from ..model.nodes import NO_NODES, NodeSet
 from ..model.plan import Plan, Reservation
-from ..model.sockets import ANY_V4, Socket
+from ..model.sockets import ANY_V4, PROTOCOLS, Socket
 from ..model.wording import listed
 from .node_groups import NodeGroup
 from .port_map import FEW_GROUPS, Column, Use, shown_workloads
@@ -67,12 +68,14 @@ class MapTables:
         for reservation in plan.reservations:
             self._reserved_on[reservation.nodes].append(reservation)
         self._reserved_text = cache(self._list_reserved)
-        self._faults: dict[tuple[str, int | None], list[tuple[str, str, NodeSet]]] = defaultdict(list)
+        self._faults: dict[tuple[str, int | None], list[tuple[str, str, NodeSet, set[str]]]] = defaultdict(list)
         for finding in plan.findings:
             if finding.check in _FAULTS and not finding.unchecked and (finding.severity != "info" or finding.waiver):
                 nodes = index.named(finding.nodes)
                 for key, port in product(finding.workloads, finding.ports or (None,)):
-                    self._faults[key, port].append((finding.severity, finding.check, nodes))
+                    # A workload may hold one number under two protocols, and only the cause tells which is meant.
+                    protocols = {one for one in PROTOCOLS if re.search(rf"\b{port}/{one}", finding.cause)}
+                    self._faults[key, port].append((finding.severity, finding.check, nodes, protocols or {*PROTOCOLS}))
 
     def tables(self, columns: list[Column]) -> list[MapTable]:
         # Several narrow tables, each with only its own ports, keep the page linear in size and fit on paper.
@@ -111,7 +114,8 @@ class MapTables:
         chips: list[Chip] = []
         owners: dict[str, None] = {}
         for use in uses:
-            faults = self._faults.get((use.workload.key, use.claim.socket.port), ())
+            port, protocol, _ = use.claim.socket
+            faults = [fault for fault in self._faults.get((use.workload.key, port), ()) if protocol in fault[3]]
             here = tuple(sorted({fault[:2] for fault in faults if not fault[2] or not nodes or fault[2] & nodes}))
             chips.append(self._chip(use, here))
             # A reservation is no news beside its own owner, such as the router's beside a shard.
@@ -124,6 +128,7 @@ class MapTables:
     def _new_chip(self, use: Use, faults: tuple[tuple[str, str], ...]) -> Chip:
         workload, claim = use
         address = "" if claim.socket.address == ANY_V4 else claim.socket.address
+        loopback = "loopback" if claim.socket.is_loopback else ""
         notes = (claim.name, address, claim.origin if workload.where else "running", "" if claim.bound else "not bound")
         return Chip(
             f"chip {self._index.colour(workload)} {claim.origin} {faults[0][0] if faults else ''}".rstrip(),
@@ -131,7 +136,7 @@ class MapTables:
             workload.key,
             workload.name if self._namesakes[workload.name] == 1 else workload.key,
             " · ".join(filter(None, notes)),
-            " ".join([claim.name, *(word for fault in faults for word in fault)]),
+            " ".join(filter(None, [claim.name, address, loopback, *(word for fault in faults for word in fault)])),
             tuple((level, _FAULTS[check] + (", waived" if level == "info" else "")) for level, check in faults),
         )
 

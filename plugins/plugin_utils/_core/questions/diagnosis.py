@@ -95,7 +95,7 @@ class Diagnosis:
         said = "".join(f"; {event.get('reason')}: {event.get('message')}" for event in self._warnings(pod)[-1:])
         statuses = entries(pod, "status", "containerStatuses")
         container = next((str(status.get("name")) for status in statuses if not status.get("ready")), "")
-        fix = f"See `kubectl -n {namespace_of(pod)} describe pod {name_of(pod)}`."
+        fix = f"See `kubectl -n {namespace_of(pod) or 'default'} describe pod {name_of(pod)}`."
         return Trouble(f"{pod_text(pod)} is not ready ({status}){said}", fix, pod=pod, container=container)
 
     def _warnings(self, obj: Obj) -> list[Obj]:
@@ -149,6 +149,9 @@ class Diagnosis:
         log = self.read_log(pod, trouble.container).splitlines() if trouble.container else []
         refusals = [line for line in log if PORT_IN_USE.search(line) or _NOT_ALLOWED.search(line)]
         self.seen += [f"log: {line.strip()}" for line in refusals[-1:] or log[-_LOG_LINES:]]
+        if trouble.container and not log:
+            command = f"kubectl -n {namespace_of(pod) or 'default'} logs {name_of(pod)} -c {trouble.container}"
+            self.seen.append(f"berth found no log of that container; see `{command} --previous`")
         said, workload = refusals[-1] if refusals else trouble.cause, self._workload
         if _NOT_ALLOWED.search(said):
             cause = f"{pod_text(pod)} may not bind its port: below 1024 that takes root or a file capability"

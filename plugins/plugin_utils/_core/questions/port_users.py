@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..hosts.reports import HeldSocket, HostReport
 from ..hosts.socket_holders import pod_owner
-from ..model.nodes import NodeSet
+from ..model.nodes import NO_NODES, NodeSet
 from ..model.objects import describe
 from ..model.plan import Plan
 from ..model.services import service_ports
@@ -87,8 +87,11 @@ def _services(port: int, site: Site) -> Iterator[PortUser]:
 
 
 def _reservations(port: int, site: Site, plan: Plan) -> Iterator[PortUser]:
+    # The registry may give one owner a port once for each role of node.
+    nodes: dict[tuple[Socket, str, str], NodeSet] = {}
     for entry in plan.reservations:
         if entry.first <= port <= entry.last and (entry.nodes or not site.fleet):
             evidence = "the port registry" + (f"; {entry.doubt}" if entry.doubt else "")
-            socket = Socket(port, entry.protocol, entry.address)
-            yield PortUser("reserves", socket, entry.owner or "the site", entry.nodes, evidence)
+            key = Socket(port, entry.protocol, entry.address), entry.owner or "the site", evidence
+            nodes[key] = nodes.get(key, NO_NODES) | entry.nodes
+    return (PortUser("reserves", socket, who, on, evidence) for (socket, who, evidence), on in nodes.items())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -20,6 +21,13 @@ _MARKS = (
 )
 _DOUBTS_SHOWN = 10
 _MERGE_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.M)
+_HELM_ACTION = re.compile(r"\{\{-?\s*([.$]|(if|include|range|template|toYaml|with) )")
+# A container's log in what `kubectl cluster-info dump` writes. Its last line may lack its line end.
+DUMPED_LOG = re.compile(
+    r"^==== START logs for (?P<title>(?:container (?P<container>\S+) of pod )?(?P<pod>\S+)) ====\r?\n"
+    r"(?P<log>.*?)(?:==== END logs for (?P=title) ====|\Z)",
+    re.M | re.S,
+)
 
 
 class Decrypt(Protocol):
@@ -87,18 +95,38 @@ def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | 
     """
     doubts: list[YamlError] = []
     text = without_marks(text)
+    if "==== START logs" in text:
+        text = DUMPED_LOG.sub(lambda log: "\n" * log[0].count("\n"), text)
     try:
         documents = load_documents(text, None if warnings is None else doubts)
     except YamlError as error:
+        if values := _json_values(text):
+            return values
         marker = _MERGE_MARKER.search(text.replace("\r", ""))
         if marker:
             line = marker.string.count("\n", 0, marker.start()) + 1
             cause = f"{name}, line {line}: it holds the conflict markers of an unfinished merge"
             raise bad_input(where, cause, "Finish the merge: keep the entries of both sides.") from None
-        fix = f"Correct line {error.line} of {name}. A Helm chart must go through `helm template` first."
+        fix = f"Correct line {error.line} of {name}."
+        if _HELM_ACTION.search(text) and not where.startswith("--"):
+            fix += " A Helm chart must go through `helm template` first."
         raise bad_input(where, f"{name}, line {error.line}: not usable as YAML: {error.cause}", fix) from None
     if warnings is not None:
         fix = "Correct it. Until then berth does as kubectl does: the last of two keys counts, and a tag is ignored."
         causes = (f"{name}, line {doubt.line}: {doubt.cause}" for doubt in doubts[:_DOUBTS_SHOWN])
         warnings += [Finding("input", "warning", where, cause, fix) for cause in causes]
     return documents
+
+
+def _json_values(text: str) -> list[tuple[int, Any]]:
+    """Returns JSON objects that follow each other, as kubectl prints and reads them. Empty for any other text."""
+    found, line, start, end = [], 1, 0, 0
+    while following := re.compile(r"\S").search(text, end):
+        line, start = line + text.count("\n", start, following.start()), following.start()
+        try:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+            # The YAML reader enforces the limits.
+            found += [(line, document) for _, document in load_documents(text[start:end], [])]
+        except (ValueError, RecursionError, YamlError):
+            return []
+    return found if len(found) > 1 else []

@@ -13,6 +13,7 @@ from ..model.marks import mark
 from ..model.objects import (
     Obj,
     clone,
+    identity_of,
     in_host_network,
     is_core,
     is_daemon_set,
@@ -34,10 +35,12 @@ from ..sockets.claims import claims_of, is_router, with_binds
 from .brought_controllers import BroughtControllers
 from .brought_objects import helm_hooks, secret_spec, with_namespaces
 from .brought_ports import BroughtPorts
+from .brought_slips import slips_in
 from .chart import chart_objects
 from .draft import Context, edit, note_assigned
 from .pods import scc_grant
 from .secrets import lift_secrets
+from .templates import processed
 
 
 class BroughtDraft:
@@ -47,12 +50,12 @@ class BroughtDraft:
         self.operator, self.context, self.where = operator, context, operator.where
         self.bundle = f"operator/{operator.name}"
         brought = chart_objects(operator, operator.chart, context) if operator.chart else operator.brought
-        placed = [(one.place, one.obj) for one in brought]
-        self._as_written = with_namespaces(placed, operator.namespace, operator.where, context.findings)
+        brought = brought if operator.managed else [made for one in brought for made in processed(one)]
+        self._as_written = with_namespaces(brought, operator.namespace, operator.where, context.findings)
         if operator.managed:
             context.findings.extend(helm_hooks(self._as_written, self.where))
-        sources = {id(one.obj): one.source for one in brought}
-        self._sources = [sources.get(id(obj)) for obj in self._as_written]
+        origins = {id(one.obj): one for one in brought}
+        self._sources = [origins[id(obj)].source for obj in self._as_written]
         first = next((obj for obj in self._as_written if makes_pods(obj)), None)
         key = f"{namespace_of(first)}/{name_of(first)}" if first else operator.name
         edited = edit(self._as_written, operator.edits if self._as_written else (), frozenset(), key, context)
@@ -63,6 +66,8 @@ class BroughtDraft:
                 self.objects[position] = self._as_written[position]
         for position in {step.position for step in edited.steps}:
             retype(self.objects[position])
+        for written, obj in zip(self._as_written, self.objects, strict=True):
+            context.findings.extend(slips_in(origins[id(written)]._replace(obj=obj), self.where))
         self._positions = [position for position, obj in enumerate(self.objects) if makes_pods(obj)]
         self._binds = [(bind, self._bound_by(bind)) for bind in operator.binds]
         own = {(namespace_of(obj), name_of(obj)): obj for obj in self.objects if is_core(obj, "ConfigMap")}
@@ -168,13 +173,13 @@ class BroughtDraft:
 
     def finish(self, berths: Sequence[Berth]) -> Bundle:
         operator, context = self.operator, self.context
+        sources = {identity_of(obj): source for obj, source in zip(self.objects, self._sources, strict=True) if source}
         if not operator.managed:
             judged = tuple(obj for obj in self.objects if not is_core(obj, "Secret"))
             names = (obj for obj in self.objects if is_core(obj, "Secret"))
             theirs = tuple(SecretSpec(namespace_of(obj), name_of(obj), "external", ()) for obj in names)
-            return Bundle(
-                self.bundle, self.where, judged, theirs, tuple(berth.workload for berth in berths), managed=False
-            )
+            own_workloads = tuple(berth.workload for berth in berths)
+            return Bundle(self.bundle, self.where, judged, theirs, own_workloads, managed=False, sources=sources)
         berths, routers = berths[: len(self._positions)], self._controllers.finish(berths[len(self._positions) :])
         for position, berth in zip(self._positions, berths, strict=True):
             self._ports[position].move_assigned(berth.slots)
@@ -190,7 +195,7 @@ class BroughtDraft:
                 grants += scc_grant(f"berth:operator:{name_of(manifest)}:scc", operator.scc, manifest)
         own = [obj for obj in self.objects if not is_core(obj, "Secret") and not is_core(obj, "Namespace")]
         objects = tuple(mark(obj, self.bundle) for obj in (*grants, *own))
-        return Bundle(self.bundle, self.where, objects, tuple(secrets), (*workloads, *routers))
+        return Bundle(self.bundle, self.where, objects, tuple(secrets), (*workloads, *routers), sources=sources)
 
 
 def _takes(manifest: Obj, claim: Claim, surroundings: Surroundings) -> bool:

@@ -7,6 +7,7 @@ import binascii
 from collections.abc import Iterator, Sequence
 
 from ..inventory.brought_types import retype
+from ..inventory.operators import BroughtObject
 from ..model.findings import Finding
 from ..model.objects import (
     KNOWN_KINDS,
@@ -36,15 +37,13 @@ _CLUSTER_WIDE = (
 _OTHER_BUILT_IN_KINDS = ("Binding", "Event", "LimitRange", "PodTemplate", "ResourceQuota", "ControllerRevision")
 
 
-def with_namespaces(
-    brought: Sequence[tuple[str, Obj]], namespace: str, where: str, findings: list[Finding]
-) -> list[Obj]:
+def with_namespaces(brought: Sequence[BroughtObject], namespace: str, where: str, findings: list[Finding]) -> list[Obj]:
     """Returns each object once, in its namespace.
 
     One that names no namespace gets the entry's, as `kubectl apply -n` would give it.
     """
-    objects = [obj for _, obj in brought]
-    for place, obj in brought:
+    objects = [one.obj for one in brought]
+    for place, obj, _ in brought:
         if kind := _kind_meant(obj):
             cause = f"{place}: the API server knows no kind {obj['kind']}; it is spelled {kind}"
             findings.append(Finding("input", "error", where, cause, f"Write `kind: {kind}`."))
@@ -57,15 +56,17 @@ def with_namespaces(
         if obj["kind"] == "CustomResourceDefinition"
     }
     seen: dict[tuple[str, ...], tuple[str, Obj]] = {}
-    for place, obj in brought:
+    for one in brought:
+        place, obj, _ = one
         usual = "Cluster" if obj["kind"].startswith("Cluster") else "Namespaced"
         if scopes.get(obj["kind"], usual) == "Cluster":
             # Charts often give every object a namespace, and the API server drops it from these.
             obj["metadata"].pop("namespace", None)
         elif not namespace_of(obj):
             obj["metadata"]["namespace"] = namespace
-        for fault in retype(obj):
-            findings.append(Finding("input", "error", where, f"{place}: in {describe(obj)}, {fault.cause}", fault.fix))
+        for path, fault in retype(obj):
+            cause = f"{one.place_of(path)}: in {describe(obj)}, {fault.cause}"
+            findings.append(Finding("input", "error", where, cause, fault.fix))
         if unusable := _unusable_name(obj):
             findings.append(Finding("input", "error", where, f"{place}: {unusable.cause}", unusable.fix))
         first, twin = seen.setdefault(identity_of(obj), (place, obj))

@@ -14,7 +14,7 @@ from ..hosts.saved import saved_reports
 from ..hosts.socket_holders import uids_of
 from ..inventory.installer_ports import installer_entries
 from ..inventory.wanted import Wanted
-from ..model.distribution import is_plain_kubernetes
+from ..model.distribution import has_plain_system_pods, is_plain_kubernetes
 from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.nodes import Fleet, NodeSet
@@ -178,8 +178,9 @@ class Site:
 
 
 def _platform_of_nodes(existing: Existing) -> str:
-    is_plain = is_plain_kubernetes(existing.all("Node")) and not existing.all("ClusterVersion")
-    return "kubernetes" if is_plain else "openshift"
+    nodes = existing.all("Node")
+    is_plain = is_plain_kubernetes(nodes) if nodes else has_plain_system_pods(existing.all("Pod"))
+    return "kubernetes" if is_plain and not existing.all("ClusterVersion") else "openshift"
 
 
 def _completed(cluster: Existing, snapshot: Existing) -> Existing:

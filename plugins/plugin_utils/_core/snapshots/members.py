@@ -18,6 +18,7 @@ from typing import IO, Any, NamedTuple
 
 from ..reading import limits
 from ..reading.files import FileProblem, Files, too_large
+from .layouts import is_of_a_support_tool
 
 _ZIP, _TAR, _TAR_OFFSET = b"PK\x03\x04", b"ustar", 257
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -42,16 +43,31 @@ class SnapshotFile(NamedTuple):
 
 
 def folder_members(folder: Path, files: Files) -> list[SnapshotFile]:
+    """Lists a folder's files. Linked folders count, except in what a support tool collected."""
     root = os.path.realpath(folder)
     paths = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    is_collected = any(is_of_a_support_tool(os.path.abspath(path)) for path in paths)
+    linked = [] if is_collected else sorted({*_files_through_links(folder)} - {*paths})
     return [
         SnapshotFile(
             path.relative_to(folder).as_posix(),
             partial(files.content, path, limits.SNAPSHOT_BYTES),
-            not path.is_symlink() or Path(os.path.realpath(path)).is_relative_to(root),
+            not (is_linked or path.is_symlink()) or Path(os.path.realpath(path)).is_relative_to(root),
         )
-        for path in paths
+        for is_linked, group in ((False, paths), (True, linked))
+        for path in group
     ]
+
+
+def _files_through_links(folder: Path) -> Iterator[Path]:
+    seen = set(map(str, folder.resolve().parents))
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            folders.sort()
+            yield from (Path(parent, name) for name in names)
 
 
 def is_archive(path: Path) -> bool:
