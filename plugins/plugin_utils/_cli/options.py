@@ -18,11 +18,12 @@ from .._core.model.release import parse_release
 from .._core.reading.fields import Fields
 from .._core.reading.files import Files, parse_documents
 from .._core.reading.manifests import read_text
-from .._core.reading.values import Unusable
+from .._core.reading.values import Unusable, items
 from .._runs.workspace import Workspace
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _LIVE = ("berth_kubeconfig", "berth_context", "berth_probe")
+_ADD_UP = ("berth_reserved_ports", "berth_programs", "berth_waive")
 FORMATS = ("text", "json", "sarif", "github", "junit")
 PATH = click.Path(readable=False)  # for completion; berth's own readers say what is wrong with a file
 
@@ -75,7 +76,7 @@ class Cluster:
         """
         variables: Obj = {}
         for name in self.variables:
-            variables |= _variables_in(name)
+            variables = _joined(variables, _variables_in(name))
         if offline or (self.snapshot and not self.is_named):
             variables = {name: value for name, value in variables.items() if name not in _LIVE}
         options = {
@@ -108,8 +109,20 @@ def _variables_in(name: str) -> Obj:
     for line, document in parse_documents(text, name, "--vars"):
         if not isinstance(document, dict):
             raise bad_input("--vars", f"{name}, line {line}: it is no mapping", "Write it like a file in group_vars.")
-        variables |= document | _group_variables(document)
+        variables = _joined(variables, document | _group_variables(document))
     return variables
+
+
+def _joined(earlier: Obj, later: Obj) -> Obj:
+    """Merges two files' variables. The later wins, but the site's lists add up: a lost entry would hide a conflict."""
+    joined = earlier | later
+    for name in (name for name in _ADD_UP if name in earlier and name in later):
+        try:
+            first = items(earlier[name])
+            joined[name] = first + [entry for entry in items(later[name]) if entry not in first]
+        except Unusable as fault:
+            raise bad_input(name, fault.cause, fault.fix) from None
+    return joined
 
 
 def _group_variables(groups: Obj) -> Obj:

@@ -150,3 +150,10 @@ def test_an_assumed_platform_is_named_and_system_pods_settle_it():
 def test_helm_is_named_only_for_a_template(text, is_hinted):
     assert ("helm template" in check(write("bad.yaml", text)).with_status(2).out) == is_hinted
     assert "helm template" not in check("agent", "--vars", "bad.yaml").with_status(2).out
+
+
+def test_the_registries_of_several_files_add_up():
+    files = [write(f"{port}.yml", f"berth_reserved_ports: [{{port: {port}, owner: backup}}]") for port in (7000, 7001)]
+    for port in (7000, 7001):
+        found = check(write("web.yaml", WEB.replace("9400", str(port))), "-e", files[0], "-e", files[1]).findings()
+        assert [one["check"] for one in found] == ["port-reserved"]
