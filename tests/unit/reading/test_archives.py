@@ -160,12 +160,16 @@ LISTS = {
     "newer": {"berth": {"format": 99}, "kind": "List", "items": PODS},
     "stray item": {"kind": "List", "items": [*PODS, {"kind": "Pod"}]},
     "one object": PODS[0],
+    "no items": {"kind": "List", "items": []},
+    "newer, said last": {"kind": "List", "items": PODS, "berth": {"format": 99}},
 }
 
 
-@pytest.mark.parametrize("cut", [None, -9])
+@pytest.mark.parametrize("piece", [1, 7, 4096])
+@pytest.mark.parametrize("cut", [None, -1, -9])
 @pytest.mark.parametrize("document", LISTS.values(), ids=LISTS)
-def test_a_streamed_list_reads_as_a_parsed_one(tmp_path, monkeypatch, document, cut):
+def test_a_streamed_list_reads_as_a_parsed_one(tmp_path, monkeypatch, document, cut, piece):
+    monkeypatch.setattr(streaming, "_PIECE", piece)
     (tmp_path / "a.json").write_text(json.dumps(document)[:cut], encoding="utf-8-sig")
     whole, faults = read(tmp_path / "a.json")
     monkeypatch.setattr(streaming, "_WORTH_STREAMING", 0)
@@ -175,11 +179,22 @@ def test_a_streamed_list_reads_as_a_parsed_one(tmp_path, monkeypatch, document, 
         assert (streamed.by_kind, streamed.release) == (whole.by_kind, whole.release)
 
 
-def test_a_large_list_is_never_parsed_whole(tmp_path, monkeypatch):
-    (tmp_path / "a.json").write_text(json.dumps(LISTS["kubectl"]))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("piece", [1, 3, 4096])
+def test_a_large_list_is_never_parsed_whole(tmp_path, monkeypatch, encoding, piece):
+    text = json.dumps({"size": 12345, "note": "é😀", **LISTS["kubectl"]}, indent=4, ensure_ascii=False)
+    (tmp_path / "a.json").write_text(f"{text}\n", encoding=encoding, newline="\r\n")
+    monkeypatch.setattr(streaming, "_PIECE", piece)
     monkeypatch.setattr(streaming, "_WORTH_STREAMING", 0)
     monkeypatch.setattr(Files, "content", lambda *_: pytest.fail("it was read whole"))
     assert names(read(tmp_path / "a.json")[0]) == {"Pod": ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize("ending", ['{"kind": "List"}', ",", "]"])
+def test_what_follows_a_streamed_list_is_not_dropped_in_silence(tmp_path, monkeypatch, ending):
+    (tmp_path / "a.json").write_text(json.dumps(LISTS["kubectl"]) + ending)
+    monkeypatch.setattr(streaming, "_WORTH_STREAMING", 0)
+    assert [finding.severity for finding in read(tmp_path / "a.json")[1]] == ["error"]
 
 
 def test_like_pods_share_their_parts_and_a_pod_in_trouble_keeps_its_status(tmp_path):

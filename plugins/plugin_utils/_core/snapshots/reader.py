@@ -152,10 +152,11 @@ class SnapshotReader:
         if not streaming.is_worth_streaming(path, limits.SNAPSHOT_BYTES):
             return False
         try:
-            header = streaming.list_header(path)
+            items = streaming.header_and_items(path)
+            header = next(items)
             self._on_document(header, f"{name}, line 1")
             count = 0
-            for item in streaming.list_items(path):
+            for item in items:
                 count += 1
                 is_whole = isinstance(item, dict) and "kind" in item
                 for obj in objects_in(item if is_whole else {**header, "items": [item]}, name, self._where):

@@ -1,24 +1,23 @@
-"""Reads a large JSON list one object at a time, so that the whole of it is never in memory."""
+"""Reads a large JSON list one object at a time, so that the whole of it is never in memory.
+
+Python's own decoder parses each object. ijson takes twice as long, which is slower than reading the file whole.
+"""
 
 from __future__ import annotations
 
 import codecs
-import io
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from ..model.objects import Obj
-from ..reading import limits
 
-try:
-    import ijson
-except ImportError:
-    ijson = None  # The file is then parsed whole, with the same result.
-
-_PIECE = 16384  # small enough that its objects are handled while they are in the processor's cache
-_SAMPLE = 2048
+_PIECE = 2**18
 _WORTH_STREAMING = 4 * 2**20
+_SPACE = re.compile(r"[ \t\r\n]*")
+_DECODER = json.JSONDecoder()
 
 
 class NotStreamable(Exception):
@@ -27,50 +26,86 @@ class NotStreamable(Exception):
 
 def is_worth_streaming(path: Path, limit: int) -> bool:
     try:
-        return ijson is not None and path.is_file() and _WORTH_STREAMING < path.stat().st_size <= limit
+        return path.is_file() and _WORTH_STREAMING < path.stat().st_size <= limit
     except (OSError, ValueError):
         return False
 
 
-def list_header(path: Path) -> Obj:
-    """Returns the keys that stand before `items`."""
-    builder = ijson.ObjectBuilder()
+def header_and_items(path: Path) -> Iterator[Any]:
+    """Yields a mapping of the keys that stand before `items`, and then each item."""
     try:
-        with _opened(path) as stream:
-            for prefix, event, value in ijson.parse(stream, use_float=True):
-                if (prefix, event, value) == ("", "map_key", "items"):
-                    return dict(builder.value)
-                if not prefix and event not in ("start_map", "map_key"):
-                    break
-                builder.event(event, value)
-    except (ijson.JSONError, OSError, ValueError):
-        pass
-    raise NotStreamable
-
-
-def list_items(path: Path) -> Iterator[Any]:
-    try:
-        with _opened(path) as stream:
-            yield from ijson.items(stream, "items.item", use_float=True, buf_size=_PIECE)
-    except (ijson.JSONError, OSError, ValueError):
+        with _opened(path) as file:
+            yield from _Window(file).header_and_items()
+    except (OSError, ValueError, RecursionError):
         raise NotStreamable from None
 
 
-class _Shallow(io.FileIO):
-    """A file that stops at runaway nesting, for which ijson's memory grows with the square of the depth."""
-
-    def readinto(self, buffer: Any) -> int:
-        size = super().readinto(buffer) or 0
-        # Only the end of each piece is looked at: nesting that runs away shows there too.
-        tail = bytes(buffer[max(size - _SAMPLE, 0) : size])
-        opened, closed = (sum(map(tail.count, brackets)) for brackets in (b"{[", b"}]"))
-        if opened - closed > limits.NESTING // 2:
-            raise NotStreamable
-        return size
+def _opened(path: Path) -> TextIO:
+    with path.open("rb") as file:
+        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return path.open(encoding="utf-16" if is_wide else "utf-8-sig", newline="")
 
 
-def _opened(path: Path) -> io.FileIO:
-    stream = _Shallow(path)
-    if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-        stream.seek(0)
-    return stream
+class _Window:
+    """The part of a file that is being read. Whatever does not fit the shape of a list raises ValueError."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file, self._text, self._position = file, "", 0
+
+    def header_and_items(self) -> Iterator[Any]:
+        header: Obj = {}
+        self._take("{")
+        while (key := self._key()) != "items":
+            header[key] = self._value()
+            self._take(",")
+        yield header
+        self._take("[")
+        yield self._value()
+        while self._take(",", "]") == ",":
+            yield self._value()
+        while self._take(",", "}") == ",":
+            if self._key() in ("items", "berth"):
+                raise ValueError("this key bears on items that have gone by")
+            self._value()
+        self._take("")
+
+    def _key(self) -> str:
+        if self._next() != '"':
+            raise ValueError("no key")
+        key: str = self._value()
+        self._take(":")
+        return key
+
+    def _value(self) -> Any:
+        self._next()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._position)
+            except ValueError:
+                if not self._widen():
+                    raise
+            else:
+                # A number at the window's edge may go on beyond it.
+                if end < len(self._text) or not self._widen():
+                    self._position = end
+                    return value
+
+    def _take(self, *expected: str) -> str:
+        if (found := self._next()) not in expected:
+            raise ValueError(f"{found} in place of {expected}")
+        self._position += 1
+        return found
+
+    def _next(self) -> str:
+        """Skips white space, and returns the character after it, or empty text at the file's end."""
+        while True:
+            if space := _SPACE.match(self._text, self._position):
+                self._position = space.end()
+            if self._position < len(self._text) or not self._widen():
+                return self._text[self._position : self._position + 1]
+
+    def _widen(self) -> bool:
+        """Reads on, and tells whether there was more. It doubles what is left, so a huge object takes few tries."""
+        if more := self._file.read(max(_PIECE, len(self._text) - self._position)):
+            self._text, self._position = self._text[self._position :] + more, 0
+        return bool(more)
