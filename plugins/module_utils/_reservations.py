@@ -2,6 +2,7 @@
 
 The comments of one sysctl file record whose each port is, and a systemd unit adds those ports at boot. The setting is
 one list that the last file replaces whole, so only without systemd does the file set it, repeating what others set.
+What they add later is put back by cron or OpenRC.
 """
 
 import re
@@ -131,7 +132,7 @@ def reserve(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[
         "changed": bool(diff),
         "reserved": sorted(after.owners.get(owner, ())),
         "released": sorted(released),
-        "warnings": _overriders(configured) if after.owners and not units.systemd_runs else [],
+        "warnings": _at_boot(configured, units) if after.owners and not units.systemd_runs else [],
         **({"diff": diff} if mode.diff else {}),
     }
 
@@ -158,8 +159,13 @@ def _configured(machine: Machine, main_text: str) -> Configured:
     return configured
 
 
-def _overriders(configured: Configured) -> List[str]:
-    return [
+def _at_boot(configured: Configured, units: Units) -> List[str]:
+    """Warns of the reservations that a boot without systemd would lose."""
+    alone = (
+        f"nothing here can merge reservations at boot, so {FILE} would replace any that you add to another file; "
+        "install cron, and run again"
+    )
+    return [alone] * (not units.can_run_at_boot) + [
         f"{path} sorts after {FILE} and will replace berth's reservations at boot; give it an earlier name"
         for path in sorted(configured.reserved)
         if "/sysctl.d/" in path and path.rpartition("/")[2] > FILE.rpartition("/")[2]

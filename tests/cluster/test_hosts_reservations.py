@@ -23,6 +23,7 @@ def clean_node(lab: Lab) -> Iterator[None]:
     lab.on_node(
         "n1", "rm -rf /run/systemd/system /etc/tuned; rm -rf /etc/berth; find /etc/systemd -name 'berth-*' -delete"
     )
+    lab.on_node("n1", "rm -rf /etc/local.d /etc/cron.d/berth-*; mkdir -p /etc/cron.d")
     lab.on_node("n1", f"cp /run/sysctl.kept /etc/sysctl.conf; rm -f {FILE} /etc/sysctl.d/*-site.conf")
     set_running(lab, "")
 
@@ -130,6 +131,31 @@ def test_what_others_reserve_later_survives_a_reboot_beside_ours(lab: Lab, file:
     lab.on_node("n1", f"echo '{KEY} = 40000-40001' >>{file}")
     after_reboot(lab)
     assert run_unit(lab) == "40000-40001,49500,49600"
+
+
+@pytest.mark.parametrize(
+    ("folder", "boot"),
+    [
+        ("/etc/cron.d", "sed -n 's/^@reboot root //p' /etc/cron.d/berth-reserved-ports | sh"),
+        ("/etc/local.d", "/etc/local.d/berth-reserved-ports.start"),
+    ],
+    ids=["cron", "OpenRC"],
+)
+def test_without_systemd_what_others_reserve_later_survives_too(lab: Lab, folder: str, boot: str) -> None:
+    lab.on_node("n1", f"rm -rf /etc/cron.d {UNITS}")
+    node, before = machine(lab), traces(lab)
+    assert "install cron" in want(node, 49500)["warnings"][0]
+    lab.on_node("n1", ["mkdir", folder])
+    assert want(node, 49500)["warnings"] == []
+    assert not want(node, 49500)["changed"]
+    lab.on_node("n1", f"echo '{KEY} = 40000' >/etc/sysctl.d/99-site.conf")
+    assert after_reboot(lab) == "49500"
+    lab.on_node("n1", boot)
+    assert running(lab) == "40000,49500"
+    lab.on_node("n1", "rm /etc/sysctl.d/99-site.conf")
+    want(node)
+    set_running(lab, "")
+    assert traces(lab) == before
 
 
 def test_under_systemd_no_file_overrides_tuned_and_an_earlier_one_stops_doing_so(lab: Lab) -> None:
