@@ -205,6 +205,9 @@ def test_nodes_that_do_not_answer_are_named_and_only_so_many_are_read_at_once(co
 
 
 def test_the_cluster_removes_what_a_killed_run_leaves(control_plane, silent, tmp_path):
+    def deadline():
+        return of_probes(control_plane, "jobs")[0]["spec"]["activeDeadlineSeconds"]
+
     script = (
         "import os, sys; sys.path.insert(0, os.environ['ANSIBLE_COLLECTIONS_PATH'])\n"
         f"from {read_by_pod.__module__} import *\nfrom {connect.__module__} import connect\n"
@@ -214,10 +217,12 @@ def test_the_cluster_removes_what_a_killed_run_leaves(control_plane, silent, tmp
     with control_plane.hub(), subprocess.Popen(argv, env=control_plane.environment(ENVIRONMENT)) as run:
         try:
             wait_for(lambda: len(of_probes(control_plane, "pods")) == len(silent), "the probe's pods")
+            first = deadline()
+            wait_for(lambda: deadline() > first, "the renewal of their deadline")
         finally:
             run.kill()
     (job,) = of_probes(control_plane, "jobs")
-    assert job["spec"]["activeDeadlineSeconds"] == 140
+    assert 20 <= first < job["spec"]["activeDeadlineSeconds"] < 60
     # This only spares the test the wait.
     sooner = json.dumps({"spec": {"activeDeadlineSeconds": 1}})
     control_plane.kubectl("patch", "job", job["metadata"]["name"], "-p", sooner)

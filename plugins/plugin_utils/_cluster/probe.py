@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import threading
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -23,6 +24,9 @@ AT_ONCE = 20
 _POLL_SECONDS = 0.5
 # Pods that start within this time share one Job.
 _JOB_SECONDS = 10
+# While the run lives, it keeps moving each Job's deadline this far ahead.
+_LEASE_SECONDS = 20
+_RENEW_SECONDS = 2
 # Both exist on every cluster, so that no namespace has to be made, and none can be left behind.
 _NAMESPACES = ("default", "kube-system")
 _KUBERNETES_IMAGE = "busybox:1.37"
@@ -72,9 +76,11 @@ class _Probe:
         self._namespace, self._owners = "", True
         self._jobs: list[tuple[float, Obj]] = []
         self._pods: dict[str, tuple[float, str]] = {}  # by node: when it was made, and its name
+        self._ended = threading.Event()
 
     def read(self, nodes: Sequence[str], readings: Readings) -> None:
         self._choose_rights(nodes[0])
+        threading.Thread(target=self._keep_jobs_alive, daemon=True).start()
         waiting = deque(nodes)
         while waiting or self._pods:
             if starting := [waiting.popleft() for _ in range(min(len(waiting), self._room))]:
@@ -90,6 +96,7 @@ class _Probe:
 
     def clean_up(self) -> None:
         """Deletes what is left. What cannot be deleted now expires with its Job."""
+        self._ended.set()
         with suppress(Refusal):
             self._api.each(lambda pod: self._delete("v1", "Pod", pod[1]), list(self._pods.values()))
         for _, job in self._jobs:
@@ -124,6 +131,21 @@ class _Probe:
         if not self._jobs or now - self._jobs[-1][0] > _JOB_SECONDS:
             seconds = int(self._options.timeout) + 2 * _JOB_SECONDS
             self._jobs.append((now, self._create(expiring_job(self._run, self._image, seconds))))
+            self._lease(*self._jobs[-1])
+
+    def _keep_jobs_alive(self) -> None:
+        while not self._ended.wait(_RENEW_SECONDS):
+            for made, job in list(self._jobs):
+                self._lease(made, job)
+
+    def _lease(self, made: float, job: Obj) -> None:
+        """Gives a Job a deadline that is near. An account that may not patch it leaves the distant one."""
+        age = int(time.monotonic() - made)
+        if age < job["spec"]["activeDeadlineSeconds"]:
+            path = self._api.path("batch/v1", "Job", self._namespace, name_of(job))
+            body = {"spec": {"activeDeadlineSeconds": age + _LEASE_SECONDS}}
+            with suppress(Refusal):
+                self._api.request("PATCH", path or "", body, {}, "application/merge-patch+json")
 
     def _start(self, node: str) -> Unread | None:
         pod, job = self._pod(node), self._jobs[-1][1]
