@@ -3,21 +3,18 @@
 from typing import Any, Dict, List, Mapping, Sequence
 
 from . import _firewalld, _iptables, _nftables
-from ._firewall_rules import Drop, FirewallRequest, Opening, parse_rules
+from ._firewall_rules import Drop, FirewallRequest, Opening, as_rule, parse_rules
 from ._machine import HostError, Machine, Mode, checked_owner
 
+_RULE = {
+    "ports": {"type": "list", "elements": "str", "required": True},
+    "protocol": {"type": "str", "default": "tcp", "choices": ["tcp", "udp", "sctp", "TCP", "UDP", "SCTP"]},
+    "sources": {"type": "list", "elements": "str"},
+}
 ARGUMENTS = {
     "owner": {"type": "str", "required": True},
-    "rules": {
-        "type": "list",
-        "elements": "dict",
-        "required": True,
-        "options": {
-            "ports": {"type": "list", "elements": "str", "required": True},
-            "protocol": {"type": "str", "default": "tcp", "choices": ["tcp", "udp", "sctp", "TCP", "UDP", "SCTP"]},
-            "sources": {"type": "list", "elements": "str"},
-        },
-    },
+    "rules": {"type": "list", "elements": "dict", "required": True, "options": _RULE},
+    "close": {"type": "list", "elements": "dict", "options": _RULE},
     "prune": {"type": "bool", "default": True},
     "zones": {"type": "list", "elements": "str"},
 }
@@ -25,9 +22,9 @@ ARGUMENTS = {
 
 def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> Dict[str, Any]:
     """Makes the owner's openings those that are asked for, and returns the module's result."""
-    request = FirewallRequest(
-        checked_owner(arguments["owner"]), parse_rules(arguments["rules"]), arguments["prune"], mode.check
-    )
+    owner, openings = checked_owner(arguments["owner"]), parse_rules(arguments["rules"])
+    closings = parse_rules(arguments.get("close") or (), "close")
+    request = FirewallRequest(owner, openings, arguments["prune"], mode.check, closings)
     # To anyone else, a firewall that refuses to answer would look like none.
     if machine.run(["id", "-u"]).strip() != "0":
         raise HostError("only root can read or change the firewall; set `become: true`")
@@ -52,8 +49,10 @@ def set_openings(machine: Machine, arguments: Mapping[str, Any], mode: Mode) -> 
         for change in changes + iptables.changes
         if change.before != change.after
     ]
+    found = {opening for change in changes + iptables.changes for opening in change.found}
     return {
         "changed": bool(diff),
+        "added": [as_rule(opening) for opening in openings if diff and opening not in found],
         "firewall": "firewalld" if firewalld else "iptables" if iptables.filters else "nftables" if native else "none",
         "warnings": iptables.warnings + warnings,
         "dropped": _dropped(iptables.drops + drops, request.openings),

@@ -1,10 +1,10 @@
 """The openings that a user asks for, whatever the firewall."""
 
 import ipaddress
-from typing import Any, Iterable, List, Mapping, NamedTuple, Sequence, Set
+from typing import Any, Dict, Iterable, List, Mapping, NamedTuple, Sequence, Set
 
 from ._machine import HostError
-from ._port_ranges import parse_range
+from ._port_ranges import format_range, parse_range
 
 
 class Opening(NamedTuple):
@@ -31,6 +31,7 @@ class FirewallRequest(NamedTuple):
     openings: Sequence[Opening]
     prune: bool
     check: bool
+    closings: Sequence[Opening] = ()  # to take out even without `prune`, unless they are among the openings
 
 
 class RuleChange(NamedTuple):
@@ -39,9 +40,10 @@ class RuleChange(NamedTuple):
     place: str
     before: Sequence[str]
     after: Sequence[str]
+    found: Sequence[Opening]  # those asked for that the owner had there already
 
 
-def parse_rules(rules: Iterable[Mapping[str, Any]]) -> List[Opening]:
+def parse_rules(rules: Iterable[Mapping[str, Any]], option: str = "rules") -> List[Opening]:
     openings: Set[Opening] = set()
     for index, rule in enumerate(rules):
         try:
@@ -49,10 +51,16 @@ def parse_rules(rules: Iterable[Mapping[str, Any]]) -> List[Opening]:
             sources = [""] if rule.get("sources") is None else [_network(text) for text in rule["sources"]]
             ranges = [parse_range(text) for text in rule["ports"]]
         except ValueError as error:
-            raise HostError(f"rules[{index}]: {error}") from None
+            raise HostError(f"{option}[{index}]: {error}") from None
         protocol = rule["protocol"].lower()
         openings.update(Opening(first, last, protocol, source) for first, last in ranges for source in sources)
     return sorted(openings)
+
+
+def as_rule(opening: Opening) -> Dict[str, Any]:
+    """Returns the rule that `parse_rules` reads as this opening."""
+    sources = {"sources": [opening.source]} if opening.source else {}
+    return {"ports": [format_range(opening.first, opening.last)], "protocol": opening.protocol, **sources}
 
 
 def _network(text: str) -> str:

@@ -69,7 +69,8 @@ def converge(
 
     add = wanted - present
     claimed = {item for item in wanted if item in add or item in ledger}
-    dropped = mine - wanted if request.prune else set()
+    closing = {_rich_rule(opening) for opening in request.closings} - rules
+    dropped = {item for item in mine - wanted if request.prune or item.rule in closing}
     remove = {item for item in dropped & present if ledger[item] == {request.owner}}
     # After a reload, the runtime copy of someone else's permanent rule is theirs too.
     theirs = {item._replace(layer=RUNTIME) for item in present if item.layer == PERMANENT and item not in ledger}
@@ -88,7 +89,8 @@ def converge(
             _store(machine, ledger)
     before = [_line(item, item in present) for item in sorted(mine)]
     after = [_line(item, item in present or item in add) for item in sorted((mine | claimed) - dropped)]
-    return [RuleChange("firewalld", before, after)]
+    had = {item.rule for item in mine}
+    return [RuleChange("firewalld", before, after, [one for one in request.openings if _rich_rule(one) in had])]
 
 
 def parse_zones(text: str) -> Dict[str, Zone]:

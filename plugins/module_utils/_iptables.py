@@ -137,9 +137,11 @@ def _plan(table: Table, place: str, request: FirewallRequest, version: int, open
     have = [rule.text.replace('"', "") for rule in ours]
     asked = dict.fromkeys(_text(opening, chain, mark) for opening in request.openings if opening.applies_to(version))
     present = set(have)
-    remove = [rule for rule, text in zip(ours, have) if request.prune and text not in asked]
+    closing = {_text(opening, chain, mark) for opening in request.closings}
+    unwanted = (present if request.prune else closing) - set(asked)
+    remove = [rule for rule, text in zip(ours, have) if text in unwanted]
     add = [text for text in asked if opens and text not in present]
-    after = [text for text in have if text in asked or not request.prune] + add
+    after = [text for text in have if text not in unwanted] + add
     # Someone else's rule in the chain keeps the chain, and the way to it.
     needs_chain = bool(add) or len(table.chains.get(chain, ())) > len(remove)
 
@@ -157,7 +159,8 @@ def _plan(table: Table, place: str, request: FirewallRequest, version: int, open
     fault = " (too late)" if shadowed else " (too early)" if overtakes else ""
     frame_before = ["-N " + chain] * table.declares(chain) + [jump + fault] * len(jumps)
     frame_after = ["-N " + chain, jump] if insert else frame_before if needs_chain else []
-    change = RuleChange(place, frame_before + have, frame_after + after)
+    found = [opening for opening in request.openings if _text(opening, chain, mark) in present]
+    change = RuleChange(place, frame_before + have, frame_after + after, found)
     return _Edit(remove, add, jump if insert else None, denial, needs_chain, change)
 
 

@@ -28,6 +28,13 @@ options:
     type: bool
     default: true
     version_added: 1.1.0
+  defer_failure:
+    description: >-
+      With V(true), a failed install that has hosts to prepare returns RV(failure) and does not fail the task, so that
+      the playbook can first close the ports that it opened. RV(preparation) then has those that must stay open.
+    type: bool
+    default: false
+    version_added: 1.1.0
 attributes:
   diff_mode:
     description: Shows the fields that change, with secrets masked.
@@ -85,6 +92,10 @@ restarts:
   returned: unless O(details=false)
   type: list
   elements: str
+failure:
+  description: The message with which the playbook has to fail.
+  returned: when O(defer_failure=true) has kept the task from failing
+  type: str
 pending:
   description: The nodes have to be prepared, and the module run again.
   returned: when O(nodes_ready=false) has stopped it

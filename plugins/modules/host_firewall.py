@@ -22,7 +22,7 @@ options:
     type: list
     elements: dict
     required: true
-    suboptions:
+    suboptions: &rule
       ports:
         description: Ports, or ranges such as V(7000-7010).
         type: list
@@ -37,6 +37,12 @@ options:
         description: The addresses and networks that may connect. Left out, all may; with an empty list, none.
         type: list
         elements: str
+  close:
+    description: Rules of this owner to close even with O(prune=false), unless they are in O(rules).
+    type: list
+    elements: dict
+    suboptions: *rule
+    version_added: 1.1.0
   prune:
     description: Close this owner's rules that are not in O(rules). With V(false), rules are only added.
     type: bool
@@ -78,6 +84,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+added:
+  description: The rules that this owner did not have before. As O(close), they take the change back.
+  returned: success
+  type: list
+  elements: dict
+  version_added: 1.1.0
 dropped:
   description:
     - The ports that stay closed, because of a rule that this module does not change.

@@ -1,7 +1,7 @@
 """host_firewall against real firewalld and iptables, judged by requests from outside the node."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -63,6 +63,13 @@ def over_ssh(lab: Lab, variables: dict[str, str], *flags: str) -> dict[str, Any]
     return run_module(lab, "host_firewall", {"owner": "a", "rules": RULES}, {"n1": variables}, *flags)["n1"]
 
 
+def assert_added_rules_can_be_taken_back(node: Machine, state: Callable[[], str]) -> None:
+    before, added = state(), want(node, 7101, 7104, prune=False)["added"]
+    assert (added, "7104" in state()) == ([{"ports": ["7104"], "protocol": "tcp"}], True)
+    set_openings(node, {"owner": "a", "rules": [], "close": added, "prune": False}, Mode())
+    assert state() == before
+
+
 def test_never_starts_a_firewall(lab: Lab) -> None:
     lab.on_node("n1", "iptables -N KUBE-X; iptables -A KUBE-X -m mark --mark 1 -j DROP; iptables -A INPUT -j KUBE-X")
     result = want(machine(lab), 7101)
@@ -94,6 +101,7 @@ def test_iptables_keeps_the_rules_of_others(lab: Lab) -> None:
     node, before = machine(lab), tables(lab)
     want(node, 7101, 7102)
     want(node, 7102, owner="b.2")
+    assert_added_rules_can_be_taken_back(node, lambda: tables(lab))
     want(node, 7103, prune=False)
     assert (answering(lab), answering(lab, HUB_ADDRESS)) == (set(PORTS), set())
     want(node)
@@ -135,6 +143,7 @@ def test_firewalld(lab: Lab) -> None:
     assert over_ssh(lab, {})["firewall"] == "firewalld"
     assert (answering(lab), answering(lab, HUB_ADDRESS)) == ({7101}, {7101, 7102})
     assert over_ssh(lab, NO_PYTHON)["status"] == "SUCCESS"
+    assert_added_rules_can_be_taken_back(node, lambda: lab.on_node("n1", "cat /etc/firewalld/zones/*.xml").stdout)
 
     with pytest.raises(Killed):
         want(machine(lab, lambda script: "--add" in script and "--permanent" not in script), 7103, prune=False)

@@ -1,8 +1,14 @@
 """The main job, through the playbook, on real nodes."""
 
+import re
+
 import pytest
 import yaml
+from ansible_collections.berth.openshift.plugins.module_utils._firewall import set_openings
+from ansible_collections.berth.openshift.plugins.module_utils._machine import Mode
 
+from tests.cluster.hosts_support import machine
+from tests.lab import BUSYBOX_IMAGE
 from tests.playbook import examples_of, run_playbook, write_inventory
 from tests.playbooks.test_secrets import CANARIES, leaks, write_secret_inventory
 from tests.traffic import wrong_answers
@@ -67,3 +73,35 @@ def test_the_examples_of_the_modules_that_need_a_cluster(lab, tmp_path):
     assert (run.out / "snapshot.json").is_file()
     assert (tmp_path / "audit-out/reserved-ports.yml").is_file()
     assert "shown" not in lab.kubectl("get", "deployments", "--all-namespaces", "-o", "name")
+
+
+def test_a_rollback_closes_the_ports_that_it_opened_and_no_others(lab, tmp_path):
+    def install(*operators):
+        variables = {
+            "berth_operators": list(operators),
+            "berth_inventory_id": "closing",
+            "berth_manage_reservations": False,
+        }
+        inventory = write_inventory(tmp_path, variables, {"n1": lab.host_vars("n1")})
+        return run_playbook("install", inventory, tmp_path, lab=lab)
+
+    def server(name, port, **keys):
+        usual = {"name": name, "image": BUSYBOX_IMAGE, "host_network": True, **ON_N1, "namespace": "closing"}
+        return usual | {"ports": {"web": port}, "command": ["httpd", "-f", "-p", str(port)]} | keys
+
+    def opened():
+        return set(re.findall(r"--dport (71\d\d) .*berth_", lab.on_node("n1", "iptables -S").stdout))
+
+    lab.start_firewall("n1", "iptables")
+    try:
+        # An earlier install opened 7160, for a socket that no manifest shows.
+        earlier = {"owner": "closing", "rules": [{"ports": ["7160"], "protocol": "tcp"}], "prune": True}
+        set_openings(machine(lab), earlier, Mode())
+        failed = install(server("good", 7161), server("bad", 7162, command=["false"])).failed()
+        assert '"msg": "1 error, ' in failed.output.rpartition("TASK [")[2], failed.output
+        assert "the change was rolled back" in failed.findings("rollout", "info")[0]["message"]
+        assert opened() == {"7160", "7161"}
+    finally:
+        lab.kubectl("delete", "namespace", "closing", "--ignore-not-found", "--wait=false")
+        lab.kubectl("delete", "configmap", "berth-installation-closing", "-n", "kube-system", "--ignore-not-found")
+        lab.stop_firewall("n1")

@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import new_object
 
 from tests.cluster.apply_support import bundle, container_of, errors, site_in
-from tests.lab import BUSYBOX_IMAGE
+from tests.lab import BUSYBOX_IMAGE, wait_for
 
 
 @pytest.fixture
@@ -52,6 +52,31 @@ def test_a_late_crash_is_undone_and_a_failed_job_is_reported(site):
     assert container_of(site.get("deployment", "late"))["command"][0] == "httpd"
     assert (site.names("deployments"), site.names("jobs")) == (["fine", "late"], ["bad", "good"])
     assert errors(site.install(*jobs)) == [bad]
+
+
+def reached_by(site, name):
+    """For each port of a Service, the ports of the ready pods that it leads to."""
+    slices = site.lab.get("endpointslices", "-n", site.namespace, f"--selector=kubernetes.io/service-name={name}")
+    ready = [each for each in slices["items"] if any(end["conditions"]["ready"] for end in each["endpoints"] or ())]
+    targets = [port for each in ready for port in each["ports"]]
+    ports = site.get("service", name)["spec"]["ports"]
+    return {port["port"]: {each["port"] for each in targets if each["name"] == port["name"]} for port in ports}
+
+
+def test_a_service_reaches_the_old_pods_of_a_stalled_renumber(site):
+    def shard(port):
+        made = site.shard("slow", port)
+        made.objects[0]["spec"]["strategy"]["rollingUpdate"] = {"maxSurge": 1, "maxUnavailable": 0}
+        container_of(made.objects[0])["ports"].append({"name": "fixed", "containerPort": 7150})
+        return made
+
+    site.install(shard(7151))
+    (pod,) = site.lab.get("pods", "-n", site.namespace)["items"]
+    with cordoned(site.lab, "n2" if pod["spec"]["nodeName"] == "n1" else "n1"):
+        assert site.install(shard(7152)).unfinished == {f"{site.namespace}/slow"}
+        assert reached_by(site, "slow") == {7151: {7151}, 7152: {7151}}
+    assert f"update Service {site.namespace}/slow" in site.install(shard(7152)).changes
+    wait_for(lambda: reached_by(site, "slow") == {7152: {7152}}, "the Service to follow")
 
 
 def test_a_cordoned_node_blocks_no_install_and_ends_no_last_pod(site):

@@ -12,6 +12,7 @@ from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.stamps import applied_digest
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, describe, key_of
+from .._core.model.record import Identity
 from .options import Applied, Options, ProgressCallback
 
 
@@ -21,6 +22,7 @@ class Journal:
     def __init__(self, options: Options, mask: Masker, progress: ProgressCallback) -> None:
         self.findings: list[Finding] = []
         self.unfinished: set[str] = set()
+        self.started: set[Identity] = set()
         self._with_diff = options.diff
         self._mask = mask
         self._progress = progress
@@ -69,5 +71,6 @@ class Journal:
             changes=tuple(line for _, line, _ in entries),
             restarts=tuple(sorted(self._restarts)),
             unfinished=frozenset(self.unfinished),
+            started=frozenset(self.started),
             diff=self._mask("".join(diff for _, _, diff in entries)),
         )

@@ -33,6 +33,7 @@ class Applied:
     changes: tuple[str, ...] = ()  # such as "create Service default/router"
     restarts: tuple[str, ...] = ()  # namespace/name of the running workloads whose pods are replaced
     unfinished: frozenset[str] = frozenset()  # namespace/name of those whose last version may still be what serves
+    started: frozenset[Identity] = frozenset()  # what it has written, or tried to, and not rolled back
     staying: frozenset[Identity] = frozenset()  # the inventory's workloads that `uninstall` has left
     diff: str = ""  # masked; empty unless Options.diff
 

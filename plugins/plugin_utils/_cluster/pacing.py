@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from .._core.lifecycle.changes import Change, paced
 from .._core.lifecycle.groups import Group, Wave
 from .._core.lifecycle.health import progress_of
+from .._core.lifecycle.ownership import LONG_RUNNING
 from .._core.lifecycle.pace import can_start_first, changes_place
+from .._core.lifecycle.service_bridge import Bridge, bridge_of
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig
 from .._core.model.plan import Plan
 from .._core.model.record import Identity
+from .._core.model.services import core_services
 from .._core.placement.maintenance import closed_to
 from .client import ApiError
 from .maintenance import Awaited
@@ -31,6 +34,7 @@ class Pacing:
         self.planned = {new.identity: new for bundle in bundles for new in bundle.workloads}
         self._running = {old.identity: old for old in plan.running if old.identity in self.planned}
         self.to_apply_again: list[Change] = []  # once they have rolled out with interim settings
+        self.bridges = dict(self._bridges()) if run.options.wait else {}  # the Services whose pods are renumbered
 
     def why_not_now(self) -> Finding | None:
         """Returns a finding that puts the change off, if it would end serving pods that no node can replace."""
@@ -51,6 +55,16 @@ class Pacing:
         for change in wave.apply if not wave.in_step else ():
             self._rank_pods_on_closed_nodes(change)
         return [self._paced(change, not wave.in_step and change.identity not in stopped) for change in wave.apply]
+
+    def _bridges(self) -> Iterator[tuple[Change, Bridge]]:
+        group = self._group
+        workloads = [change for change in group.changes if change.wanted["kind"] in LONG_RUNNING and change.live]
+        rolling = [c for c in workloads if c.needed or not progress_of(c.live or {}).complete]
+        before = [*group.retired, *(change.live for change in rolling if change.live)]
+        after = [c.wanted for c in group.changes if c in rolling or (group.retired and not c.live)]
+        for change in (change for change in group.changes if change.needed and core_services([change.wanted])):
+            if change.live and (bridge := bridge_of(change.wanted, change.live, before, after)):
+                yield change, bridge
 
     def _paced(self, change: Change, may_overlap: bool) -> Change:
         new, old = self.planned.get(change.identity), self._running.get(change.identity)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from .._core.lifecycle.changes import REFERRED_TO, REFERRING, WEBHOOKS, WORKLOADS, Change, in_tiers, tier_of
 from .._core.lifecycle.deployment_configs import has_failed
@@ -86,9 +87,11 @@ class Rollout:
                 self._undo.save()
             else:
                 self._undo.discard()
+        bridges = self._pacing.bridges
         for tier in (REFERRED_TO, REFERRING):
-            self._apply([change for change in group.changes if change.needed and tier_of(change.wanted) == tier])
+            self._apply([c for c in group.changes if c.needed and tier_of(c.wanted) == tier and c not in bridges])
             yield False
+        self._apply([replace(change, wanted=bridge.rolling) for change, bridge in bridges.items()], noted=False)
         if needed:
             yield from at_rest(run, [obj for key, obj in self._live.items() if key in self._undo.resumed - needed])
         for wave in group.waves:
@@ -98,7 +101,7 @@ class Rollout:
             if wave is not group.waves[-1] and (failure := (yield from self._rolled_out(applied, vacated=True))):
                 return failure
             if self._is_unfinished():  # the next wave needs ports that the old pods still hold
-                self._report_waits()
+                self._end_waits()
                 return None
         for key in self._to_retry:
             self._live[key] = run.writer.roll_out_again(self._live[key])
@@ -108,7 +111,7 @@ class Rollout:
         if run.options.wait:
             if failure := (yield from self._prove(workloads)):
                 return failure
-            self._report_waits()
+            self._end_waits()
             if self._is_unfinished():
                 return None
             self._apply(self._pacing.to_apply_again, noted=False)
@@ -142,7 +145,10 @@ class Rollout:
         """Tells whether what served before must stay, because a node under maintenance holds up the new version."""
         return any(wait.old_pods_serve or not wait.progress.available for wait in self._waits.values())
 
-    def _report_waits(self) -> None:
+    def _end_waits(self) -> None:
+        """Leaves each Service with the ports of the pods that serve, and reports what waits for a node."""
+        stalls = self._is_unfinished()
+        self._apply([replace(c, wanted=b.stalled) if stalls else c for c, b in self._pacing.bridges.items()])
         journal = self._run.journal
         if self._is_unfinished():
             journal.unfinished |= {new.key for new in self._pacing.planned.values()}
@@ -167,6 +173,7 @@ class Rollout:
 
     def _apply(self, changes: Sequence[Change], noted: bool = True) -> None:
         def apply(change: Change) -> None:
+            self._run.journal.started.add(change.identity)
             result = self._run.writer.apply(change.wanted, self._live.get(change.identity))
             self._live[change.identity] = result
             self._touched.add(change.identity)
@@ -213,6 +220,7 @@ class Rollout:
                 cause = f"the change could not be rolled back: {problem}"
             else:
                 self._undo.discard()
+                self._run.journal.started.difference_update(self._touched)
                 ran = any(self._undo.entries[key].existed for key in rolled)
                 cause = "the change was rolled back" + (", and the last working version serves again" if ran else "")
         self._run.journal.findings.append(Finding("rollout", severity, finding.where, cause, fix, finding.workloads))
@@ -227,7 +235,9 @@ class Rollout:
         # A new StatefulSet takes over the claims that an earlier one of its name left.
         protect_claims(run, made)
         run.api.each(run.delete, [obj for obj in made if tier_of(obj) >= WORKLOADS])
-        for tier in in_tiers([obj for obj in old if tier_of(obj) != WORKLOADS]):
+        # A Service that reaches both versions goes on doing so until the old one is back.
+        bridging = {c.identity for c, bridge in self._pacing.bridges.items() if bridge.rolling is not c.wanted}
+        for tier in in_tiers([obj for obj in old if tier_of(obj) != WORKLOADS and identity_of(obj) not in bridging]):
             run.api.each(self._restore, tier)
         # Ports go back the way they came: takers first, and last those that were stopped for them.
         paused = [key for key in workloads if key in self._stopped]
@@ -241,6 +251,7 @@ class Rollout:
             # They may be waiting for each other's ports. With all of them stopped, none can be.
             yield from self._halt(list(workloads), [])
             failure = yield from self._bring_back(list(workloads.values()), vacated=False)
+        run.api.each(self._restore, [obj for obj in old if identity_of(obj) in bridging])
         run.api.each(run.delete, [obj for obj in made if tier_of(obj) < WORKLOADS])
         return failure
 

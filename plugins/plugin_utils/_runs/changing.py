@@ -35,11 +35,18 @@ _ATTEMPTS = 8
 
 
 def install(
-    workspace: Workspace, probes: Probes | None, diff: bool, progress: ProgressCallback, *, nodes_ready: bool = True
+    workspace: Workspace,
+    probes: Probes | None,
+    diff: bool,
+    progress: ProgressCallback,
+    *,
+    nodes_ready: bool = True,
+    defer_failure: bool = False,
 ) -> Result:
     """Plans against the cluster, and applies the plan.
 
     Unless `nodes_ready`, a run that would change the cluster stops before it does, and returns the nodes' work.
+    With `defer_failure`, one that fails returns the ports that the nodes still need.
     """
 
     def attempt(api: Api, site: Site) -> Result:
@@ -77,6 +84,8 @@ def install(
         preparation = {}
         if probes and not plan.failed:
             preparation = preparation_of(planned, site, workspace.settings, outcome.unfinished)
+        elif probes and defer_failure:
+            preparation = _work_after_failure(planned, site, workspace.settings, outcome)
         return _result(workspace, plan, outcome, preparation)
 
     try:
@@ -130,6 +139,16 @@ def _without_proof(workspace: Workspace, api: Api, site: Site, plan: Plan, doubt
         errors.append(replace(doubt, severity="error", cause=cause))
     plan = workspace.report(workspace.with_findings(plan, *errors), snapshot_file(workspace, site))
     return _result(workspace, plan, Applied(), {})
+
+
+def _work_after_failure(planned: Planned, site: Site, settings: Settings, outcome: Applied) -> dict[str, Any]:
+    """Returns the ports that must stay open: those of all that ran before, and of each new version that stays."""
+    bundles = tuple(
+        replace(bundle, workloads=tuple(new for new in bundle.workloads if new.identity in outcome.started))
+        for bundle in planned.plan.bundles
+    )
+    ran = {old.key for old in planned.present.outgoing}
+    return preparation_of(planned._replace(plan=replace(planned.plan, bundles=bundles)), site, settings, ran)
 
 
 def _work_after_uninstall(planned: Planned, site: Site, settings: Settings, outcome: Applied) -> dict[str, Any]:

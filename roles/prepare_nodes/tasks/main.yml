@@ -13,6 +13,7 @@
   berth.openshift.host_firewall:
     owner: "{{ prepare_nodes_work.owner }}"
     rules: "{{ prepare_nodes_work.open }}"
+    close: "{{ __prepare_nodes_close | default([]) }}"
     prune: "{{ prepare_nodes_prune | default(true) }}"
   register: __preflight_firewall  # noqa: var-naming[no-role-prefix]
   when: prepare_nodes_work.open is defined
