@@ -69,6 +69,12 @@ def test_an_inventory_as_people_save_it(plan, tmp_path, saved):
     assert (run.ports, run.findings()) == (PORTS, [])
 
 
+def test_a_utf_16_inventory_with_no_hosts(plan, tmp_path):
+    (tmp_path / "hosts.yml").write_bytes("all: {vars: {openshift_hosted_routers: [{name: edge}]}}".encode("utf-16"))
+    run = plan(tmp_path / "hosts.yml").succeeded()
+    assert (list(run.ports), run.findings("input")) == (["edge"], [])
+
+
 def test_group_vars_host_vars_and_extra_vars(plan, tmp_path):
     for name, text in {
         "group_vars/OSEv3.yml": "openshift_hosted_routers: [{name: main, selector: zone=a, stats_port: '{{ stats }}'}]",

@@ -48,7 +48,10 @@ class Inventory:
         self._manager, self._loader = task.get_variable_manager(), task.get_loader()
         self._inventory = internals.inventory_of(self._manager)
         self._sources = [plain(source) for source in task_vars.get("ansible_inventory_sources", ())]
+        parsed = internals.parsed_sources(self._inventory)
         self._findings = list(check_sources(self._inventory, self._sources))
+        # The task's variables were gathered before a file in another encoding was read.
+        self._is_task_stale = parsed != internals.parsed_sources(self._inventory)
         self._by_group: dict[str, dict[str, Any]] = {}
         self._groups = Groups(self._inventory, self._group_variables)
         self.paths = source_paths(self._sources)
@@ -126,7 +129,7 @@ class Inventory:
         if "OSEv3" in groups and groups["OSEv3"] not in source.get_groups():
             # An inventory may have the variables on OSEv3 and no host in it.
             source = regrouped(source, (*own_groups(source), groups["OSEv3"]))
-        elif source is self._inventory.get_host(own):
+        elif source is self._inventory.get_host(own) and not self._is_task_stale:
             return dict(self._task_vars)
         theirs = self._manager.get_vars(play=self._task.get_play(), host=source, task=self._task)
         # What set_fact, register and include_vars gave this task's own host wins over the inventory.

@@ -44,3 +44,14 @@ def test_the_command_in_the_fix_fails_as_the_chart_did():
     (error,) = berth("check", "charts/exporter", "-f", "my values.yaml", "--release", "4.16", "-o", "json").findings()
     (command,) = commands_in(error)
     assert b"not here" in subprocess.run(command, capture_output=True, check=False).stderr
+
+
+def test_a_containers_rights_are_set_by_the_charts_value():
+    template, values = Path("charts/exporter/templates/daemonset.tpl"), Path("charts/exporter/values.yaml")
+    rights = "          securityContext: {{ toJson .Values.securityContext }}\n"
+    template.write_text(template.read_text().replace("          ports:\n", f"{rights}          ports:\n"))
+    values.write_text(values.read_text().replace("9400", "900") + "securityContext: {capabilities: {drop: [ALL]}}\n")
+    (error,) = check("charts/exporter").findings()
+    assert "set the chart value securityContext (now at charts/exporter/values.yaml:" in error["fix"]
+    Path("fix.yaml").write_text("\n".join(line for line in error["fix"].splitlines() if line.startswith("  ")))
+    check("charts/exporter", "--values", "fix.yaml").with_status(0)

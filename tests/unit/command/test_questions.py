@@ -129,6 +129,7 @@ def test_why_reads_the_log_in_an_archive(path, packed):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
+        ("Web server failed to start. Port 9963 was already in use.", {("TCP", 9963)}),
         ("E0101 10:20:30.123 1 main.go:77] listen udp 10.0.0.1:53: bind: address already in use", {("UDP", 53)}),
         ("2025/01/01 10:20:30 [emerg] 7#7: bind() to [::]:80 failed (98: Address in use)", {("TCP", 80)}),
         ("Error: listen EADDRINUSE: address already in use :::3000", {("TCP", 3000)}),

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..model.objects import Obj, dig, entries, mapping, name_of
 from ..model.restarts import has_just_crashed
 
-# As Go, nginx and HAProxy word it.
-PORT_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|\bport (\d+ )?is already (in use|allocated)")
+# As Go, nginx, HAProxy and Spring word it.
+PORT_IN_USE = re.compile(r"(?i)address (already )?in use|EADDRINUSE|\bport (\d+ )?(is|was) already (in use|allocated)")
 # The colons of a log line's time, and of its place in the source, lead to no port.
 _TIME_OR_PLACE = re.compile(r"(?<![\d.:])\d\d:\d\d:\d\d(?!\d)|\w\.(?:go|py|cc|c|rs|js|java|rb):\d+")
 # After an address, after the word, or as in Python's ('0.0.0.0', 80).

@@ -6,14 +6,14 @@ import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ..model.findings import Finding
 from ..model.masks import union
 from ..model.nodes import NO_NODES, ROLE_PREFIX, NodeSet
 from ..model.plan import Plan
-from ..model.sockets import Claim
+from ..model.sockets import ANY_V4, Claim
 from ..model.wording import listed
 from ..model.workload import Workload
 from .node_groups import NodeGroup
@@ -72,7 +72,7 @@ class Index:
         return {"data-words": joined, "data-ports": numbers, "data-nodes": self.set_number(nodes)}
 
     def workload_terms(self, workload: Workload) -> Terms:
-        words = [workload.key, *(claim.name for claim in workload.claims), *self._troubles.get(workload.key, ())]
+        words = [workload.key, *claim_words(workload.claims), *self._troubles.get(workload.key, ())]
         # With no nodes known, its selector is all that tells where it runs.
         words += [] if self._plan.fleet else [f"{key}={value}" for key, value in workload.selector.items()]
         return self.terms(words, map(_port_term, workload.claims), reach(workload))
@@ -85,7 +85,7 @@ class Index:
         stated = {claim.socket.port for claim in claims if _port_term(claim) in finding.cause}
         claims = [claim for claim in claims if claim.socket.port not in stated or _port_term(claim) in finding.cause]
         ports = [*map(_port_term, claims), *(n for n in numbers if all(c.socket.port != n for c in claims))]
-        words = [*_kind_words(finding), *finding.workloads, *(claim.name for claim in claims)]
+        words = [*_kind_words(finding), *finding.workloads, *claim_words(claims)]
         nodes = self.named(finding.nodes) if finding.nodes else union(map(reach, concerned))
         words += finding.nodes if nodes.bit_count() < len(finding.nodes) else ()
         return self.terms(dict.fromkeys(words), dict.fromkeys(ports), nodes)
@@ -110,6 +110,14 @@ class Index:
         anchor = re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)
         self._taken[anchor] += 1
         return anchor if self._taken[anchor] == 1 else f"{anchor}~{self._taken[anchor]}"
+
+
+def claim_words(claims: Iterable[Claim]) -> Iterator[str]:
+    """Yields the words by which the filter finds these ports: their names, and any address but the wildcard."""
+    for claim in claims:
+        yield from [claim.name] if claim.name else ()
+        yield from [claim.socket.address] if claim.socket.address != ANY_V4 else ()
+        yield from ["loopback"] if claim.socket.is_loopback else ()
 
 
 def _port_term(claim: Claim) -> str:

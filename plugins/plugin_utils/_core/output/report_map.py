@@ -15,7 +15,7 @@ from ..model.sockets import ANY_V4, PROTOCOLS, Socket
 from ..model.wording import listed
 from .node_groups import NodeGroup
 from .port_map import FEW_GROUPS, Column, Use, shown_workloads
-from .report_index import Index
+from .report_index import Index, claim_words
 
 _FAULTS = {"port-conflict": "clash", "port-reserved": "reserved", "port-in-use": "in use"}
 
@@ -128,7 +128,6 @@ class MapTables:
     def _new_chip(self, use: Use, faults: tuple[tuple[str, str], ...]) -> Chip:
         workload, claim = use
         address = "" if claim.socket.address == ANY_V4 else claim.socket.address
-        loopback = "loopback" if claim.socket.is_loopback else ""
         notes = (claim.name, address, claim.origin if workload.where else "running", "" if claim.bound else "not bound")
         return Chip(
             f"chip {self._index.colour(workload)} {claim.origin} {faults[0][0] if faults else ''}".rstrip(),
@@ -136,7 +135,7 @@ class MapTables:
             workload.key,
             workload.name if self._namesakes[workload.name] == 1 else workload.key,
             " · ".join(filter(None, notes)),
-            " ".join(filter(None, [claim.name, address, loopback, *(word for fault in faults for word in fault)])),
+            " ".join([*claim_words([claim]), *(word for fault in faults for word in fault)]),
             tuple((level, _FAULTS[check] + (", waived" if level == "info" else "")) for level, check in faults),
         )
 

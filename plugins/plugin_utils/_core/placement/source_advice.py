@@ -18,7 +18,9 @@ def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str
     Ends a sentence. A list in `value` is added to the list that is there.
     """
     manifest, source = workload.manifest, workload.written and workload.written.source
-    if source and all(isinstance(step, str) for step in path) and (found := source.value_to_set(manifest, path, value)):
+    # A chart often hands one container a whole mapping, such as its securityContext.
+    may_be_a_value = isinstance(value, dict) or all(isinstance(step, str) for step in path)
+    if source and may_be_a_value and (found := source.value_to_set(manifest, path, value)):
         return f"set {values_named([found])}:\n{block(nested(found.keys, found.value))}"
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
     place = f" at {source.locate(manifest, path)}" if source else ""
