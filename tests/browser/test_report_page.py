@@ -142,3 +142,10 @@ def test_at_fleet_size_the_filter_is_exact_and_the_map_leads_to_the_workload(ope
     assert names(page, ".workload > summary > b") == "shard-1"
     page.locator("a.chip:not([hidden])").first.click()
     expect(page.locator(".workload[open] > summary > b")).to_have_text("default/shard-1")
+
+
+def test_the_filter_finds_loopback_ports(open_report):
+    page = open_report()
+    for typed in ("loopback", "127.0.0.1"):
+        page.fill("#filter", typed)
+        assert (shown(page, "[data-port] th"), names(page, ".workload > summary > b")) == (["10444/TCP"], "public")

@@ -157,3 +157,17 @@ def test_the_registries_of_several_files_add_up():
     for port in (7000, 7001):
         found = check(write("web.yaml", WEB.replace("9400", str(port))), "-e", files[0], "-e", files[1]).findings()
         assert [one["check"] for one in found] == ["port-reserved"]
+
+
+def test_an_archives_skipped_files_are_counted_in_one_line():
+    write("bundle/cluster.yaml", Path("cluster.yaml").read_text())
+    write("bundle/notes.txt", "none")
+    lines = berth("audit", "--snapshot", shutil.make_archive("bundle", "zip", "bundle")).out.splitlines()
+    assert sum("skipped 1 file of" in line for line in lines) == 1
+
+
+def test_a_dump_in_the_internal_form_is_one_error():
+    for name in ("nodes", "default/pods"):
+        write(f"dump/{name}.json", '{"selfLink": "/api/v1", "Items": []}')
+    (error,) = berth("audit", "--snapshot", "dump", "-o", "json").with_status(2).findings()
+    assert "the internal form of an old kubectl" in error["message"]

@@ -56,6 +56,11 @@ def is_of_a_support_tool(path: str) -> bool:
     return is_of_insights(path) or bool(_OTHER_TOOLS.search(path))
 
 
+def is_internal_form(document: object) -> bool:
+    """Tells whether it is a list as early releases of `kubectl cluster-info dump` wrote it, with Go's field names."""
+    return isinstance(document, dict) and "Items" in document and "kind" not in document
+
+
 def sampled_kinds(path: str) -> set[str]:
     """Returns the kinds of which this file's tool keeps only a few.
 

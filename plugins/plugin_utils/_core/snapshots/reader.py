@@ -77,6 +77,12 @@ class SnapshotReader:
 
     def _strictly(self, documents: Iterable[tuple[str, Any]]) -> None:
         for place, document in documents:
+            if layouts.is_internal_form(document):
+                cause = "it is a cluster-info dump in the internal form of an old kubectl, whose objects have no kind"
+                fix = "Give the output of `kubectl get nodes,pods,deployments,daemonsets -A -o json` instead."
+                if (finding := bad_input(self._where, cause, fix).finding) not in self.findings:
+                    self.findings.append(finding)
+                continue
             try:
                 self._take(document, place)
             except Refusal as refusal:
@@ -134,7 +140,7 @@ class SnapshotReader:
 
         if skipped:
             cause = f"skipped {counted(skipped, 'file')} of {written}: logs, links, and others with no object to check"
-            say(cause, "Objects that the archive lacks can be given as a further snapshot.")
+            say(cause, "Objects that the archive lacks can be given as a further snapshot.", lacks=True)
         if lost:
             cause = f"the objects in {listed(sorted(lost))} of {written} were not checked: not valid YAML or JSON"
             say(
