@@ -139,6 +139,14 @@ def test_a_plan_with_no_snapshot_says_in_one_line_what_its_checks_ran_without():
     assert any("port-ephemeral" in line for line in not_checked_lines(plan, verbose=True))
 
 
+def test_the_line_on_an_unknown_program_fits_the_screen():
+    lines = not_checked_lines(planned({"berth_operators": [brought(program("a"))]}))
+    assert (
+        "Not checked: port-undeclared (container main (app) of ns/a may open host ports that berth does not know)"
+        in lines
+    )
+
+
 @pytest.mark.parametrize(("absent", "lines"), [("", 0), ("sockets", 1), ("Namespace", 1)])
 def test_a_healthy_run_stays_quiet(absent, lines):
     assert len(not_checked_lines(judged("plan", [absent]))) == lines

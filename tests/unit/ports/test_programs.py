@@ -20,6 +20,7 @@ from tests.unit.ports.claims_support import FLEET, container, manifest, workload
 DIGEST = "@sha256:" + "0" * 64
 SPEAKER = "metallb/speaker:v0.16.1"
 FELIX = {"FELIX_HEALTHENABLED": "true", "CALICO_NETWORKING_BACKEND": "none"}
+CERTIFICATE = "--default-ssl-certificate=ns/tls"
 CONFIG_VOLUME = {"volumes": [{"name": "conf", "configMap": {"name": "app"}}]}
 
 
@@ -50,6 +51,19 @@ def test_every_entry_is_valid_and_has_its_source():
         (container(image="team/node-exporter-textfiles:1"), None),
         (container(image="team/my-traefik:1"), None),
         (container(image="traefik/whoami"), None),
+        (container(image="mirror.example.com/metrics-server/metrics-server:v0.5.1"), "metrics-server-0.5.0"),
+        # What berth cannot read may move the port, so these stay unknown, and a note says so.
+        (container(image="nginx", volumeMounts=[{"name": "c", "mountPath": "/etc/nginx/conf.d"}]), None),
+        (container("nginx", "-c", "/app/web.conf", image="nginx"), None),
+        (container("redis-server", "/conf/own.conf", image="redis"), None),
+        (container("--port 6380", image="redis"), None),
+        (container("--sentinel", image="redis"), None),
+        (container("redis-cli", "ping", image="redis"), None),
+        (container(image="bitnami/redis", command=["/bin/bash", "-c", "/opt/start-master.sh"]), None),
+        (container("-m 64", "-p 11212", image="memcached"), None),
+        (container("-p11212", image="memcached"), None),
+        (container("-l", "127.0.0.1:11212", image="memcached"), None),
+        (container(image="longhornio/longhorn-manager", command=["longhorn-manager", "deploy-driver"]), None),
         (container("etcd", "grpc-proxy", "start", image="etcd"), None),
         (container(image="frrouting/frr:10.0", command=["/bin/reload.sh"]), None),
         (container(image="calico/node", command=["sleep", "infinity"]), "a command that only waits"),
@@ -73,6 +87,24 @@ def test_recognition(app, expected):
             ["127.0.0.1:50052/TCP", "61680/TCP", "8162/TCP", "8163/TCP"],
         ),
         (container(image="aws-network-policy-agent:v1.2.6"), ["8162/TCP", "8163/TCP"]),
+        (container(image="redis:7"), ["6379/TCP"]),
+        (container("--port", "6380", "--bind", "127.0.0.1", image="redis:7"), ["127.0.0.1:6380/TCP"]),
+        (container("--port", "0", image="redis:7"), []),
+        (container(image="bitnami/redis", env={"REDIS_PORT_NUMBER": "7000"}), ["7000/TCP"]),
+        (container("-m 64", image="memcached"), ["11211/TCP"]),
+        (container("-p", "11212", "-U", "11213", image="memcached"), ["11212/TCP", "11213/UDP"]),
+        (container("-s", "/run/cache", image="memcached"), []),
+        (container(image="bitnami/memcached", env={"MEMCACHED_PORT_NUMBER": "11300"}), ["11300/TCP"]),
+        (container(image="nginx"), ["80/TCP"]),
+        (container(image="team/nginx", ports={"http": 8080}), ["8080/TCP"]),
+        (container(image="bitnami/nginx"), ["8080/TCP"]),
+        (container(image="nginxinc/nginx-unprivileged"), ["8080/TCP"]),
+        (
+            container(image="longhornio/longhorn-manager:v1.10.0", command=["longhorn-manager", "-d", "daemon"]),
+            ["127.0.0.1:6060/TCP", "9502/TCP", "9503/TCP", "node:9500/TCP"],
+        ),
+        (container(command=["/frr-k8s"], image="frr-k8s:v0.0.15"), ["127.0.0.1:7572/TCP", "127.0.0.1:8081/TCP"]),
+        (container(command=["/frr-k8s"], image="frr-k8s:v0.0.16"), ["127.0.0.1:7572/TCP"]),
         (container(command=["/frr-k8s"], image="frr-k8s:v0.0.22"), ["127.0.0.1:7572/TCP"]),
         (container(command=["/frr-k8s"], image="frr-k8s:v0.0.23"), ["127.0.0.1:7572/TCP", "9140/TCP"]),
         (container(image="tigera/operator:v1.42.0", env={"METRICS_PORT": "9500"}), ["9500/TCP"]),
@@ -110,6 +142,35 @@ def test_a_mounted_file_is_read(key, text):
 @pytest.mark.parametrize("text", ["[" * 5000, "a: &a [*a, *a]\nb: {", "\x00\ud800", "? [a]\n: b\n", "listen: :99999\n"])
 def test_a_file_that_makes_no_sense_opens_nothing(text):
     assert sockets(brought(configured("app.yaml", text))) == []
+
+
+@pytest.mark.parametrize(
+    ("tag", "args", "expected"),
+    [
+        ("3.0.0", [CERTIFICATE], [(8443, False)]),
+        ("3.0.0", [], [(8443, True)]),
+        ("3.0.0", [CERTIFICATE, "--https-bind-port=9443"], [(9443, False)]),
+        ("3.0.0", [CERTIFICATE, "--https-bind-port=9443", "--quic-bind-port=9444"], [(9444, False)]),
+        ("3.0.0", [CERTIFICATE, "--disable-quic"], []),
+        ("1.10.0", [CERTIFICATE], []),
+    ],
+)
+def test_haproxytechs_quic_follows_https_and_needs_a_certificate(tag, args, expected):
+    claims = claims_of(manifest(container(*args, image=f"haproxytech/kubernetes-ingress:{tag}")))
+    assert [(one.socket.port, bool(one.doubt)) for one in claims if one.socket.protocol == "UDP"] == expected
+
+
+@pytest.mark.parametrize(("tag", "expected"), [("v0.5.0", []), ("v0.5.2", ["error"])])
+def test_only_two_releases_of_metrics_server_may_bind_443(tag, expected):
+    found = brought([daemon(container("--secure-port=443", image=f"metrics-server:{tag}"))]).findings("port-privileged")
+    assert [one.severity for one in found] == expected
+
+
+@pytest.mark.parametrize(("ports", "severity"), [({}, "warning"), ({"http": 80}, "error")])
+def test_an_image_named_nginx_is_sure_of_port_80_only_where_it_declares_it(ports, severity):
+    rival = operator("web", kind="DaemonSet", ports={"http": 80})
+    ours = {"name": "app", "manifests": [daemon(container(image="nginx", ports=ports))]}
+    assert [one.severity for one in plan([], berth_operators=[rival, ours]).findings("port-conflict")] == [severity]
 
 
 def test_a_corefile():

@@ -99,8 +99,8 @@ def _unknown_programs(workload: Workload, pod: PodPorts) -> Iterator[Finding]:
             _CHECK,
             "info",
             workload.where,
-            f"berth does not know all that {'containers' if unknown[1:] else 'container'} {listed(unknown)} of"
-            f" {workload.key} may open in the host's network, and has checked only the ports that the manifest shows",
+            f"{'containers' if unknown[1:] else 'container'} {listed(unknown)} of {workload.key}"
+            " may open host ports that berth does not know",
             f"If there are more, list them under {'`binds` or ' if workload.where else ''}berth_programs."
             " An audit that reads the nodes' sockets writes such entries.",
             (workload.key,),

@@ -30,5 +30,5 @@ def run(given: CheckInput) -> Results:
             f" {listed(sorted(set(refused.values())))} may not set {listed(list(refused))}, which is the node's"
         )
         drop = how_to_set(workload, f"{pod_path(workload)}.securityContext", {"sysctls": kept})
-        fix = f"If the program needs it, set it on the nodes, in /etc/sysctl.d. To take it out of the pod, {drop}"
+        fix = f"If the program needs it, set it on the nodes, in /etc/sysctl.d.\nTo take it out of the pod, {drop}"
         yield Finding("sysctl", "error", workload.where, cause, fix, (workload.key,))

@@ -25,7 +25,8 @@ def settings_in(condition: Condition) -> list[str]:
 def _is_so(term: str, settings: ContainerSettings) -> bool:
     name, equals, patterns = term.partition("=")
     if name.startswith("word:"):
-        return not settings.words.isdisjoint(name.removeprefix("word:").split("|"))
+        words = (*settings.words, *(flag.name for flag in (*settings.flags, *settings.switches.values())))
+        return any(fnmatchcase(word, one) for one in name.removeprefix("word:").split("|") for word in words)
     if name.startswith("mount:"):
         return any(fnmatchcase(path, name.removeprefix("mount:")) for path in settings.mount_paths)
     values = [setting.value.strip().lower() for setting in settings.named(name)]

@@ -85,8 +85,10 @@ def _own_index(programs: tuple[Program, ...]) -> _Index:
 def _names_of(image: str) -> tuple[str, ...]:
     """Returns the names under which an entry may list this image, the most exact first."""
     *folders, last = repository_of(image).split("/")
-    digest = image.partition("@")[2]
+    named, _, digest = image.partition("@")
     names = [digest] if digest else []
+    # The catalogue lists by its tag a release that was built unlike the others.
+    names += [tagged] if ":" in (tagged := named.rpartition("/")[2]) else []
     for name in (last, _REBUILT.sub("", last)):
         names += ["/".join([*folders[start:], name]) for start in range(len(folders) + 1)]
     names.append(names[-1].replace("_", "-"))

@@ -131,6 +131,14 @@
   ports:
     - {name: metrics, port: 8080, set: [--metrics-port, METRICS_PORT], since: "1.0"}
     - {name: health, port: 8081, set: [--health-probe-port, HEALTH_PROBE_PORT]}
+- name: metrics-server-0.5.0
+  source: kubernetes-sigs/metrics-server Dockerfile at v0.5.0 and v0.5.1, the only releases with the file capability
+  images: ["metrics-server:v0.5.0", "metrics-server:v0.5.1"]
+  go: true
+  low_ports: true
+  user: 65534
+  ports:
+    - {name: https, port: 443, set: --secure-port, host: --bind-address}
 - name: metrics-server
   source: kubernetes-sigs/metrics-server docs/command-line-flags.txt, Dockerfile
   images: [metrics-server, k8s-metrics-server]

@@ -132,3 +132,49 @@
   commands: [ceph-exporter]
   ports:
     - {name: metrics, port: 9926, set: --port}
+- name: longhorn-manager
+  source: longhorn/longhorn-manager app/daemon.go, types/types.go
+  images: [longhorn-manager]
+  commands: [longhorn-manager]
+  only_if: "word:daemon"
+  go: true
+  complete: false
+  ports:
+    - {name: manager, port: 9500, address: node}
+    - {name: conversion, port: 9501, since: "1.5", before: "1.10"}
+    - {name: admission, port: 9502, since: "1.5"}
+    - {name: recovery, port: 9503, since: "1.5"}
+    - {name: debug, port: 6060, address: 127.0.0.1, since: "1.4"}
+# --port is no setting here, as redis refuses the `--port=N` that berth would add. Where it is given, it is read by its name.
+- name: redis
+  source: redis/redis src/config.c, src/server.c
+  images: [redis]
+  commands: [redis-server]
+  only_if: "!word:*.conf|--port?*|--bind?*|$*|redis-cli|redis-sentinel|sh|bash|sleep !--sentinel !--include !mount:/opt/bitnami/*"
+  complete: false
+  ports:
+    - {name: redis, port: 6379, set: "file:port", host: --bind, unless: --port=*}
+- name: bitnami-redis
+  source: redis-env.sh of Bitnami's image
+  images: [bitnami/redis, bitnamilegacy/redis]
+  entrypoints: [redis-server]
+  only_if: "!word:*.conf|redis-cli|sh|bash|sleep !--sentinel !mount:/opt/bitnami/*"
+  complete: false
+  ports:
+    - {name: redis, port: 6379, set: REDIS_PORT_NUMBER, unless: --port=*}
+- name: memcached
+  source: memcached/memcached memcached.c
+  images: [memcached]
+  commands: [memcached]
+  only_if: "!-l=*:* !--listen=*:* !word:-[plsU]?*|$*|sh|bash|sleep"
+  complete: false
+  ports:
+    - {name: memcache, port: 11211, set: [--port, -p], host: [--listen, -l], unless: [-s, --unix-socket]}
+    - {name: memcache-udp, protocol: UDP, set: [--udp-port, -U], host: [--listen, -l], unless: [-s, --unix-socket]}
+- name: bitnami-memcached
+  source: memcached-env.sh of Bitnami's image
+  images: [bitnami/memcached, bitnamilegacy/memcached]
+  entrypoints: [memcached]
+  complete: false
+  ports:
+    - {name: memcache, port: 11211, set: MEMCACHED_PORT_NUMBER, host: MEMCACHED_LISTEN_ADDRESS}

@@ -26,13 +26,14 @@
   source: metallb/frr-k8s frr-tools/reloader, cmd/status
   commands: [frr-reloader.sh, frr-status]
 - name: frr-k8s
-  source: metallb/frr-k8s cmd/frr-k8s-controller/main.go
+  source: metallb/frr-k8s cmd/frr-k8s-controller/main.go, and cmd/main.go at v0.0.15
   commands: [frr-k8s]
   go: true
   complete: false
   ports:
     - {name: metrics, port: "127.0.0.1:7572", set: --metrics-bind-address, before: 0.0.23}
     - {name: metrics, port: "0.0.0.0:9140", set: --metrics-bind-address, since: 0.0.23}
+    - {name: health, port: "127.0.0.1:8081", set: --health-probe-bind-address, before: 0.0.16}
     - {name: health, port: "127.0.0.1:7572", set: --health-probe-bind-address, since: 0.0.23}
 - name: frr-k8s-webhook
   source: metallb/frr-k8s cmd/statuscleaner/main.go
@@ -145,8 +146,34 @@
     - {name: metrics, port: 9113, set: --prometheus-metrics-listen-port, when: --enable-prometheus-metrics}
     - {name: insight, port: 9114, set: --service-insight-listen-port, when: --enable-service-insight}
     - {name: passthrough, set: --tls-passthrough-port, when: "--enable-tls-passthrough !--tls-passthrough-port=443"}
+# With a configuration of its own, nginx is left unknown, so that its files are read and the gap is named.
+- name: nginx
+  source: nginx/docker-nginx mainline/debian/Dockerfile
+  images: [nginx]
+  entrypoints: [nginx]
+  only_if: "!mount:/etc/nginx* !mount:/opt/bitnami/* !mount:/docker-entrypoint* !-c !word:sh|bash|sleep"
+  complete: false
+  ports:
+    - {name: http, port: 80, doubt: its image has nginx's own default.conf}
+- name: nginx-unprivileged
+  source: nginx/docker-nginx-unprivileged mainline/debian/Dockerfile
+  images: [nginx-unprivileged]
+  entrypoints: [nginx]
+  only_if: "!mount:/etc/nginx* !mount:/docker-entrypoint* !-c !word:sh|bash|sleep"
+  complete: false
+  user: 101
+  ports:
+    - {name: http, port: 8080}
+- name: bitnami-nginx
+  source: nginx-env.sh of Bitnami's image
+  images: [bitnami/nginx, bitnamilegacy/nginx]
+  entrypoints: [nginx]
+  only_if: "!mount:/opt/bitnami/* !-c !word:sh|bash|sleep"
+  complete: false
+  ports:
+    - {name: http, port: 8080, set: NGINX_HTTP_PORT_NUMBER}
 - name: haproxytech-ingress
-  source: haproxytech/kubernetes-ingress pkg/utils/flags.go, pkg/controller/builder.go, build/Dockerfile
+  source: haproxytech/kubernetes-ingress pkg/utils/flags.go, pkg/controller/builder.go, pkg/handler/quic.go, build/Dockerfile
   images: [haproxytech/kubernetes-ingress]
   signs: --http-bind-port --configmap
   ignores: [--quic-announce-port]
@@ -156,7 +183,22 @@
     - {name: https, port: 443, set: --https-bind-port, host: --ipv4-bind-address, unless: --disable-https, before: "1.11"}
     - {name: http, port: 8080, set: --http-bind-port, host: --ipv4-bind-address, unless: --disable-http, since: "1.11"}
     - {name: https, port: 8443, set: --https-bind-port, host: --ipv4-bind-address, unless: --disable-https, since: "1.11"}
-    - {name: quic, protocol: UDP, set: --quic-bind-port, unless: --disable-quic}
+    - name: quic
+      port: 8443
+      protocol: UDP
+      set: [--quic-bind-port, --https-bind-port]
+      host: --ipv4-bind-address
+      when: --default-ssl-certificate
+      unless: --disable-quic
+      since: "1.11"
+    - name: quic
+      port: 8443
+      protocol: UDP
+      set: [--quic-bind-port, --https-bind-port]
+      host: --ipv4-bind-address
+      unless: [--disable-quic, --default-ssl-certificate]
+      since: "1.11"
+      doubt: ssl-certificate in its ConfigMap names a Secret
     - {name: stats, port: 1024, set: --stats-bind-port}
     - {name: health, port: 1042, set: --healthz-bind-port}
     - {name: admin, port: 6060, set: --controller-port, since: "1.8"}
