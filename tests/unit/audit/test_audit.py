@@ -46,7 +46,7 @@ def audit(cluster, check=None, reports=None, unknown=False):
     given = CheckInput("audit", Plan(running=running), wanted, site, cluster.placer, how_to_move)
     found = [one for module in (port_undeclared, port_conflict, rollout, placement) for one in module.run(given)]
     found = [one for one in found if isinstance(one, Finding) and check in (None, one.check)]
-    return [one for one in found if unknown or "does not know all" not in one.cause]
+    return [one for one in found if unknown or "may open host ports" not in one.cause]
 
 
 def hosts(*sockets):

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.command import berth
+from tests.unit.fixes.cases import configured
 from tests.unit.planning.support import plan
 
 pytestmark = pytest.mark.usefixtures("renderers")
@@ -187,3 +188,21 @@ def test_a_managed_chart_may_not_draw_a_password_at_random():
     (error,) = plan(berth_operators=[entry], berth_platform="kubernetes").findings(severity="error")
     assert "renders templates/secret.yaml anew each time" in error.cause
     plan(berth_operators=[entry | {"managed": False}], berth_platform="kubernetes").clean()
+
+
+@pytest.mark.parametrize("port", ["{{ .Values.metrics.port }}", "9400"])
+def test_a_port_in_a_charts_config_map_is_moved_by_its_value_or_at_its_line(port):
+    config = (
+        'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: conf}\ndata:\n  a.yaml: |\n    a: 1\n    listen: ":%s"\n'
+    )
+    made = configured("", "", replicas=None)[0]
+    del made["metadata"]["namespace"]
+    TEMPLATE.write_text(f"{config % port}---\n{yaml.safe_dump(made)}")
+    (error,) = (one for one in check("charts/exporter").findings() if one["severity"] == "error")
+    if port.isdecimal():
+        assert place(error) == f"{TEMPLATE}:7"
+        assert (
+            f"Change 9400 to 9000 in line 2 of data.a.yaml of ConfigMap default/conf, at {TEMPLATE}:7" in error["fix"]
+        )
+    else:
+        check("charts/exporter", "--values", pasted(error)).with_status(0)

@@ -111,7 +111,7 @@ def test_mismatch_wording():
     ],
 )
 def test_undeclared(obj, expected):
-    found = [one for one in check_port_undeclared([workload(obj)]) if "does not know all" not in one.cause]
+    found = [one for one in check_port_undeclared([workload(obj)]) if "may open host ports" not in one.cause]
     assert [(one.severity, expected[1] in one.cause) for one in found] == ([(expected[0], True)] if expected else [])
 
 
