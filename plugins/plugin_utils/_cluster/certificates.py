@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from .._core.ingress_controller.pods import KIND as CONTROLLER
-from .._core.lifecycle.ownership import LONG_RUNNING, is_router, replaced
+from .._core.lifecycle.ownership import LONG_RUNNING, is_part_of_a_shard, replaced
 from .._core.lifecycle.self_signed import is_self_signed
 from .._core.model import marks
 from .._core.model.controller_spec import ROUTER_NAMESPACE
@@ -48,7 +48,7 @@ def _kept(run: Run, bundle: Bundle, live: Existing, former: Mapping[Identity, Ob
 
     `former` has the workloads of another kind that the planned ones replace.
     """
-    new = next((obj for obj in bundle.objects if obj["kind"] in LONG_RUNNING and is_router(obj)), None)
+    new = next((obj for obj in bundle.objects if obj["kind"] in LONG_RUNNING and is_part_of_a_shard(obj)), None)
     if new is None:
         return bundle
     old = live.get(*identity_of(new)) or former.get(identity_of(new), {})

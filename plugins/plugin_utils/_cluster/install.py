@@ -9,8 +9,8 @@ from typing import NamedTuple
 from .._core.lifecycle.changes import CRD, Change, changes_of, in_tiers
 from .._core.lifecycle.groups import Group, groups_of
 from .._core.lifecycle.health import condition, is_leaving, progress_of
-from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, is_router, replaced
-from .._core.lifecycle.removal import copies_left, spare_parts, strays
+from .._core.lifecycle.ownership import POD_MAKERS, check_ownership, is_part_of_a_shard, replaced
+from .._core.lifecycle.removal import copies_left, no_longer_planned, spare_parts
 from .._core.lifecycle.route_crd import ROUTE_GROUP, route_crd
 from .._core.lifecycle.secrets import missing_secrets
 from .._core.lifecycle.stamps import stamped
@@ -77,7 +77,7 @@ def install(
     names = {bundle.name for bundle in plan.bundles}
     # A kind that two API groups serve is one object under two identities.
     rewritten = {uid_of(change.live) for change in changes}
-    left = [obj for obj in strays(plan, found.own) if uid_of(obj) not in rewritten]
+    left = [obj for obj in no_longer_planned(plan, found.own) if uid_of(obj) not in rewritten]
     left = [obj for obj in left if not (is_undo_secret(obj) and bundles_of(obj) & names)]
     successions = list(replaced(plan.objects, found.live, run.inventory, options.adopt))
     candidates = [] if options.named_only else left if options.prune else spare_parts(plan, left)
@@ -150,7 +150,9 @@ def _vet(run: Run, plan: Plan, existing: Existing) -> _Vetted:
 
 def _without_forbidden_budgets(run: Run, changes: Sequence[Change]) -> list[Change]:
     """Leaves out the shards' disruption budgets that an account set up for the first release may not write."""
-    budgets = [c for c in changes if c.wanted["kind"] == "PodDisruptionBudget" and is_router(c.wanted) and c.needed]
+    budgets = [
+        c for c in changes if c.wanted["kind"] == "PodDisruptionBudget" and is_part_of_a_shard(c.wanted) and c.needed
+    ]
     homes = {namespace_of(budget.wanted) for budget in budgets}
     closed = sorted(home for home in homes if not may_create(run.api, "policy", "poddisruptionbudgets", home))
     if closed:
@@ -206,7 +208,7 @@ def _read_installed(run: Run, plan: Plan, existing: Existing) -> Installed:
 
 
 def _route_definition(api: Api, plan: Plan) -> list[Change]:
-    if not any(map(is_router, plan.objects)) or "Route" in api.resources(f"{ROUTE_GROUP}/v1"):
+    if not any(map(is_part_of_a_shard, plan.objects)) or "Route" in api.resources(f"{ROUTE_GROUP}/v1"):
         return []
     definition = stamped(route_crd(), "")
     brought = any(identity_of(obj) == identity_of(definition) for obj in plan.objects)

@@ -8,8 +8,8 @@ from .._core.lifecycle.changes import CRD, FOUNDATION, WEBHOOKS, WORKLOADS, in_t
 from .._core.lifecycle.dependants import still_used
 from .._core.lifecycle.health import is_leaving
 from .._core.lifecycle.keeping import Reason, reason_to_keep
-from .._core.lifecycle.ownership import POD_MAKERS, is_router
-from .._core.lifecycle.removal import needs_its_operator, tenants
+from .._core.lifecycle.ownership import POD_MAKERS, is_part_of_a_shard
+from .._core.lifecycle.removal import foreign_contents, needs_its_operator
 from .._core.model import marks
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
@@ -61,7 +61,7 @@ class Sweep:
     def ahead_of(self, retired: Sequence[Obj]) -> Task[None]:
         """Deletes what has finalizers now, if an operator that may have to run them is about to give up its ports."""
         resources = [obj for obj in self.doomed if needs_its_operator(obj) and dig(obj, "metadata", "finalizers")]
-        if resources and not all(map(is_router, retired)):
+        if resources and not all(map(is_part_of_a_shard, retired)):
             protect_claims(self._run, resources)
             yield from self._delete_resources(resources, self.doomed)
 
@@ -108,7 +108,7 @@ class Sweep:
         def remaining() -> list[str]:
             return [describe(obj) for obj in resources if uid_of(run.api.find(obj)) == uid_of(obj)]
 
-        operators = [obj for obj in doomed if obj["kind"] in POD_MAKERS and not is_router(obj)]
+        operators = [obj for obj in doomed if obj["kind"] in POD_MAKERS and not is_part_of_a_shard(obj)]
         if not operators or not (waiting := remaining()):
             return True
         run.journal.say(f"waiting for the finalizers of {listed(waiting)}")
@@ -129,7 +129,7 @@ class Sweep:
         kinds, complete = api.served_kinds()
         namespaced = [(version, kind) for version, kind in kinds if api.resources(version)[kind].namespaced]
         contents, unlisted = list_kinds(api, namespaced, name_of(namespace), metadata_only=True)
-        if others := tenants(contents, self.doomed, self._run.options.delete_data):
+        if others := foreign_contents(contents, self.doomed, self._run.options.delete_data):
             self._keep(namespace, Reason(f"it holds {listed([describe(obj) for obj in others], 3)}"))
         elif unlisted or not complete:
             self._keep(namespace, Reason(f"berth cannot list {listed(unlisted, 3) or 'every kind'} in it"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._core.lifecycle.ownership import POD_MAKERS
-from .._core.lifecycle.removal import copies_left, is_named, namesakes, not_named, strays
+from .._core.lifecycle.removal import copies_left, is_named, namesakes, no_longer_planned, not_named
 from .._core.model.existing import Existing
 from .._core.model.findings import Finding
 from .._core.model.objects import identity_of
@@ -29,7 +29,9 @@ def uninstall(api: Api, plan: Plan, existing: Existing, options: Options, progre
         replace(bundle, objects=(), secrets=tuple(spec for spec in bundle.secrets if spec.source == "external"))
         for bundle in plan.bundles
     ]
-    candidates = strays(Plan(tuple(kept), unmanaged=plan.unmanaged, manages_routers=plan.manages_routers), found.own)
+    candidates = no_longer_planned(
+        Plan(tuple(kept), unmanaged=plan.unmanaged, manages_routers=plan.manages_routers), found.own
+    )
     if options.named_only:
         names, wanted = {bundle.name for bundle in plan.bundles}, is_named(plan)
         named = [obj for obj in candidates if (bundles_of(obj) & names if is_undo_secret(obj) else wanted(obj))]

@@ -23,7 +23,7 @@ from .._core.model.wording import listed
 from .._core.planning.gate import redact
 from .._core.planning.node_work import nodes_in_use, preparation_of
 from .._core.planning.planner import Planned
-from .._core.site.site import Probes, Site
+from .._core.site.site import Site, SshReports
 from .checking import connect, nodes_to_clean, plan_live, read_cluster, snapshot_file, without_cluster
 from .prepared import note_prepared, prepared_nodes
 from .probing import live_site
@@ -36,7 +36,7 @@ _ATTEMPTS = 8
 
 def install(
     workspace: Workspace,
-    probes: Probes | None,
+    probes: SshReports | None,
     diff: bool,
     progress: ProgressCallback,
     *,
@@ -94,7 +94,7 @@ def install(
         return without_cluster(workspace, refusal)
 
 
-def uninstall(workspace: Workspace, probes: Probes | None, diff: bool, progress: ProgressCallback) -> Result:
+def uninstall(workspace: Workspace, probes: SshReports | None, diff: bool, progress: ProgressCallback) -> Result:
     """Removes what the inventory installed."""
 
     def attempt(api: Api, site: Site) -> Result:
@@ -161,9 +161,9 @@ def _work_after_uninstall(planned: Planned, site: Site, settings: Settings, outc
 
 def _on_a_still_cluster(
     workspace: Workspace,
-    probes: Probes | None,
+    probes: SshReports | None,
     attempt: Callable[[Api, Site], Result],
-    site_of: Callable[[Api, Existing, Probes | None], Site],
+    site_of: Callable[[Api, Existing, SshReports | None], Site],
 ) -> Result:
     """Plans again when another run has changed the cluster in the meantime."""
     require_clear_choice(workspace)
@@ -183,7 +183,7 @@ def _pod_uids(cluster: Existing) -> set[str]:
     return {str(dig(pod, "metadata", "uid")) for pod in cluster.all("Pod")}
 
 
-def _without_pods(probes: Probes, gone: set[str]) -> Probes:
+def _without_pods(probes: SshReports, gone: set[str]) -> SshReports:
     """Drops the sockets of the pods that have ended since the probe."""
     if not gone:
         return probes

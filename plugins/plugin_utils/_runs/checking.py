@@ -33,7 +33,7 @@ from .._core.planning.node_work import (
     vacated_nodes,
 )
 from .._core.planning.planner import Planned
-from .._core.site.site import Probes, Site
+from .._core.site.site import Site, SshReports
 from . import outputs
 from .planning import refused
 from .prepared import prepared_nodes
@@ -60,13 +60,13 @@ def read_cluster(workspace: Workspace, api: Api | None = None) -> Existing:
     return cluster
 
 
-def read_site(workspace: Workspace, probes: Probes | None = None, *, every_node: bool = False) -> Site:
+def read_site(workspace: Workspace, probes: SshReports | None = None, *, every_node: bool = False) -> Site:
     """Reads the cluster and, with `berth_probe: pod`, its nodes. Raises Refusal."""
     api = connect(workspace)
     return live_site(workspace, api, read_cluster(workspace, api), probes, every_node=every_node)
 
 
-def audited_site(workspace: Workspace, probes: Probes | None = None) -> Site:
+def audited_site(workspace: Workspace, probes: SshReports | None = None) -> Site:
     """Returns the snapshot or else the cluster, with the sockets of every node that can be read. Raises Refusal."""
     if audits_snapshot(workspace):
         return Site(workspace.wanted, None, probes or None)
@@ -97,7 +97,7 @@ def without_cluster(workspace: Workspace, refusal: Refusal) -> Result:
     return Result(workspace.report(workspace.with_findings(plan, refusal.finding)))
 
 
-def preflight(workspace: Workspace, probes: Probes | None) -> Result:
+def preflight(workspace: Workspace, probes: SshReports | None) -> Result:
     """Plans against the live cluster, and writes the manifests and reports."""
     try:
         site = read_site(workspace, probes)
@@ -107,7 +107,7 @@ def preflight(workspace: Workspace, probes: Probes | None) -> Result:
     return Result(workspace.report(plan, snapshot_file(workspace, site)), changed)
 
 
-def audit(workspace: Workspace, probes: Probes | None) -> Result:
+def audit(workspace: Workspace, probes: SshReports | None) -> Result:
     """Checks what already runs, and writes the reports."""
     wanted = workspace.wanted
     try:
@@ -122,7 +122,7 @@ def audit(workspace: Workspace, probes: Probes | None) -> Result:
     return Result(workspace.report(plan, files | snapshot_file(workspace, site)))
 
 
-def survey(workspace: Workspace, purpose: str, probes: Probes | None) -> dict[str, Any]:
+def survey(workspace: Workspace, purpose: str, probes: SshReports | None) -> dict[str, Any]:
     """Returns the hosts that a playbook has to visit, and what to read or do on them.
 
     It never fails: a fault leaves nothing to do here, and the task that follows reports it.

@@ -20,7 +20,7 @@ from .._core.model.existing import Existing
 from .._core.model.objects import Obj
 from .._core.model.programs import Surroundings
 from .._core.planning.node_work import nodes_to_read
-from .._core.site.site import Probes, Site
+from .._core.site.site import Site, SshReports
 from .._core.sockets.claims import is_router
 from .._core.sockets.pod_ports import PodPorts
 from .workspace import Workspace
@@ -29,7 +29,7 @@ _LONGEST_WAIT = 120
 
 
 def live_site(
-    workspace: Workspace, api: Api, cluster: Existing, probes: Probes | None = None, *, every_node: bool = False
+    workspace: Workspace, api: Api, cluster: Existing, probes: SshReports | None = None, *, every_node: bool = False
 ) -> Site:
     """Returns the cluster with its nodes' sockets. With `berth_probe: pod`, pods read the nodes that SSH has not.
 

@@ -24,8 +24,8 @@ def test_left_over():
 
 def test_unmanaged_routers_keep_their_account():
     own = [installed("Deployment", "a"), installed("ServiceAccount", "router", bundle="")]
-    assert removal.strays(Plan(manages_routers=False), own) == []
-    assert removal.strays(Plan(), own) == own
+    assert removal.no_longer_planned(Plan(manages_routers=False), own) == []
+    assert removal.no_longer_planned(Plan(), own) == own
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_unmanaged_routers_keep_their_account():
 )
 def test_tenants(kind, name, metadata, foreign):
     obj = {"kind": kind, "metadata": {"name": name, "uid": "1", **metadata}}
-    assert removal.tenants([obj], []) == ([obj] if foreign else [])
+    assert removal.foreign_contents([obj], []) == ([obj] if foreign else [])
 
 
 COUNTS = {"observedGeneration": 2, "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2}

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ..model.existing import Existing
 from ..model.namespaces import SCC_KIND
-from ..model.objects import Obj, dig, entries, identity_of, mapping, name_of, namespace_of
-from .pods import texts
+from ..model.objects import Obj, dig, entries, identity_of, mapping, name_of, namespace_of, texts
 from .stock import BOUND_TO_EVERYONE, EVERYONE, IN_EVERY_RELEASE, stock_sccs
 
 _SCC_ROLE = "system:openshift:scc:"

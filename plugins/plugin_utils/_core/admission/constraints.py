@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..model.objects import Obj, dig, entries, mapping, name_of
-from .pods import number, texts
+from ..model.objects import Obj, dig, entries, mapping, name_of, texts
+from .pods import number
 
 _SCORES = {"RunAsAny": 40_000, "MustRunAsNonRoot": 30_000, "MustRunAsRange": 20_000, "MustRunAs": 10_000}
 _PLAIN_VOLUMES = {"secret", "configMap", "emptyDir", "downwardAPI", "projected", "none"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..model.objects import Obj, dig, entries, mapping
+from ..model.objects import Obj, dig, entries, mapping, texts
 
 HOST_NAMESPACES = {"hostNetwork": "allowHostNetwork", "hostPID": "allowHostPID", "hostIPC": "allowHostIPC"}
 POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
@@ -76,11 +76,6 @@ class Container(NamedTuple):
 
 def number(value: Any) -> int | None:
     return value if isinstance(value, int) and not isinstance(value, bool) else None
-
-
-def texts(value: Any, *path: str) -> list[str]:
-    found = dig(value, *path)
-    return [str(item) for item in found if item is not None] if isinstance(found, list) else []
 
 
 def indexed(value: Any, *path: str) -> list[tuple[int, Obj]]:

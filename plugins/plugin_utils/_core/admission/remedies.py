@@ -7,7 +7,7 @@ import shlex
 from typing import Any
 
 from ..model.fix_lines import add_edits, block, edit_of
-from ..model.objects import Obj, entries, name_of
+from ..model.objects import Obj, entries, name_of, texts
 from ..model.workload import Workload
 from . import pods
 from . import scc as rules
@@ -15,7 +15,6 @@ from .access import Access, user_name
 from .constraints import matches_sysctl, rank
 from .decision import REQUIRED_SCC, PodRequest, SccDecision
 from .least import least_scc
-from .pods import texts
 from .stock import STOCK_NAMES
 
 _REACH = ("allowPrivilegedContainer", "allowHostNetwork", "allowHostDirVolumePlugin")

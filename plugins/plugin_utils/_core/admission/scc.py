@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..model.namespaces import since
-from ..model.objects import Obj, clone, dig, entries, mapping
+from ..model.objects import Obj, clone, dig, entries, mapping, texts
 from . import pods
 from .constraints import allows_volume, fault_that_breaks_admission, group_ranges, matches_sysctl, strategy
-from .pods import Container, number, texts
+from .pods import Container, number
 from .pods import Violation as Violation
 
 Spans = list[tuple[int, int]]

@@ -10,7 +10,7 @@ from ..lifecycle.pace import can_start_first, changes_place
 from ..model.findings import Finding
 from ..model.nodes import NodeSet
 from ..model.plan import Plan
-from .routers import Listening, Router, routers_of
+from .routers import PublicPort, Router, routers_of
 
 _RELOADING = "and reload the load balancer with haproxy.cfg from `preflight` before each"
 
@@ -19,9 +19,9 @@ class Mixup(NamedTuple):
     """A port that changes its meaning on some nodes, while the health checks of both meanings pass."""
 
     giver: Router
-    old: Listening
+    old: PublicPort
     taker: Router
-    new: Listening
+    new: PublicPort
     nodes: NodeSet
 
 
@@ -30,7 +30,7 @@ def mixups_of(routers: Sequence[Router]) -> Iterator[Mixup]:
     outgoing = [(router, old) for router in routers for old in router.outgoing()]
     if not outgoing:
         return
-    takers: dict[int, list[tuple[Router, Listening]]] = defaultdict(list)
+    takers: dict[int, list[tuple[Router, PublicPort]]] = defaultdict(list)
     healthy_before: dict[int, NodeSet] = defaultdict(NodeSet)
     healthy_after: dict[int, NodeSet] = defaultdict(NodeSet)
     for router in routers:

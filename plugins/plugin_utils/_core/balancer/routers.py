@@ -28,7 +28,7 @@ class Health(NamedTuple):
     tls: bool
 
 
-class Listening(NamedTuple):
+class PublicPort(NamedTuple):
     """One public port of one version of a router."""
 
     purpose: str
@@ -37,7 +37,7 @@ class Listening(NamedTuple):
     proxy_protocol: bool
     nodes: NodeSet
 
-    def is_like(self, other: Listening) -> bool:
+    def is_like(self, other: PublicPort) -> bool:
         """Tells whether the two differ in nothing but their nodes."""
         return self._replace(nodes=NO_NODES) == other._replace(nodes=NO_NODES)
 
@@ -46,8 +46,8 @@ class Router(NamedTuple):
     """A router with its public ports before and after the plan."""
 
     workload: Workload
-    after: tuple[Listening, ...]  # once the plan is installed; none if the plan prunes it
-    before: tuple[Listening, ...]  # of what runs now, the oldest version first
+    after: tuple[PublicPort, ...]  # once the plan is installed; none if the plan prunes it
+    before: tuple[PublicPort, ...]  # of what runs now, the oldest version first
     running: tuple[Workload, ...]
 
     @property
@@ -58,7 +58,7 @@ class Router(NamedTuple):
     def purposes(self) -> list[str]:
         return list(dict.fromkeys(each.purpose for each in self.after or self.before))
 
-    def outgoing(self) -> Iterator[Listening]:
+    def outgoing(self) -> Iterator[PublicPort]:
         """Yields what listens now and will not after the change."""
         for old in self.before:
             kept = next((new.nodes for new in self.after if new.is_like(old)), NO_NODES)
@@ -91,7 +91,7 @@ def _succeeds(new: Workload, old: Workload) -> bool:
 
 def _router(workload: Workload, running: Sequence[Workload], stays: bool) -> Router:
     after = tuple(_listening(workload, workload.claims, workload.served_on)) if stays else ()
-    before: list[Listening] = []
+    before: list[PublicPort] = []
     for old in running:
         lingering = old.lingering if isinstance(old, Running) else {}
         for nodes in dict.fromkeys(lingering.values()):
@@ -106,7 +106,7 @@ def _port(claims: Iterable[Claim], name: str) -> int | None:
     return socket.port if socket and not socket.is_loopback else None
 
 
-def _listening(workload: Workload, claims: Sequence[Claim], nodes: NodeSet) -> Iterator[Listening]:
+def _listening(workload: Workload, claims: Sequence[Claim], nodes: NodeSet) -> Iterator[PublicPort]:
     container = router_container(entries(workload.pod, "containers")) or {}
     switch = next((each for each in entries(container, "env") if each.get("name") == "ROUTER_USE_PROXY_PROTOCOL"), {})
     # Earlier snapshots kept the variable without its value.
@@ -122,4 +122,4 @@ def _listening(workload: Workload, claims: Sequence[Claim], nodes: NodeSet) -> I
         health = Health(port, path.lstrip("/") if _PATH.fullmatch(path) else "healthz", dig(probe, "scheme") == "HTTPS")
     for purpose in PURPOSES:
         if port := _port(claims, purpose):
-            yield Listening(purpose, port, health, proxy_protocol, nodes)
+            yield PublicPort(purpose, port, health, proxy_protocol, nodes)

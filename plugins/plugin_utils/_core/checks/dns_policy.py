@@ -11,13 +11,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from ..admission.pods import containers, texts
+from ..admission.pods import containers
 from ..model.findings import Finding, Skipped
 from ..model.namespaces import since
-from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of
+from ..model.objects import Obj, dig, entries, mapping, name_of, namespace_of, pod_path, texts
 from ..model.services import core_services
 from ..model.workload import Workload
-from ..placement.advice import how_to_set, pod_path
+from ..placement.advice import how_to_set
 from ..ports.registry import is_platform_workload
 from .check_input import CheckInput, Results
 
@@ -64,7 +64,7 @@ def run(given: CheckInput) -> Results:
                 f"{workload.key} names the Service {first[0]} in {first[1]},"
                 " but in the host's network it gets the node's resolver, which knows no Service"
             )
-            change = how_to_set(workload, f"{pod_path(workload)}.dnsPolicy", "ClusterFirstWithHostNet")
+            change = how_to_set(workload, f"{pod_path(workload.kind)}.dnsPolicy", "ClusterFirstWithHostNet")
             yield Finding(
                 "dns-policy", "warning", workload.where, cause, f"To use the cluster's, {change}", (workload.key,)
             )

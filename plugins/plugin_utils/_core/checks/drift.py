@@ -8,7 +8,7 @@ from ..lifecycle.drift import changed_by_others, has_drifted
 from ..lifecycle.stamps import is_as_applied
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.marks import APPLIED, ASSIGNED_PORTS, annotation_of, bundle_of, is_marked
+from ..model.marks import APPLIED, annotation_of, assigned_ports_of, bundle_of, is_marked
 from ..model.objects import Obj, entries, identity_of
 from ..model.sockets import port_number
 from ..model.wording import listed
@@ -56,8 +56,7 @@ def _installed_ports(running: Workload, live: Obj, unchanged: Workload | None, e
         ports |= {name: port_number(entry.get("targetPort")) for name, entry in zip(names, served, strict=False)}
     if unchanged:
         ports |= {claim.name: claim.socket.port for claim in unchanged.claims if claim.origin != "assigned"}
-    pairs = (pair.partition("=") for pair in annotation_of(live, ASSIGNED_PORTS).split(","))
-    ports |= {name: port_number(text) for name, _, text in pairs}
+    ports |= assigned_ports_of(live)
     return {name: port for name, port in ports.items() if name and port}
 
 

@@ -24,11 +24,11 @@ from ..admission import pods
 from ..admission.decision import Admission
 from ..model.findings import Finding, PerPort, Severity, port_finding
 from ..model.namespaces import Namespaces
-from ..model.objects import Obj, dig
+from ..model.objects import Obj, dig, pod_path
 from ..model.sockets import FIRST_UNPRIVILEGED, SEEN_ON_A_HOST, Claim
 from ..model.wording import show
 from ..model.workload import Workload
-from ..placement.advice import how_to_set, pod_path
+from ..placement.advice import how_to_set
 from ..sockets.pod_ports import lasting_containers
 from ..sockets.recognition import program_of
 from ..sockets.router_sockets import router_container
@@ -157,7 +157,7 @@ def _per_port(
     subject = f"{workload.key} {'cannot' if certain else 'may be unable to'} bind"
     verdict = f": {f'under SCC {scc}, ' if scc else ''}container {container.spec.get('name')} {obstacle.cause}"
     if workload.where:
-        change = how_to_set(workload, f"{pod_path(workload)}.{container.path}.securityContext", obstacle.context)
+        change = how_to_set(workload, f"{pod_path(workload.kind)}.{container.path}.securityContext", obstacle.context)
     else:
         change = f"give its securityContext {show(obstacle.context)}."
     advice = f"To let it, {'grant it an SCC that allows the change, and ' if scc else ''}{change}"

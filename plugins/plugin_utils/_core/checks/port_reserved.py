@@ -36,11 +36,11 @@ from ..inventory.nodes import LOAD_BALANCER_GROUP, Host
 from ..model.findings import Finding, Severity
 from ..model.fix_lines import block
 from ..model.labels import as_text
-from ..model.nodes import NO_NODES
+from ..model.masks import union
 from ..model.sockets import Claim
 from ..model.wording import listed, some_nodes
 from ..model.workload import HowToMove, Workload
-from ..ports.registry import Hold, Registry, is_platform_workload
+from ..ports.registry import BlockingEntry, Registry, is_platform_workload
 from ..sockets.claims import label_of
 from .check_input import CheckInput, Results
 
@@ -72,11 +72,8 @@ def check_port_reserved(workloads: Sequence[Workload], registry: Registry, how_t
                 yield _finding(workload, claim, certain or holds, registry, how_to_move(workload, claim))
 
 
-def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Registry, move: str) -> Finding:
-    nodes = NO_NODES
-    for hold in holds:
-        nodes |= hold.nodes
-    names = registry.fleet.names(nodes)
+def _finding(workload: Workload, claim: Claim, holds: list[BlockingEntry], registry: Registry, move: str) -> Finding:
+    names = registry.fleet.names(union(hold.nodes for hold in holds))
     cause = f"{workload.key} needs {label_of(claim)}{f' on {some_nodes(names)}' if names else ''}, but "
     cause += "; and ".join(dict.fromkeys(map(_describe, holds)))
     first = holds[0]
@@ -96,7 +93,7 @@ def _finding(workload: Workload, claim: Claim, holds: list[Hold], registry: Regi
     )
 
 
-def _describe(hold: Hold) -> str:
+def _describe(hold: BlockingEntry) -> str:
     entry = hold.entry
     text = f"{entry.where or 'the platform'} reserves it"
     if entry.owner:

@@ -18,12 +18,13 @@ from collections.abc import Iterator, Mapping
 from ..model.findings import Finding, Severity, Skipped
 from ..model.masks import union
 from ..model.nodes import NodeSet
-from ..model.objects import Obj, dig, name_of
+from ..model.objects import Obj, dig, name_of, pod_path
 from ..model.record import Identity
 from ..model.wording import listed
 from ..model.workload import Workload
-from ..placement.advice import how_to_set, keys_of, pod_path
-from ..placement.capacity import Capacity, Lack, Need, scarce_resources
+from ..placement.advice import how_to_set, keys_of
+from ..placement.capacity import Capacity, ResourceShortage, WaitingPods, scarce_resources
+from ..placement.placer import pods_namespace
 from ..placement.pods import owner_identity
 from ..placement.requests import RESOURCES, Amounts, Priorities, Priority, allocatable_of, in_words, request_of
 from ..placement.versions import pods_waiting
@@ -71,7 +72,7 @@ def _unknown_class(workload: Workload, given: CheckInput) -> Finding | Skipped:
     return Finding("resources", "error", workload.where, cause, fix, (workload.key,))
 
 
-def _need_of(workload: Workload, priority: Priority, given: CheckInput) -> Need | None:
+def _need_of(workload: Workload, priority: Priority, given: CheckInput) -> WaitingPods | None:
     """Returns what a workload's waiting pods need, or None.
 
     Pods that are too many for their nodes in any case are the placement check's to report.
@@ -79,7 +80,11 @@ def _need_of(workload: Workload, priority: Priority, given: CheckInput) -> Need 
     is_apart = bool(given.placer.keys_apart(workload))
     nodes = workload.nodes & ~workload.running_on if is_apart else workload.nodes
     pods = min(pods_waiting(workload), nodes.bit_count()) if is_apart else pods_waiting(workload)
-    return Need(workload, request_of(workload.pod), priority, nodes, pods, 1 if is_apart else pods) if pods else None
+    return (
+        WaitingPods(workload, request_of(workload.pod), priority, nodes, pods, 1 if is_apart else pods)
+        if pods
+        else None
+    )
 
 
 def _staying_pods(
@@ -103,11 +108,10 @@ def _staying_pods(
 
 def _pods_owner(workload: Workload) -> Identity:
     """Returns the object that owns the workload's pods. An IngressController's belong to its Deployment."""
-    metadata = workload.manifest["metadata"]
-    return workload.manifest["kind"], str(metadata.get("namespace") or workload.namespace), str(metadata["name"])
+    return workload.manifest["kind"], pods_namespace(workload), name_of(workload.manifest)
 
 
-def _finding(lack: Lack, given: CheckInput) -> Finding:
+def _finding(lack: ResourceShortage, given: CheckInput) -> Finding:
     need, workload = lack.need, lack.need.workload
     scarce = {resource: RESOURCES.index(resource) for resource in scarce_resources(lack)}
     names = tuple(given.site.fleet.nodes[node].name for node in lack.free)
@@ -131,6 +135,6 @@ def _finding(lack: Lack, given: CheckInput) -> Finding:
     cause += f", but {beside}{listed(left, _SHOWN)} left, {effect}"
     fix = f"Lower its requests, or make room; this shows what takes it:\n  kubectl describe node {names[0]}"
     if lack.outcome == "alone" and workload.replicas is None and not workload.pod.get("priorityClassName"):
-        change = how_to_set(workload, f"{pod_path(workload)}.priorityClassName", "system-node-critical")
+        change = how_to_set(workload, f"{pod_path(workload.kind)}.priorityClassName", "system-node-critical")
         fix += f"\nOr, to let it preempt other pods, {change}"
     return Finding("resources", severity, workload.where, cause, fix, (workload.key,), names)

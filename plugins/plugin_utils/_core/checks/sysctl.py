@@ -6,8 +6,9 @@ import re
 
 from ..admission.pods import sysctls
 from ..model.findings import Finding
+from ..model.objects import pod_path
 from ..model.wording import listed
-from ..placement.advice import how_to_set, pod_path
+from ..placement.advice import how_to_set
 from .check_input import CheckInput, Results
 
 # The API server refuses these pods. Older releases accept them, and the kubelet then says SysctlForbidden.
@@ -29,6 +30,6 @@ def run(given: CheckInput) -> Results:
             f"the pods of {workload.kind} {workload.key} are refused: a pod with"
             f" {listed(sorted(set(refused.values())))} may not set {listed(list(refused))}, which is the node's"
         )
-        drop = how_to_set(workload, f"{pod_path(workload)}.securityContext", {"sysctls": kept})
+        drop = how_to_set(workload, f"{pod_path(workload.kind)}.securityContext", {"sysctls": kept})
         fix = f"If the program needs it, set it on the nodes, in /etc/sysctl.d.\nTo take it out of the pod, {drop}"
         yield Finding("sysctl", "error", workload.where, cause, fix, (workload.key,))

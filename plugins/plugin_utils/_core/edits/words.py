@@ -66,7 +66,7 @@ def starts(entries: Sequence[Any], words: Sequence[Any]) -> list[int]:
 
 
 def in_context(edits: Sequence[Edit]) -> list[Edit]:
-    """Tells each edit that adds words what its neighbours do to the same list."""
+    """Returns the edits, with `follows` and `renames` filled in on each one that adds words to a list."""
     told = []
     renaming = [(position, edit) for position, edit in enumerate(edits) if _renames(edit)]
     open_phrase: dict[object, list[Any]] = {}

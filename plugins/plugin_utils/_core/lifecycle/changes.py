@@ -13,7 +13,7 @@ from ..model.objects import Obj, clone, identity_of, mapping, namespace_of
 from ..model.plan import Plan
 from ..model.record import Identity
 from .drift import has_drifted
-from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_router, is_shared, may_take
+from .ownership import LONG_RUNNING, POD_MAKERS, is_applied_by_others, is_part_of_a_shard, is_shared, may_take
 from .pace import ROLLING_FIELDS
 from .same_pods import with_running_template
 from .secrets import secret_for, secret_version
@@ -80,7 +80,7 @@ def changes_of(plan: Plan, live: Existing, inventory: str, adopt: bool = False) 
         if not (found and adopts and is_shared(obj)) or (adopt and is_applied_by_others(found)):
             tied = _tied_to_secrets(as_json(obj), versions)
             wanted = stamped(tied, inventory)
-            if found and is_router(obj) and applied_digest(found) != applied_digest(wanted):
+            if found and is_part_of_a_shard(obj) and applied_digest(found) != applied_digest(wanted):
                 neighbours = [other for other, bundle_name in pairs if bundle_name == owner]
                 wanted = stamped(with_running_template(tied, found, contents, neighbours), inventory)
             shared = is_shared(obj) or tier_of(obj) == FOUNDATION

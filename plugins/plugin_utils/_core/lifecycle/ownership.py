@@ -29,7 +29,7 @@ def check_ownership(
     for obj in objects:
         if is_shared(obj):
             continue
-        rivals = [old for old in other_kinds_of(obj, existing) if is_router(obj) or is_applied_by_others(old)]
+        rivals = [old for old in other_kinds_of(obj, existing) if is_part_of_a_shard(obj) or is_applied_by_others(old)]
         for live in [existing.get(*identity_of(obj)), *(old for old in rivals if identity_of(old) not in planned)]:
             if live and not may_take(live, inventory, existing) and (installing or not is_applied_by_others(live)):
                 yield _refusal(obj, live, inventory, existing)
@@ -43,7 +43,9 @@ def left_over(objects: Sequence[Obj], existing: Existing, inventory: str, manage
     planned = {identity_of(obj) for obj in objects}
     planned |= {identity_of(old) for _, old in replaced(objects, existing, inventory, adopt=False)}
     own = owned((live for kind in sorted(POD_MAKERS) for live in existing.all(kind)), inventory, existing, planned)
-    return [live for live in own if identity_of(live) not in planned and (manages_routers or not is_router(live))]
+    return [
+        live for live in own if identity_of(live) not in planned and (manages_routers or not is_part_of_a_shard(live))
+    ]
 
 
 def replaced(objects: Sequence[Obj], existing: Existing, inventory: str, adopt: bool) -> Iterator[tuple[Obj, Obj]]:
@@ -51,7 +53,7 @@ def replaced(objects: Sequence[Obj], existing: Existing, inventory: str, adopt: 
     planned = {identity_of(obj) for obj in objects}
     routers: dict[str, list[Obj]] = {}
     for live in owned((live for kind in LONG_RUNNING for live in existing.all(kind)), inventory, existing):
-        if is_router(live):
+        if is_part_of_a_shard(live):
             routers.setdefault(bundle_of(live), []).append(live)
     for obj in objects:
         if obj["kind"] not in LONG_RUNNING:
@@ -61,7 +63,7 @@ def replaced(objects: Sequence[Obj], existing: Existing, inventory: str, adopt: 
         for identity, old in {identity_of(old): old for old in candidates}.items():
             if identity in planned or reason_to_keep(old, delete_data=False):
                 continue
-            if may_take(old, inventory, existing) or is_applied_by_others(old) or (adopt and is_router(obj)):
+            if may_take(old, inventory, existing) or is_applied_by_others(old) or (adopt and is_part_of_a_shard(obj)):
                 yield obj, old
 
 
@@ -77,7 +79,7 @@ def is_shared(obj: Obj) -> bool:
     return obj.get("kind") == "Namespace" or (obj.get("kind") == "ServiceAccount" and not bundle_of(obj))
 
 
-def is_router(obj: Obj) -> bool:
+def is_part_of_a_shard(obj: Obj) -> bool:
     """Tells whether the object is any part of a shard, by the bundle that its marks name."""
     return bundle_of(obj).startswith("router/")
 

@@ -26,7 +26,7 @@ from ..model.wording import listed
 from .changes import REFERRING, tier_of
 from .health import is_leaving
 from .keeping import BY_HAND, holds_data
-from .ownership import POD_MAKERS, is_router, is_shared, other_inventory
+from .ownership import POD_MAKERS, is_part_of_a_shard, is_shared, other_inventory
 
 # What a cluster puts into every namespace, as KIND/NAME.
 _IN_EVERY_NAMESPACE = re.compile(
@@ -36,15 +36,15 @@ _IN_EVERY_NAMESPACE = re.compile(
 _ACCOUNT_NOTES = ("kubernetes.io/service-account.name", "openshift.io/internal-registry-auth-token.service-account")
 
 
-def strays(plan: Plan, own: Sequence[Obj]) -> list[Obj]:
+def no_longer_planned(plan: Plan, own: Sequence[Obj]) -> list[Obj]:
     """Returns those of an inventory's live objects that its plan no longer has."""
     planned = {identity_of(obj) for obj in plan.objects}
     planned |= {("Secret", spec.namespace, spec.name) for bundle in plan.bundles for spec in bundle.secrets}
     left = [obj for obj in own if identity_of(obj) not in planned and not is_as_good_as_gone(obj)]
     left = without_handed_over(left, plan.unmanaged)
     if not plan.manages_routers:
-        homes = {namespace_of(obj) for obj in left if is_router(obj)}
-        left = [obj for obj in left if not is_router(obj) and not (is_shared(obj) and _home(obj) in homes)]
+        homes = {namespace_of(obj) for obj in left if is_part_of_a_shard(obj)}
+        left = [obj for obj in left if not is_part_of_a_shard(obj) and not (is_shared(obj) and _home(obj) in homes)]
     # A planned namespace is left out of the plan once it exists, but what lives in it still needs it.
     used = {namespace for _, namespace, _ in planned}
     return [obj for obj in left if obj["kind"] != "Namespace" or name_of(obj) not in used]
@@ -63,7 +63,7 @@ def without_handed_over(own: Sequence[Obj], unmanaged: Sequence[Bundle]) -> list
 def spare_parts(plan: Plan, left: Sequence[Obj]) -> list[Obj]:
     """Returns what a planned shard no longer needs, such as a role. That is deleted even without `berth_prune`."""
     planned = {bundle.name for bundle in plan.bundles}
-    return [obj for obj in left if is_router(obj) and bundle_of(obj) in planned and obj["kind"] != "Secret"]
+    return [obj for obj in left if is_part_of_a_shard(obj) and bundle_of(obj) in planned and obj["kind"] != "Secret"]
 
 
 def namesakes(planned: Sequence[Obj], existing: Existing, inventory: str) -> Iterator[Finding]:
@@ -85,7 +85,7 @@ def is_named(plan: Plan) -> Callable[[Obj], bool]:
     identities = set(map(identity_of, plan.objects))
 
     def tell(obj: Obj) -> bool:
-        if obj["kind"] in POD_MAKERS and not is_router(obj):
+        if obj["kind"] in POD_MAKERS and not is_part_of_a_shard(obj):
             return key_of(obj) in workloads
         return is_shared(obj) or bundle_of(obj) in bundles or identity_of(obj) in identities
 
@@ -123,7 +123,7 @@ def is_as_good_as_gone(obj: Obj) -> bool:
     return is_leaving(obj) and not needs_its_operator(obj)
 
 
-def tenants(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool = False) -> list[Obj]:
+def foreign_contents(contents: Sequence[Obj], removed: Sequence[Obj], delete_data: bool = False) -> list[Obj]:
     """Returns what a namespace holds that is someone else's, or has to stay."""
     gone = {uid_of(obj) for obj in removed}
     known = gone | {uid_of(obj) for obj in contents}

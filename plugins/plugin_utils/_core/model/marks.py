@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .objects import Obj, mapping
+from .sockets import port_number
 
 PREFIX = "berth.openshift/"
 # Label on every object that berth renders. Its value is the format of the marks.
@@ -50,6 +51,12 @@ def inventory_of(obj: Obj) -> str:
 
 def annotation_of(obj: Obj | None, name: str) -> str:
     return str(mapping(obj, "metadata", "annotations").get(name, ""))
+
+
+def assigned_ports_of(obj: Obj | None) -> dict[str, int]:
+    """Returns the ports that a workload's annotation notes as assigned, by name."""
+    pairs = (pair.partition("=") for pair in annotation_of(obj, ASSIGNED_PORTS).split(","))
+    return {name: port for name, _, text in pairs if (port := port_number(text))}
 
 
 def bundle_of(obj: Obj) -> str:

@@ -110,6 +110,11 @@ def pod_template(obj: Obj) -> Obj:
     return mapping(obj, "spec", "template")
 
 
+def pod_path(kind: str) -> str:
+    """Returns the path of the pod spec in an object of this kind."""
+    return {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}.get(kind, "spec.template.spec")
+
+
 def makes_pods(obj: Obj) -> bool:
     """Tells whether it is a pod or has a pod template, whatever its kind."""
     return bool(entries(pod_template(obj), "spec", "containers"))
@@ -151,3 +156,9 @@ def containers_of(template: Obj) -> list[Obj]:
 def is_core(obj: Obj, kind: str) -> bool:
     """Tells whether the object is of this kind in the core API group."""
     return (obj.get("apiVersion"), obj.get("kind")) == ("v1", kind)
+
+
+def texts(value: Any, *path: str) -> list[str]:
+    """Returns the items of the list at a path as text, without the nulls."""
+    found = dig(value, *path)
+    return [str(item) for item in found if item is not None] if isinstance(found, list) else []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..balancer.frontends import assign_frontends, haproxy_name
 from ..balancer.mixups import mixups_of
-from ..balancer.routers import Listening, Router, routers_of
+from ..balancer.routers import PublicPort, Router, routers_of
 from ..model.frontends import Frontend, Frontends
 from ..model.nodes import Fleet, Node, NodeSet
 from ..model.plan import Plan
@@ -102,9 +102,9 @@ def _new_name(text: str, taken: set[str]) -> str:
     return name
 
 
-def _outgoing(routers: Sequence[Router]) -> dict[str, list[Listening]]:
+def _outgoing(routers: Sequence[Router]) -> dict[str, list[PublicPort]]:
     """Returns the servers that a change ends, less those whose health check would pass for their successor."""
-    misleading: dict[tuple[str, Listening], NodeSet] = defaultdict(NodeSet)
+    misleading: dict[tuple[str, PublicPort], NodeSet] = defaultdict(NodeSet)
     for mixup in mixups_of(routers):
         misleading[mixup.giver.key, mixup.old] |= mixup.nodes
     return {
@@ -133,7 +133,7 @@ def _mistakable(routers: Sequence[Router]) -> set[str]:
 
 
 def _backends(
-    name: str, new: Listening | None, olds: list[Listening], is_changing: bool, servers: _Servers
+    name: str, new: PublicPort | None, olds: list[PublicPort], is_changing: bool, servers: _Servers
 ) -> Iterator[str]:
     """Yields the backends behind one frontend.
 
@@ -156,11 +156,11 @@ def _backends(
     yield from watchers
 
 
-def _checked_servers(listening: Listening, is_changing: bool, servers: _Servers) -> str:
+def _checked_servers(listening: PublicPort, is_changing: bool, servers: _Servers) -> str:
     return _health_check(listening, is_changing) + str(listening.port).join(servers(listening.nodes).lines)
 
 
-def _health_check(listening: Listening, is_changing: bool) -> str:
+def _health_check(listening: PublicPort, is_changing: bool) -> str:
     health, options = listening.health, f"{_CHECKING} {_LOOKUP}" + (" send-proxy" if listening.proxy_protocol else "")
     if health is None:
         note = "No health port can be reached from outside, so the check only connects."

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..model.labels import Requirement, Selector, from_object, matches, text_labels
 from ..model.masks import union
 from ..model.namespaces import Namespaces
-from ..model.objects import Obj, entries, mapping
+from ..model.objects import Obj, entries, mapping, texts
 from .selection import REQUIRED, select
 
 _VERSION_LABELS = ("pod-template-hash", "controller-revision-hash")
@@ -65,17 +65,13 @@ def _term(term: Obj, namespace: str, labels: Mapping[str, str]) -> Term:
     selector = from_object(term["labelSelector"]) + tuple(
         Requirement(key, operator, (labels[key],))
         for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn"))
-        for key in _texts(term.get(field))
+        for key in texts(term, field)
         if key in labels
     )
     by_label = term.get("namespaceSelector")
     namespace_selector = from_object(by_label) if isinstance(by_label, dict) else None
-    named = _texts(term.get("namespaces")) or ((namespace,) if namespace_selector is None else ())
+    named = tuple(texts(term, "namespaces")) or ((namespace,) if namespace_selector is None else ())
     return Term(str(term.get("topologyKey")), selector, named, namespace_selector)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value)) if isinstance(value, list) else ()
 
 
 class Peers:

@@ -13,7 +13,7 @@ from ..model.workload import Workload
 from .requests import NOTHING, RESOURCES, Amounts, Priority, plus, times_within
 
 
-class Need(NamedTuple):
+class WaitingPods(NamedTuple):
     """The pods of a workload that have yet to be scheduled."""
 
     workload: Workload
@@ -28,17 +28,17 @@ class Need(NamedTuple):
         return self.per_node == 1 and self.pods >= self.nodes.bit_count()
 
 
-class Lack(NamedTuple):
+class ResourceShortage(NamedTuple):
     """A workload whose pods may not find the resources that they request.
 
     With the outcome `alone` or `together` a pod stays Pending, with `unlucky` it does so in some orders, and with
     `preempting` it evicts what runs.
     """
 
-    need: Need
+    need: WaitingPods
     outcome: Literal["alone", "together", "unlucky", "preempting"]
     free: Mapping[int, Amounts]  # the nodes that are short, by position, with what is left for it there
-    rivals: Sequence[Need] = ()
+    rivals: Sequence[WaitingPods] = ()
 
 
 class Capacity:
@@ -55,14 +55,14 @@ class Capacity:
             self._used[node][priority] = plus(self._used[node].get(priority, NOTHING), request)
         self._free: dict[int | None, dict[int, Amounts]] = {}
 
-    def lacks(self, needs: Sequence[Need]) -> Iterator[Lack]:
-        """Yields a Lack for each workload whose new pods may not all fit."""
+    def lacks(self, needs: Sequence[WaitingPods]) -> Iterator[ResourceShortage]:
+        """Yields a shortage for each workload whose new pods may not all fit."""
         idle, everything = self._free_for(None), _total(needs)
         least = tuple(map(min, zip(*idle.values(), strict=True)))
         if all(need <= free for need, free in zip(_total(needs, per_node=True), least, strict=True)):
             return
         # Shards of one pool are alike, and so is the verdict on them.
-        verdicts: dict[object, Lack | None] = {}
+        verdicts: dict[object, ResourceShortage | None] = {}
         for need in needs:
             if need[1:] not in verdicts:
                 verdicts[need[1:]] = self._lack_of(need, needs, everything)
@@ -80,7 +80,7 @@ class Capacity:
                         free[node] = plus(free[node], used, -1)
         return self._free[priority]
 
-    def _lack_of(self, need: Need, needs: Sequence[Need], everything: Amounts) -> Lack | None:
+    def _lack_of(self, need: WaitingPods, needs: Sequence[WaitingPods], everything: Amounts) -> ResourceShortage | None:
         nodes = list(members(need.nodes))
         idle = {node: self._free_for(None)[node] for node in nodes}
         if _room(need, {node: plus(free, everything, -1) for node, free in idle.items()}) >= need.pods:
@@ -88,7 +88,7 @@ class Capacity:
         best = self._free_for(need.priority.value if need.priority.preempts else None)
         free = {node: best[node] for node in nodes}
         if _room(need, free) < need.pods:
-            return Lack(need, "alone", _short(need, free))
+            return ResourceShortage(need, "alone", _short(need, free))
         rivals = [
             other
             for other in needs
@@ -101,18 +101,20 @@ class Capacity:
         hopeful = {node: most[node] for node in nodes}
         left = _less(hopeful, [rival for rival in rivals if rival.fills_its_nodes])
         if _room(need, left) < need.pods:
-            return Lack(need, "together", _short(need, left), [one for one in rivals if one.fills_its_nodes])
+            return ResourceShortage(
+                need, "together", _short(need, left), [one for one in rivals if one.fills_its_nodes]
+            )
         confined = [rival for rival in rivals if not rival.nodes & ~need.nodes]
         worst = _less(free, rivals)
         if _exceeds(_total([need, *confined]), hopeful.values()):
-            return Lack(need, "together", _short(need, worst), confined)
+            return ResourceShortage(need, "together", _short(need, worst), confined)
         displaced = sum(rival.pods * _places_taken(need, rival) for rival in rivals)
         if max(_room(need, worst), _room(need, free) - displaced) < need.pods:
-            return Lack(need, "unlucky", _short(need, worst), rivals)
-        return Lack(need, "preempting", _short(need, idle)) if _room(need, idle) < need.pods else None
+            return ResourceShortage(need, "unlucky", _short(need, worst), rivals)
+        return ResourceShortage(need, "preempting", _short(need, idle)) if _room(need, idle) < need.pods else None
 
 
-def scarce_resources(lack: Lack) -> list[str]:
+def scarce_resources(lack: ResourceShortage) -> list[str]:
     """Returns the resources that keep one more pod off the nodes that are short."""
     request = lack.need.request
     return [
@@ -124,22 +126,22 @@ def scarce_resources(lack: Lack) -> list[str]:
     ]
 
 
-def _room(need: Need, free: Mapping[int, Amounts]) -> int:
+def _room(need: WaitingPods, free: Mapping[int, Amounts]) -> int:
     return sum(min(times_within(need.request, amounts), need.per_node) for amounts in free.values())
 
 
-def _short(need: Need, free: Mapping[int, Amounts]) -> dict[int, Amounts]:
+def _short(need: WaitingPods, free: Mapping[int, Amounts]) -> dict[int, Amounts]:
     return {node: amounts for node, amounts in free.items() if times_within(need.request, amounts) < need.per_node}
 
 
-def _total(needs: Iterable[Need], per_node: bool = False) -> Amounts:
+def _total(needs: Iterable[WaitingPods], per_node: bool = False) -> Amounts:
     total = NOTHING
     for need in needs:
         total = plus(total, need.request, need.per_node if per_node else need.pods)
     return total
 
 
-def _less(free: Mapping[int, Amounts], rivals: Sequence[Need]) -> dict[int, Amounts]:
+def _less(free: Mapping[int, Amounts], rivals: Sequence[WaitingPods]) -> dict[int, Amounts]:
     """Returns what is left on each node when every rival has as many pods there as it can."""
     by_nodes: dict[NodeSet, Amounts] = {}
     for rival in rivals:
@@ -156,7 +158,7 @@ def _exceeds(total: Amounts, free: Iterable[Amounts]) -> bool:
     return any(need > sum(max(one, 0) for one in column) for need, column in zip(total, columns, strict=True))
 
 
-def _places_taken(need: Need, rival: Need) -> int:
+def _places_taken(need: WaitingPods, rival: WaitingPods) -> int:
     """Returns the most pods of `need` that one pod of the rival keeps off a node."""
     pairs = zip(rival.request, need.request, strict=True)
     return min(max(-(-theirs // ours) for theirs, ours in pairs if ours), need.per_node)

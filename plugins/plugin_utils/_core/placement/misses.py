@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ..model.fix_lines import add_edits, edit_of
 from ..model.labels import as_text, equalities
 from ..model.nodes import NodeSet, Taint
-from ..model.objects import entries, new_object
+from ..model.objects import entries, new_object, pod_path
 from ..model.wording import listed, some_nodes
 from ..model.workload import Workload
-from .advice import how_to_set, pod_path
+from .advice import how_to_set
 from .fleet import CONDITION_PREFIX, CORDONED
 from .namespace_selector import NamespaceSelector
 from .placer import Fit, Placer, pods_namespace
@@ -47,7 +47,7 @@ def how_to_tolerate(workload: Workload, taints: list[Taint]) -> str:
     added = [{"key": key, "operator": "Exists", "effect": effect} for key, effect in wanted]
     # An edit adds to the list, while a patch replaces it.
     value = added if workload.where else [*entries(workload.pod, "tolerations"), *added]
-    pod = pod_path(workload)
+    pod = pod_path(workload.kind)
     return f"To tolerate the taint{'s' * (len(added) > 1)}, {how_to_set(workload, f'{pod}.tolerations', value)}"
 
 

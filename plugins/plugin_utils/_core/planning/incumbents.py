@@ -11,14 +11,13 @@ from ..lifecycle.keeping import reason_to_keep
 from ..lifecycle.ownership import POD_MAKERS, left_over, replaced
 from ..model.existing import Existing
 from ..model.findings import Finding
-from ..model.marks import ASSIGNED_PORTS, annotation_of, inventory_of, mark
+from ..model.marks import assigned_ports_of, inventory_of, mark
 from ..model.objects import Obj, identity_of, name_of, namespace_of, new_object
 from ..model.record import Origin
-from ..model.sockets import port_number
 from ..model.workload import Workload
 from ..placement.placer import Placer
 from ..placement.running import running_workloads
-from ..ports.assign import Held
+from ..ports.assign import HeldPorts
 from ..render.draft import Draft
 from ..site.running_workloads import RunningWorkloads
 
@@ -65,7 +64,7 @@ def sort_running(
     findings.extend([unproven] if unproven else _left_the_inventory(prunable, settings.prune))
     if settings.adopt and wanted.hosts and settings.prepares_nodes:
         findings.extend(_former_owners(planned, existing, inventory))
-    held = Held("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
+    held = HeldPorts("the cluster" if existing.live else "the snapshot", ports, frozenset(unchanged))
     return RunningWorkloads(running, holders, left, held, inventory, doubts, unproven)
 
 
@@ -82,9 +81,7 @@ def _ports_of(workload: Workload, existing: Existing) -> dict[str, int]:
 
     The pod spec has the last word. The annotation adds the ports that it does not show.
     """
-    noted = annotation_of(existing.get(*workload.identity), ASSIGNED_PORTS)
-    pairs = (pair.partition("=") for pair in noted.split(","))
-    ports = {name: port for name, _, text in pairs if text.isdecimal() and (port := port_number(text))}
+    ports = assigned_ports_of(existing.get(*workload.identity))
     shown = {claim.name: claim.socket.port for claim in reversed(workload.claims) if claim.name}
     numbers = {claim.socket.port for claim in workload.claims}
     return ports | shown | {name: number for name, number in ports.items() if number in numbers}

@@ -15,7 +15,7 @@ from ..model.plan import Plan
 from ..model.record import Origin
 from ..placement.placer import Placer
 from ..ports.advice import MoveAdvice
-from ..ports.assign import Assignment, Held, Ports
+from ..ports.assign import Assignment, HeldPorts, Ports
 from ..ports.obstacles import Obstacles
 from ..render.brought import BroughtDraft
 from ..render.controller import ControllerDraft
@@ -65,7 +65,7 @@ def make_plan(
     obstacles = Obstacles(site.registry, settings.node_ports, settings.source_ports, site.reports, running, holders)
     drafted = [berth for draft in drafts for berth in draft.berths]
     assignment = Assignment(drafted, holders, present.outgoing, placer, obstacles)
-    berths = assignment.assign([present.held, Held("the lock file", locked)])
+    berths = assignment.assign([present.held, HeldPorts("the lock file", locked)])
     findings += assignment.findings
 
     numbered = iter(berths)

@@ -18,7 +18,7 @@ from .slots import LAST_RESORT_POOL, Berth, PortPool, Slot
 Ports = Mapping[str, Mapping[str, int]]  # namespace/name -> port name -> number
 
 
-class Held(NamedTuple):
+class HeldPorts(NamedTuple):
     """Numbers that workloads have had so far."""
 
     place: str  # for people: the cluster, or the lock file
@@ -57,7 +57,7 @@ class Assignment:
         self._lost: dict[tuple[Workload, str], tuple[str, int, Obstacle]] = {}
         self._cursors: dict[Hashable, int] = {}
 
-    def assign(self, held: Sequence[Held]) -> list[Berth]:
+    def assign(self, held: Sequence[HeldPorts]) -> list[Berth]:
         """Numbers every open slot, with the number that it has held where it can.
 
         `held` is strongest first. The berths come back in their order.

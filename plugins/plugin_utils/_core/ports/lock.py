@@ -66,7 +66,7 @@ class PortLock(NamedTuple):
 
     @property
     def ports(self) -> Mapping[str, Mapping[str, int]]:
-        """The first inventory's."""
+        """The ports of the first inventory that has any."""
         return next((entry.ports for entry in self.entries.values() if entry.ports), {})
 
     def entry(self, inventory: str) -> LockEntry:

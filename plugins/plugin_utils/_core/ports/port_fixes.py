@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..model.fix_lines import add_edits, block, edit_of
-from ..model.objects import Obj, entries, mapping, pod_template
+from ..model.objects import Obj, entries, mapping, pod_path, pod_template
 from ..model.sockets import Claim, Socket
 from ..model.workload import Workload
 from ..sockets.container_settings import FILE, label_for
@@ -13,8 +13,6 @@ from ..sockets.pod_ports import PodPorts, container_name
 from .hand_over import setting_to_add, value_for
 from .port_places import PortPlaces
 from .rewrites import Rewrite, Statements, how_to_rewrite, rewrites_of_port
-
-_POD_PATHS = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
 
 
 def declaring_edit(manifest: Obj, claim: Claim, number: int) -> str:
@@ -88,7 +86,7 @@ def container_path(manifest: Obj, container: str) -> str:
     sidecars = map(container_name, entries(mapping(pod_template(manifest), "spec"), "initContainers"))
     group = "initContainers" if container in sidecars else "containers"
     which = f"?name=='{container}'" if container else "0"
-    return f"{_POD_PATHS.get(str(manifest.get('kind')), 'spec.template.spec')}.{group}[{which}]"
+    return f"{pod_path(str(manifest.get('kind')))}.{group}[{which}]"
 
 
 def registry_entry(workload: Workload, socket: Socket) -> str:

@@ -23,7 +23,7 @@ _ROLE_LABELS = {CONTROL_PLANE: ("control-plane", "master"), WORKER: ("worker", "
 _BLOCK = 16  # ports in one bucket of the index, so that a wide range stays small
 
 
-class Hold(NamedTuple):
+class BlockingEntry(NamedTuple):
     """An entry that stands in a workload's way."""
 
     entry: RegistryEntry
@@ -82,7 +82,7 @@ class Registry:
             return True
         return bool(self._entries_at(socket.port, socket.protocol) and self.holds(workload, socket))
 
-    def holds(self, workload: Workload, socket: Socket) -> list[Hold]:
+    def holds(self, workload: Workload, socket: Socket) -> list[BlockingEntry]:
         """Returns the registry's entries that stand in the way of a workload's socket."""
         entries = self._entries_at(socket.port, socket.protocol)
         own = [entry for entry in entries if _owns(workload, entry)]
@@ -102,17 +102,17 @@ class Registry:
         block = self._index.get(port // _BLOCK, ())
         return [entry for entry in block if entry.first <= port <= entry.last and entry.protocol == protocol]
 
-    def _hold(self, workload: Workload, entry: RegistryEntry) -> Hold | None:
+    def _hold(self, workload: Workload, entry: RegistryEntry) -> BlockingEntry | None:
         if entry.nodes == (ALL,) and not entry.selector:
-            return Hold(entry, workload.nodes, entry.doubt)
+            return BlockingEntry(entry, workload.nodes, entry.doubt)
         if self.fleet:
             nodes = self._nodes_of(entry) & workload.nodes
-            return Hold(entry, nodes, self._doubt_of(entry)) if nodes else None
+            return BlockingEntry(entry, nodes, self._doubt_of(entry)) if nodes else None
         certain = _selects(workload, entry)
         doubt = entry.doubt or ("" if certain else "with no node list, they may never meet")
-        return None if certain is False else Hold(entry, NO_NODES, doubt)
+        return None if certain is False else BlockingEntry(entry, NO_NODES, doubt)
 
-    def _gives_way(self, hold: Hold, own: list[RegistryEntry]) -> bool:
+    def _gives_way(self, hold: BlockingEntry, own: list[RegistryEntry]) -> bool:
         """Tells whether an entry yields to one of the workload's own.
 
         A port may have several owners, such as two network plugins. Each yields to the others' own entries.

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from ..model.findings import Finding
 from ..model.workload import Workload
-from ..ports.assign import Held
+from ..ports.assign import HeldPorts
 
 
 class RunningWorkloads(NamedTuple):
     running: Sequence[Workload] = ()
     holders: Sequence[Workload] = ()  # those that stay as they are
     left: Sequence[Workload] = ()  # this inventory installed them, and no longer has them
-    held: Held = Held("the cluster", {})
+    held: HeldPorts = HeldPorts("the cluster", {})
     inventory_id: str = ""
     doubts: Sequence[Finding] = ()  # about which installation the inventory is
     unproven: Finding | None = None  # why that may be another inventory's, so that no run may change it

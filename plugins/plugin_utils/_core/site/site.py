@@ -27,7 +27,7 @@ from ..ports.registry import Registry
 from ..reading.ss_output import KIND as NODE_SOCKETS
 
 # What each inventory host reported, or why it did not.
-Probes = Mapping[str, HostReport | str]
+SshReports = Mapping[str, HostReport | str]
 
 NOT_PREPARED = ", and `install` neither opens nor reserves ports there"
 _UNREAD = "the sockets of {} were not checked: {}"
@@ -42,7 +42,7 @@ class Site:
         self,
         wanted: Wanted,
         cluster: Existing | None = None,
-        probes: Probes | None = None,
+        probes: SshReports | None = None,
         by_pod: Mapping[str, HostReport | Unread] | None = None,
     ) -> None:
         """Gathers what the inventory, the cluster and the probes tell.

@@ -92,7 +92,7 @@ class PodPorts:
 
     @cached_property
     def programs(self) -> dict[str, Program | None]:
-        """The entry of each container, but for a router's, whose sockets have rules of their own."""
+        """The catalogue's program, or None, for each container but the router's, which has rules of its own."""
         found = {}
         for container in self.containers:
             name = container_name(container)
