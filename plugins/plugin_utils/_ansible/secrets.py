@@ -6,7 +6,6 @@ import base64
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -148,6 +147,5 @@ def _is_secret_key(key: Any) -> bool:
     return isinstance(key, str) and key != "secret" and _names_a_secret(key)
 
 
-@lru_cache(maxsize=1024)
 def _names_a_secret(name: str) -> bool:
     return name.startswith("vault_") or is_secret(name, "")

@@ -59,3 +59,8 @@ def test_the_table_fits_120_columns_and_loses_nothing():
     assert max(map(len, table.split("\n"))) <= 120
     assert {long.key, *(f"port-number-{n}={9000 + n}" for n in range(30))} <= set(table.split())
     assert table.endswith("default/short  Deployment  1     60 nodes  port-number-0=9000")
+
+
+def test_a_daemon_set_on_unknown_nodes_is_not_shown_with_no_pods():
+    agent = workload(Fleet(()), "agent", {}, kind="DaemonSet", replicas=None)
+    assert port_table(plan_of(Fleet(()), [agent])).split()[-3:] == ["each", "unknown", "none"]

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 MASK = "********"
@@ -32,14 +33,19 @@ def passwords_in(words: Sequence[Any]) -> list[str]:
 
 def is_secret(name: str, value: Any) -> bool:
     """Tells whether a variable's name or value marks it as a credential."""
-    return "PRIVATE KEY-----" in str(value) or bool(_SECRET_NAME.search(name))
+    return "PRIVATE KEY-----" in str(value) or _is_secret_name(name)
+
+
+@lru_cache(maxsize=4096)
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
 
 
 def guards_secret(holder: dict[str, Any], key: str) -> bool:
     """Tells whether what stands under this key of a mapping is a credential."""
     if holder.get("kind") == "Secret":
         return key in ("data", "stringData")
-    return is_secret(str(holder.get("name", "")) if key == "value" else key, "")
+    return _is_secret_name(str(holder.get("name", "")) if key == "value" else key)
 
 
 def show(value: Any, limit: int = 160) -> str:

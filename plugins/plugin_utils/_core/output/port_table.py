@@ -10,6 +10,7 @@ from ..model.nodes import NodeSet
 from ..model.plan import Plan
 from ..model.sockets import Claim
 from ..model.wording import counted, listed
+from ..model.workload import Workload
 from .port_map import reach, subjects
 
 WIDTH = 120
@@ -28,9 +29,12 @@ def port_table(plan: Plan) -> str:
         text = listed(names, 2) or ("none" if plan.fleet else "unknown")
         return text if len(names) < 3 and len(text) <= _WIDEST[3] else counted(len(names), "node")
 
+    def pods(workload: Workload) -> str:
+        return "each" if workload.replicas is None and not plan.fleet else str(workload.wanted_pods)
+
     rows = [("WORKLOAD", "KIND", "PODS", "NODES", "PORTS")]
     rows += [
-        (w.key, w.kind, str(w.wanted_pods), nodes(reach(w)), " ".join(map(_port, w.claims)) or "none")
+        (w.key, w.kind, pods(w), nodes(reach(w)), " ".join(map(_port, w.claims)) or "none")
         for w in workloads[:_MOST_ROWS]
     ]
     widths = [max(len(row[at]) for row in rows if len(row[at]) <= most) for at, most in enumerate(_WIDEST)]

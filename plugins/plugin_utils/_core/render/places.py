@@ -49,7 +49,10 @@ PROBE_PLACES = tuple(Place("probe", probe) for probe in PROBES)
 
 def named(holder: Obj, field: str, name: str) -> Obj | None:
     """Returns the entry of this name in a list field, or None."""
-    return next((entry for entry in entries(holder, field) if entry.get("name") == name), None)
+    for entry in entries(holder, field):
+        if entry.get("name") == name:
+            return entry
+    return None
 
 
 def main_container(manifest: Obj, name: str) -> Obj:
