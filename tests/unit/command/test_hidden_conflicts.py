@@ -171,3 +171,30 @@ def test_a_dump_in_the_internal_form_is_one_error():
         write(f"dump/{name}.json", '{"selfLink": "/api/v1", "Items": []}')
     (error,) = berth("audit", "--snapshot", "dump", "-o", "json").with_status(2).findings()
     assert "the internal form of an old kubectl" in error["message"]
+
+
+def test_a_node_port_that_is_taken_has_its_line_and_a_free_number():
+    def service(name, port):
+        spec = {"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]}
+        whole = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": "a"}, "spec": spec}
+        return write(f"{name}.yaml", yaml.safe_dump(whole))
+
+    (error,) = check(service("new", 30000), "-s", service("old", 30000)).findings()
+    assert (error["file"], error["line"]) == ("new.yaml", 8)
+    assert error["fix"] == "Change the nodePort 30000 of Service a/new to the free port 30001."
+    check(service("new", 30001), "-s", "old.yaml").with_status(0)
+
+
+def test_a_command_for_an_object_with_no_namespace_has_the_default_one():
+    web = WEB.replace("DaemonSet", "Deployment").replace("9400", "9000").replace("\nspec:", "\nspec:\n  replicas: 2")
+    found = berth("audit", "-s", "cluster.yaml", "-s", write("web.yaml", web), "-o", "json").findings()
+    assert ["kubectl -n default patch" in one["fix"] for one in found if one["check"] == "rollout"] == [True]
+
+
+@pytest.mark.parametrize(("is_probed", "checks"), [(True, []), (False, ["port-mismatch"])])
+def test_a_probed_health_port_may_be_called_metrics(is_probed, checks):
+    proxy = {"name": "kube-proxy", "image": "kube-proxy:1", "ports": [{"name": "metrics", "containerPort": 10256}]}
+    proxy |= {"livenessProbe": {"httpGet": {"port": 10256, "host": "localhost"}}} if is_probed else {}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "kube-proxy", "namespace": "kube-system"}}
+    write("pod.json", json.dumps(pod | {"spec": {"hostNetwork": True, "containers": [proxy]}}))
+    assert [one["check"] for one in berth("audit", "-s", "pod.json", "-o", "json").findings()] == checks

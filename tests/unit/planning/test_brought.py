@@ -236,9 +236,21 @@ def test_what_still_shows_the_old_number():
     (finding,) = brought(objects, ports={"app/http": 9600}).clean().findings("port-mismatch", "warning")
     assert finding.cause == (
         "the http port of default/app moves from 8090 to 9600, but 8090 still stands in"
-        f" {FIRST}.readinessProbe.exec.command[1] of DaemonSet default/app, spec.ports[0].port of Service default/app,"
+        f" {FIRST}.readinessProbe.exec.command[1] of DaemonSet default/app,"
         " data.app.ini of ConfigMap default/app and spec.ingress[0].ports[0].port of NetworkPolicy default/app"
     )
+
+
+@pytest.mark.parametrize("target", [None, 8090, "http"])
+@pytest.mark.parametrize(("address", "port"), [("None", 9600), ("", 8090)])
+def test_only_a_headless_services_own_port_follows(target, address, port):
+    objects = [daemon(container("--listen=:8090", ports={"http": 8090})), service(8090, clusterIP=address)]
+    objects[1]["spec"]["ports"] = [{"port": 8090, **({"targetPort": target} if target else {})}]
+    outcome = brought(objects, ports={"http": 9600}).clean()
+    assert outcome.object("Service")["spec"]["ports"] == [
+        {"port": port, "targetPort": "http" if target == "http" else 9600}
+    ]
+    assert not outcome.findings("port-mismatch")
 
 
 def test_addresses_with_a_protocol():

@@ -180,6 +180,10 @@ def _is_swapped(port: DeclaredPort, pod: PodPorts, listener: Listener) -> bool:
     purposes = {other.purpose for other in pod.listeners if port.is_opened_by(other)}
     same_container = all(other.container == port.container for other in pod.listeners if port.is_opened_by(other))
     rivals = ({"http", "https"} if listener.purpose in ("http", "https") else {*SERVED.values()}) - {listener.purpose}
+    # RKE2 calls kube-proxy's health port `metrics`. The probes show that its number is the one that was meant.
+    is_probed = any(probe.number == port.number for probe in pod.probes)
+    if purposes == {"health"} and is_probed and listener.source.startswith(BY_DEFAULT):
+        return False
     return bool(purposes) and same_container and purposes <= rivals
 
 

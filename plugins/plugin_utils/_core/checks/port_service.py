@@ -46,9 +46,10 @@ def run(given: CheckInput) -> Results:
         for workload, claim, port in _clashes(workloads, by_number, given):
             if is_judged or key_of(port.service) in places:
                 yield _with_workload(workload, claim, port, places, is_sure, given)
+    free = _free_node_ports(ports, given)
     for one, other in (pair for same in by_number.values() for pair in combinations(same, 2)):
         if _compete(one, other) and (given.run == "audit" or key_of(other.service) in places):
-            yield _with_service(other, one, places, is_sure)
+            yield _with_service(other, one, places, is_sure, free)
 
 
 def _taken_ports(given: CheckInput) -> list[ServicePort]:
@@ -63,6 +64,16 @@ def _taken_ports(given: CheckInput) -> list[ServicePort]:
         *service_lb_ports([*unseen, *planned.values()], given.placer),
         *service_ports(planned.values(), given.site.fleet),
     ]
+
+
+def _free_node_ports(taken: Sequence[ServicePort], given: CheckInput) -> Iterator[int]:
+    """Yields the node ports that no Service, workload or reservation has."""
+    used = {port.socket.port for port in taken}
+    used |= {claim.socket.port for workload in (*given.workloads, *given.neighbours) for claim in workload.claims}
+    first, last = given.plan.node_ports
+    for number in range(first, last + 1):
+        if number not in used and not any(held.first <= number <= held.last for held in given.plan.reservations):
+            yield number
 
 
 def _clashes(
@@ -142,11 +153,15 @@ def _with_workload(
     return Finding("port-service", severity, where, cause, fix, (workload.key,), names, claim.socket.port, parts=parts)
 
 
-def _with_service(port: ServicePort, holder: ServicePort, places: dict[str, str], is_sure: bool) -> Finding:
+def _with_service(
+    port: ServicePort, holder: ServicePort, places: dict[str, str], is_sure: bool, free: Iterator[int]
+) -> Finding:
     effects = {"ServiceLB": "its own pods stay Pending", "externalIPs": "only one of them gets the traffic"}
     severity, doubt = _verdict(port, is_sure)
     cause = f"Service {key_of(port.service)} needs {port.socket}, but {_use(holder)}"
     cause += f", so {effects.get(port.way, 'the API server would refuse it')}{doubt}"
     key, fix = key_of(port.service), f"To part them, {_how_to_free(port)}."
+    if port.way in _NODE_PORTS and (number := next(free, None)):
+        fix = f"Change the {port.way} {port.socket.port} of Service {key} to the free port {number}."
     where = places.get(key, "")
     return Finding("port-service", severity, where, cause, fix, (key,), port=port.socket.port)

@@ -38,7 +38,9 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
         return add_edits(workload.where, edit_of(target, "update", path, value))
     for key in reversed(path.split(".")):
         value = {key: value}
-    return f"run:\n  kubectl -n {namespace} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"
+    return (
+        f"run:\n  kubectl -n {namespace or 'default'} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"
+    )
 
 
 def pod_path(workload: Workload) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model.findings import Finding
+from ..model.objects import describe, identity_of, makes_pods
 from ..model.plan import Plan
 from ..model.source import FieldPath, Location, fields_in, value_at
 from ..model.workload import Workload
@@ -38,6 +39,7 @@ def with_locations(plan: Plan) -> Plan:
         location = next((found for workload in concerned for found in _locations(finding, workload)), None)
         if not location and finding.check == "input" and (named := _FILE_AND_LINE.match(finding.cause)):
             location = Location(named[1], int(named[2]))
+        location = location or next(_of_other_objects(finding, plan), None)
         if location and location.packed and location.packed not in finding.fix:
             finding = replace(finding, fix=f"{finding.fix}\nIt is written at {location.packed}.")
         return replace(finding, file=location.file, line=location.line) if location else finding
@@ -55,7 +57,19 @@ def _locations(finding: Finding, workload: Workload) -> Iterator[Location]:
                 rewrites = rewrites_of_port(workload, claim, 65432)
                 yield from filter(None, (location_of(workload, rewrite) for rewrite in rewrites))
             yield from (field.location for field in fields_of_port(workload, claim) if field.location)
-    yield written.source.locate(manifest, _offending_field(finding, manifest))
+    path = _offending_field(finding, manifest)
+    has_port = finding.port and str(finding.port) in str(value_at(manifest, path))
+    behind = written.source.value_behind(manifest, path, finding.port) if finding.port and has_port else None
+    yield (behind and behind.location) or written.source.locate(manifest, path)
+
+
+def _of_other_objects(finding: Finding, plan: Plan) -> Iterator[Location]:
+    """Yields the place in each object that the finding names and that makes no pods, such as a Service."""
+    for bundle in (one for one in plan.bundles if one.sources and one.where == finding.where):
+        for obj in (obj for obj in bundle.objects if describe(obj) in finding.cause and not makes_pods(obj)):
+            is_named = re.search(rf"\b{re.escape(describe(obj))}(?![\w-])", finding.cause)
+            if is_named and (source := bundle.sources.get(identity_of(obj))):
+                yield source.locate(obj, _offending_field(finding, obj))
 
 
 def _offending_field(finding: Finding, manifest: object) -> FieldPath:

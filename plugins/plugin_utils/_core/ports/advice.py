@@ -66,8 +66,9 @@ class MoveAdvice:
             command = port_patch(workload.name, claim.name, new)
             return f"Move {old} of {workload.key} to the free port {new}:\n  {command}"
         if not workload.managed:
+            others = (one.workload for one in self._berths.values())
             return "\n".join(
-                [how_to_move_in_source(workload, claim, new, self._stated), *self._binds(workload, claim, new)]
+                [how_to_move_in_source(workload, claim, new, self._stated, others), *self._binds(workload, claim, new)]
             )
         if berth and berth.moves_by_name and (fix := self._for_brought(workload, claim, slot, new)):
             return fix

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..model.labels import Selector, equalities, from_object, matches, text_labels
-from ..model.objects import PROBES, Obj, clone, entries, makes_pods, mapping, namespace_of, pod_template
+from ..model.objects import PROBES, Obj, clone, containers_of, entries, makes_pods, mapping, namespace_of, pod_template
 from ..model.sockets import LOOPBACK, NODE_ADDRESS, port_number
 from ..sockets.container_settings import Text
 from ..sockets.pod_ports import SCRAPE_PORT, PodPorts, container_name, own_handlers
@@ -76,6 +76,8 @@ def _env(container: Obj) -> Iterator[Text]:
 def followed(objects: Sequence[Obj], workload: Obj, old: int, number: int, protocols: set[str]) -> list[Obj]:
     """Returns the objects with the workload's Services, NetworkPolicies and monitors pointed at the new number."""
     result = list(objects)
+    declared = (port for container in containers_of(pod_template(workload)) for port in entries(container, "ports"))
+    targets = [number, *(port["name"] for port in declared if port.get("name") and port.get("containerPort") == number)]
     for position, original in enumerate(objects):
         if not is_about(original, workload, objects):
             continue
@@ -83,6 +85,13 @@ def followed(objects: Sequence[Obj], workload: Obj, old: int, number: int, proto
         for port in entries(obj, "spec", "ports"):
             if port_number(port.get("targetPort") or port.get("port")) == old and _protocol(port) in protocols:
                 port["targetPort"] = number
+            # Nothing forwards a headless Service's port: it only tells clients the pod's own.
+            if (
+                mapping(obj, "spec").get("clusterIP") == "None"
+                and port.get("targetPort") in targets
+                and _protocol(port) in protocols
+            ):
+                renumber_field(port, "port", old, number)
         for port in (port for rule in entries(obj, "spec", "ingress") for port in entries(rule, "ports")):
             if _protocol(port) in protocols and not port.get("endPort"):
                 renumber_field(port, "port", old, number)

@@ -103,7 +103,7 @@ def how_to_rewrite(workload: Workload, rewrites: Sequence[Rewrite], stated: Stat
             if not (place := _place_of(one, stated(workload.where))):
                 return []
             steps.append(change(place, one.old, one.new))
-        elif (is_own or workload.brings(obj)) and is_alone and _can_be_pasted(one.value):
+        elif (is_own or workload.brings(obj)) and is_alone and can_be_pasted(one.value):
             edits.append(_edit(None if is_own and workload.is_router else obj, obj, path, one.value))
         else:
             steps.append(_in_source(workload, one))
@@ -122,6 +122,9 @@ def location_of(workload: Workload, rewrite: Rewrite) -> Location | None:
     obj, path = _field_of(workload, rewrite)
     if not (source := _source_of(workload, obj)):
         return None
+    behind = source.value_behind(obj, path, rewrite.old) if isinstance(rewrite.old, int) and rewrite.old else None
+    if behind and behind.location:
+        return behind.location
     return source.locate_line(obj, path, text) if (text := rewrite.line[1]) else source.locate(obj, path)
 
 
@@ -134,11 +137,11 @@ def _in_source(workload: Workload, one: Rewrite) -> str:
     (obj, path), written = _field_of(workload, one), workload.written
     source = _source_of(workload, obj)
     behind = source.value_behind(obj, path, one.old) if source and isinstance(one.old, int) and one.old else None
-    if behind and isinstance(one.old, int) and isinstance(one.new, int) and _can_be_pasted(str(behind.value)):
+    if behind and isinstance(one.old, int) and isinstance(one.new, int) and can_be_pasted(str(behind.value)):
         return f"Set {values_named([behind])}:\n{block(nested(behind.keys, with_port(behind.value, one.old, one.new)))}"
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
     place = f"{f'line {one.line[0]} of ' * bool(one.line[0])}{field} of {describe(obj)}"
-    at = f", at {where}" if (where := (behind and behind.location) or location_of(workload, one)) else ""
+    at = f", at {where}" if (where := location_of(workload, one)) else ""
     if one.config_map and not (written and identity_of(obj) in map(identity_of, written.objects)):
         at = f", with `kubectl -n {workload.namespace} edit configmap {name_of(obj)}`"
     return f"Change {one.old} to {one.new} in {place}{at}." if one.old else f'Set {place} to "{one.new}"{at}.'
@@ -168,7 +171,7 @@ def _edit(target: Obj | None, obj: Obj, path: FieldPath, value: int | str) -> Ob
     return edit_of(target, "update", key[1:], {path[-1]: value})
 
 
-def _can_be_pasted(value: int | str) -> bool:
+def can_be_pasted(value: int | str) -> bool:
     return len(str(value)) <= _LONGEST_PASTE and not _NOT_TO_PASTE.search(str(value))
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model.fix_lines import block
+from ..model.objects import Obj
 from ..model.sockets import Claim, with_port
 from ..model.source import ChartValue, FieldPath, Location, fields_in, merged, nested, value_at
 from ..model.wording import listed
 from ..model.workload import Workload
 from ..placement.source_advice import how_to_set_in_source, values_named
+from ..reading.kustomize import Kustomization
 from .brought_workload import BroughtWorkload
 from .renumber import is_movable, move_ports
-from .rewrites import Statements, how_to_rewrite, rewrites_of_port
+from .rewrites import Statements, can_be_pasted, how_to_rewrite, rewrites_of_port
 
 _OTHER_NUMBER = 65432
 
@@ -24,6 +28,7 @@ class PortField(NamedTuple):
     path: FieldPath
     location: Location | None
     value: ChartValue | None
+    obj: Obj
 
 
 def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
@@ -41,7 +46,7 @@ def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
             if isinstance(value, int | str) and str(old) in str(value) and value_at(after, path) != value:
                 behind = source.value_behind(obj, path, old) if source else None
                 location = (behind and behind.location) or (source.locate(obj, path) if source else None)
-                found.append(PortField(position == written.position, path, location, behind))
+                found.append(PortField(position == written.position, path, location, behind, obj))
     # Without hostNetwork the hostPort alone counts. With it, the number that the process is told counts most.
     return sorted(
         found,
@@ -49,7 +54,9 @@ def fields_of_port(workload: Workload, claim: Claim) -> list[PortField]:
     )
 
 
-def how_to_move_in_source(workload: Workload, claim: Claim, new: int, stated: Statements) -> str:
+def how_to_move_in_source(
+    workload: Workload, claim: Claim, new: int, stated: Statements, others: Iterable[Workload]
+) -> str:
     old = claim.socket.port
     fields, is_moved = fields_of_port(workload, claim), is_movable(workload.manifest, claim, workload.surroundings)
     lines = [f"Move {old} of {workload.key} to the free port {new}, in the source that it is deployed from."]
@@ -62,6 +69,11 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int, stated: St
         lines.append(f"The program takes the number from {place}: set that to {new}.")
     elif not is_moved:
         lines.append(f"No flag or variable there holds {old}, so set the program's own setting for it to {new} too.")
+    if isinstance(overlay := workload.written and workload.written.source, Kustomization):
+        shared = _shared_files(overlay, old, others)
+        if patched := [field for field in fields if field.location and field.location.file in shared]:
+            fields = [field for field in fields if field not in patched]
+            lines.append(_how_to_patch(overlay, patched, old, new))
     places = sorted({field.location for field in fields if field.location and not field.value})
     if places:
         lines.append(f"Change {old} to {new} at {listed(places, 12)}.")
@@ -71,6 +83,24 @@ def how_to_move_in_source(workload: Workload, claim: Claim, new: int, stated: St
             changed = merged(changed, nested(value.keys, with_port(value.value, old, new)))
         lines.append(f"Set {values_named(values)}:\n{block(changed)}")
     return "\n".join(lines)
+
+
+def _shared_files(overlay: Kustomization, port: int, others: Iterable[Workload]) -> set[str]:
+    """Returns the overlay's files from which another overlay may take the port too. A change there would move both."""
+    sources = {one.written.source for one in others if one.written and any(c.socket.port == port for c in one.claims)}
+    return {name for one in sources - {overlay} if isinstance(one, Kustomization) for name in overlay.shared_with(one)}
+
+
+def _how_to_patch(overlay: Kustomization, fields: Sequence[PortField], old: int, new: int) -> str:
+    patches = []
+    for field in fields:
+        pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in field.path)
+        value = with_port(value_at(field.obj, field.path), old, new)
+        if not can_be_pasted(value):
+            return f"Another overlay has the same base, so patch {old} to {new} in {overlay.own_file}."
+        step = json.dumps([{"op": "replace", "path": pointer, "value": value}])
+        patches.append(f"{block([{'target': overlay.patch_target(field.obj)}])}\n    patch: |-\n      {step}")
+    return "\n".join([f"Another overlay has the same base, so add to the patches of {overlay.own_file}:", *patches])
 
 
 def how_to_declare_in_source(workload: Workload, claim: Claim) -> str:

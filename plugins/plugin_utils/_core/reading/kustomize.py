@@ -53,7 +53,7 @@ class Kustomization(Source):
             text = rendered_by([program, verb, *helm, os.path.abspath(self.folder)])
         except RenderFailed as failure:
             fix = f"Make `{Path(program).name} {verb} {self.name}` work."
-            raise bad_input(where, f"{self._own_file}, line 1: it does not build; {failure}", fix) from None
+            raise bad_input(where, f"{self.own_file}, line 1: it does not build; {failure}", fix) from None
         return [document for _, document in parse_documents(text, f"the build of {self.name}", where)]
 
     @property
@@ -62,12 +62,12 @@ class Kustomization(Source):
         return {os.path.realpath(file.path) for file in self._files[:-1]}
 
     def locate(self, obj: Obj, path: FieldPath) -> Location:
-        nearest, depth = Location(self._own_file, 1), -1
+        nearest, depth = Location(self.own_file, 1), -1
         value = value_at(obj, path)
         # Words and small numbers are too common to be looked for in a patch of unknown shape.
         is_telling = isinstance(value, str | int) and re.search(r"\d\d", str(value))
         for file in reversed(self._files):
-            name = os.path.normpath(os.path.join(self.name, os.path.relpath(file.path, self.folder)))
+            name = self._name_of(file)
             # An overlay may add a prefix or a suffix to the name.
             for written in sorted((one for one in file.lines.objects if one in name_of(obj)), key=len, reverse=True):
                 for node in (node for node in file.lines.objects[written] if text_at(node, "kind") == obj["kind"]):
@@ -80,8 +80,22 @@ class Kustomization(Source):
                 return Location(name, line)
         return nearest
 
+    def shared_with(self, other: Kustomization) -> set[str]:
+        """Returns the names of its files that go into the other's build too."""
+        theirs = other.parts
+        return {self._name_of(file) for file in self._files if os.path.realpath(file.path) in theirs}
+
+    def patch_target(self, obj: Obj) -> Obj:
+        """Returns the `target` by which its own patches reach an object. They run before its prefix and suffix."""
+        settings = next(iter(self._files[-1].lines.documents), None)
+        name = name_of(obj).removeprefix(text_at(settings, "namePrefix")).removesuffix(text_at(settings, "nameSuffix"))
+        return {"kind": obj["kind"], "name": name}
+
+    def _name_of(self, file: _File) -> str:
+        return os.path.normpath(os.path.join(self.name, os.path.relpath(file.path, self.folder)))
+
     @property
-    def _own_file(self) -> str:
+    def own_file(self) -> str:
         return os.path.normpath(os.path.join(self.name, (kustomization_in(self.folder) or self.folder).name))
 
     @cached_property

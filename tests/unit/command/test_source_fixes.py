@@ -1,4 +1,4 @@
-"""Overlays of one base, and charts that do not render for the cluster."""
+"""Fixes and places in overlays and charts, with the real renderers."""
 
 import shlex
 import subprocess
@@ -55,3 +55,25 @@ def test_a_containers_rights_are_set_by_the_charts_value():
     assert "set the chart value securityContext (now at charts/exporter/values.yaml:" in error["fix"]
     Path("fix.yaml").write_text("\n".join(line for line in error["fix"].splitlines() if line.startswith("  ")))
     check("charts/exporter", "--values", "fix.yaml").with_status(0)
+
+
+@pytest.mark.parametrize("naming", ["", "namePrefix: new-\nnameSuffix: -b\n"])
+def test_a_port_of_a_shared_base_is_moved_by_a_patch_in_one_overlay(naming):
+    add_overlay(f"namespace: staging\nresources: [../base]\n{naming}")
+    (error,) = check("agent").with_status(1).findings()
+    assert "add to the patches of agent/staging/kustomization.yaml:" in error["fix"]
+    assert "agent/base" not in error["fix"]
+    with Path("agent/staging/kustomization.yaml").open("a") as file:
+        file.write("\n".join(["patches:", *(line for line in error["fix"].splitlines() if line.startswith("  "))]))
+    check("agent").with_status(0)
+
+
+def test_a_mismatch_points_at_the_charts_value():
+    template, values = Path("charts/exporter/templates/daemonset.tpl"), Path("charts/exporter/values.yaml")
+    entry = "              containerPort:"
+    template.write_text(
+        template.read_text().replace(entry, f"              hostPort: {{{{ .Values.outer }}}}\n{entry}")
+    )
+    values.write_text("outer: 7000\n" + values.read_text().replace("9400", "9000"))
+    (error,) = check("charts/exporter").findings()
+    assert (error["check"], error["file"], error["line"]) == ("port-mismatch", str(values), 1)
