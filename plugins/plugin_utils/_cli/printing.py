@@ -109,15 +109,27 @@ def working(doing: str, form: str = "text") -> Iterator[None]:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
-    """Lays rows out as aligned columns. Where they are too wide, the widest wrap between words."""
+    """Lays rows out as aligned columns. Where they are too wide, the last goes under its row, and the widest wrap."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    notes = [""] * len(rows)
+    if _spread(widths) > WIDTH:
+        title, indent = rows[0][-1].lower(), " " * (widths[0] + 2)
+        notes[1:] = (textwrap.indent(_wrapped(f"{title}: {row[-1]}", WIDTH - len(indent)), indent) for row in rows[1:])
+        rows, widths = [row[:-1] for row in rows], widths[:-1]
     least = [max(map(len, " ".join(column).split())) for column in zip(*rows, strict=True)]
-    for _ in range(sum(widths) + 2 * (len(widths) - 1) - WIDTH):
+    for _ in range(_spread(widths) - WIDTH):
         if loose := [at for at, width in enumerate(widths) if width > least[at]]:
             widths[max(loose, key=widths.__getitem__)] -= 1
-    cells = (
-        [textwrap.wrap(cell, width, break_on_hyphens=False) for cell, width in zip(row, widths, strict=True)]
-        for row in rows
-    )
-    lines = (line for row in cells for line in zip_longest(*row, fillvalue=""))
-    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+    lines = []
+    for row, note in zip(rows, notes, strict=True):
+        cells = (_wrapped(cell, width).split("\n") for cell, width in zip(row, widths, strict=True))
+        lines += [*("  ".join(map(str.ljust, line, widths)) for line in zip_longest(*cells, fillvalue="")), note]
+    return "".join(f"{line.rstrip()}\n" for line in lines if line)
+
+
+def _spread(widths: Sequence[int]) -> int:
+    return sum(widths) + 2 * (len(widths) - 1)
+
+
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(text, width, break_on_hyphens=False)

@@ -224,6 +224,7 @@ def test_who_fits_the_screen():
     Path("cluster.yaml").write_text(Path("cluster.yaml").read_text().replace("worker-1", name))
     table = berth("who", "9400", "-s", "cluster.yaml").out.partition("\n\n")[0]
     assert name in table
+    assert "known from: hostPort of container relay" in table
     assert max(map(len, table.splitlines())) <= 120
 
 
