@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -60,7 +61,7 @@ def finish(plan: Plan, form: str, answer: Answer | None = None, *, verbose: bool
         click.echo(plan_json({**plan_data(plan), **(answer.data if answer else {})}), nl=False)
     elif form != "text":
         writers = {"sarif": lambda plan: sarif(plan, version()), "github": github_annotations, "junit": findings_xml}
-        click.echo(writers[form](plan).encode(errors="backslashreplace"), nl=False)
+        click.echo(writers[form](_advising_options(plan)).encode(errors="backslashreplace"), nl=False)
     elif answer:
         unseen = "\n".join(f"Not checked: {skipped.check} ({skipped.reason})" for skipped in plan.skipped)
         _say([Paragraph(answer.text), Paragraph(unseen), *paragraphs(plan, verbose=True, table=False)])
@@ -82,7 +83,18 @@ def _say(parts: Sequence[Paragraph], *, err: bool = False) -> None:
         for part, severity in parts
         if (text := printable(part.rstrip("\n")))
     ]
-    click.echo(_FOR_OPTIONS.sub(lambda found: _OPTIONS[found[1]], "\n\n".join(texts)), nl=bool(texts), err=err)
+    click.echo(_with_options("\n\n".join(texts)), nl=bool(texts), err=err)
+
+
+def _with_options(text: str) -> str:
+    return _FOR_OPTIONS.sub(lambda found: _OPTIONS[found[1]], text)
+
+
+def _advising_options(plan: Plan) -> Plan:
+    """Returns the plan with the command's options, in place of variables, in its fixes and in what it did not check."""
+    findings = tuple(replace(finding, fix=_with_options(finding.fix)) for finding in plan.findings)
+    skipped = tuple(replace(skip, reason=_with_options(skip.reason)) for skip in plan.skipped)
+    return replace(plan, findings=findings, skipped=skipped)
 
 
 def status_of(plan: Plan) -> int:

@@ -152,6 +152,13 @@ def test_github_annotations_are_one_line_each(clashing):
     assert verdict.startswith("1 error")
 
 
+@pytest.mark.parametrize("form", ["github", "sarif", "junit"])
+def test_what_was_not_checked_is_told_with_the_commands_options(clashing, form):
+    out = berth("check", clashing, "--format", form).out
+    assert "--snapshot" in out
+    assert "berth_snapshot" not in out
+
+
 def test_junit(clashing):
     report = ElementTree.fromstring(berth("check", clashing, *AGAINST, "--format", "junit").with_status(1).out)
     assert [case.get("classname") for case in report.findall(".//testcase[failure]")] == ["berth.port-conflict"]
