@@ -8,7 +8,7 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.edits.sequen
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.existing import Existing
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.objects import clone
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.workload import Workload
-from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.advice import Parting
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.advice import MoveChooser
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.fleet import fleet_of
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.placer import Placer
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.placement.running import running_workloads
@@ -147,7 +147,7 @@ class Cluster:
         return self.fleet.names(self.place(manifest)[0].nodes)
 
     def conflicts(self, *manifests):
-        return list(check_port_conflicts(self.place(*manifests), self.running, self.placer, Parting(how_to_move)))
+        return list(check_port_conflicts(self.place(*manifests), self.running, self.placer, MoveChooser(how_to_move)))
 
     def placement(self, *manifests, **fields):
         return list(check_placement(self.place(*manifests, **fields), self.running, self.placer))

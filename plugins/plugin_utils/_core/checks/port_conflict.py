@@ -31,7 +31,7 @@ from functools import partial
 from ..model.findings import Finding
 from ..model.nodes import NO_NODES
 from ..model.workload import Workload
-from ..placement.advice import Parting
+from ..placement.advice import MoveChooser
 from ..placement.contention import Contention
 from ..placement.placer import Placer
 from .check_input import CheckInput, Results
@@ -42,17 +42,17 @@ from .unjudged_resources import unjudged_resources
 
 
 def run(given: CheckInput) -> Results:
-    parting = Parting(given.how_to_move, given.site.registry.registers, partial(how_to_register, given))
-    conflicts = list(check_port_conflicts(given.scheduled, given.scheduled_neighbours, given.placer, parting))
+    chooser = MoveChooser(given.how_to_move, given.site.registry.registers, partial(how_to_register, given))
+    conflicts = list(check_port_conflicts(given.scheduled, given.scheduled_neighbours, given.placer, chooser))
     if given.run == "audit" and given.site.existing.knows("Pod"):
         known = {(finding.port, key) for finding in conflicts for key in finding.workloads}
-        conflicts += (one for one in _if_scheduled_again(given, parting) if (one.port, one.workloads[0]) not in known)
+        conflicts += (one for one in _if_scheduled_again(given, chooser) if (one.port, one.workloads[0]) not in known)
     yield from _root_causes(conflicts, given.plan.workloads)
     yield from unjudged_resources(given.plan.bundles, {entry.owner for entry in given.wanted.settings.site_entries})
 
 
 def check_port_conflicts(
-    workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, parting: Parting
+    workloads: Sequence[Workload], holders: Sequence[Workload], placer: Placer, chooser: MoveChooser
 ) -> Iterator[Finding]:
     """Reports every port that two pods, or two sockets of one, need on one node.
 
@@ -60,15 +60,15 @@ def check_port_conflicts(
     """
     contention = Contention(workloads, holders, placer)
     for workload in contention.named(contention.subjects):
-        yield from conflicts_within(workload, placer, parting.how_to_move)
-    yield from undeclared_conflicts(contention, parting)
-    yield from declared_conflicts(contention, parting)
+        yield from conflicts_within(workload, placer, chooser.how_to_move)
+    yield from undeclared_conflicts(contention, chooser)
+    yield from declared_conflicts(contention, chooser)
 
 
-def _if_scheduled_again(given: CheckInput, parting: Parting) -> Iterator[Finding]:
+def _if_scheduled_again(given: CheckInput, chooser: MoveChooser) -> Iterator[Finding]:
     """Reports, for an audit, the pods that all have a node only because of the order in which they came."""
     unplaced = [replace(workload, running_on=NO_NODES, pods_placed=0) for workload in given.scheduled]
-    return declared_conflicts(Contention(unplaced, (), given.placer), parting)
+    return declared_conflicts(Contention(unplaced, (), given.placer), chooser)
 
 
 def _root_causes(conflicts: Sequence[Finding], planned: Sequence[Workload]) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from ..model.nodes import HOSTNAME
 from ..model.sockets import Claim, PortId, Socket
 from ..model.wording import listed, some_nodes
 from ..model.workload import Workload
-from ..placement.advice import Parting, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
+from ..placement.advice import MoveChooser, keys_of, last_place, outcome_of, shared_nodes, with_their_needs
 from ..placement.contention import Contention
 from ..placement.placer import Placer
 from ..placement.room import Room
@@ -23,10 +23,10 @@ from ..placement.tolerations import tolerations_of
 from ..ports.port_fixes import container_path
 
 
-def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:
+def declared_conflicts(contention: Contention, chooser: MoveChooser) -> Iterator[Finding]:
     """Reports the declared ports for which workloads may run out of nodes."""
     if not contention.placer.fleet:
-        yield from _without_nodes(contention, parting)
+        yield from _without_nodes(contention, chooser)
         return
     room = Room(contention)
     for shortage in room.shortages():
@@ -38,12 +38,12 @@ def declared_conflicts(contention: Contention, parting: Parting) -> Iterator[Fin
             others = keys_of(contention.named(shortage.involved & ~group))
             besides = f" (other ports or anti-affinity bring in {listed(others)})" if others else ""
             outcome = f" on {some_nodes(names)}{besides}, and {outcome_of(shortage, contention)}"
-            finding = _finding(contention, port, group, "error" if shortage.certain else "warning", outcome, parting)
+            finding = _finding(contention, port, group, "error" if shortage.certain else "warning", outcome, chooser)
             keys = keys_of(contention.named(group | unnamed))
             yield replace(finding, workloads=keys, nodes=names, unchecked=not shortage.settled)
 
 
-def _without_nodes(contention: Contention, parting: Parting) -> Iterator[Finding]:
+def _without_nodes(contention: Contention, chooser: MoveChooser) -> Iterator[Finding]:
     for port, users in sorted(contention.declarers.items()):
         edges = {}
         for position in members(union(users.values())):
@@ -54,10 +54,10 @@ def _without_nodes(contention: Contention, parting: Parting) -> Iterator[Finding
             pairs = ((contention.workloads[at], other) for at in greedy for other in contention.named(edges[at]))
             if any(_leaves_no_node(one, other, contention.placer) for one, other in pairs):
                 outcome = " and select the same nodes, so a pod will stay Pending"
-                yield _finding(contention, port, group, "error", outcome, parting)
+                yield _finding(contention, port, group, "error", outcome, chooser)
             else:
                 outcome = ", and with no node list it is unknown whether their pods all find a node"
-                finding = _finding(contention, port, group, "warning", outcome, parting)
+                finding = _finding(contention, port, group, "warning", outcome, chooser)
                 fix = f"{finding.fix}\nTo have it checked, give the nodes in the inventory or in berth_snapshot."
                 yield replace(finding, fix=fix, unchecked=True)
 
@@ -83,7 +83,7 @@ def _leaves_no_node(greedy: Workload, other: Workload, placer: Placer) -> bool:
 
 
 def _finding(
-    contention: Contention, port: PortId, group: int, severity: Severity, outcome: str, parting: Parting
+    contention: Contention, port: PortId, group: int, severity: Severity, outcome: str, chooser: MoveChooser
 ) -> Finding:
     workloads = contention.named(group)
     movable = [
@@ -93,9 +93,9 @@ def _finding(
     who = with_their_needs(workloads, contention.placer.fleet)
     cause = f"{who} each declare {Socket(*port)}{outcome}"
     fewer = "" if all(workload.replicas in (None, 1) for workload, _ in movable) else ", or fewer replicas"
-    hidden = list(_hidden_clashes(workloads, [workload for workload, _ in movable], port, parting))
+    hidden = list(_hidden_clashes(workloads, [workload for workload, _ in movable], port, chooser))
     fix = "\n".join(
-        [parting.fix(movable, len(workloads)), *hidden, f"Or give them selectors that share no node{fewer}."]
+        [chooser.fix(movable, len(workloads)), *hidden, f"Or give them selectors that share no node{fewer}."]
     )
     if movable[1:] and all(claim.shares_with(movable[0][1]) for _, claim in movable):
         steps = (_how_to_undeclare(workload, claim) for workload, claim in movable)
@@ -106,7 +106,7 @@ def _finding(
 
 
 def _hidden_clashes(
-    workloads: list[Workload], subjects: list[Workload], port: PortId, parting: Parting
+    workloads: list[Workload], subjects: list[Workload], port: PortId, chooser: MoveChooser
 ) -> Iterator[str]:
     """Yields the fixes for undeclared ports that only this declared one keeps from clashing."""
     users: dict[PortId, dict[Workload, Claim]] = {}
@@ -119,7 +119,7 @@ def _hidden_clashes(
         if any(one.reach.clashes(two.reach) and not one.shares_with(two) for one, two in pairs):
             movable = [(workload, claims[workload]) for workload in subjects if workload in claims]
             if movable:
-                yield f"On one node they would then clash on {Socket(*other)} too.\n{parting.fix(movable, len(claims))}"
+                yield f"On one node they would then clash on {Socket(*other)} too.\n{chooser.fix(movable, len(claims))}"
 
 
 def _how_to_undeclare(workload: Workload, claim: Claim) -> str:

@@ -10,7 +10,7 @@ from ..model.masks import components, members, union
 from ..model.sockets import Claim, PortId, Socket
 from ..model.wording import listed, some_nodes
 from ..model.workload import HowToMove, Workload
-from ..placement.advice import Parting, keys_of, last_place, shared_nodes
+from ..placement.advice import MoveChooser, keys_of, last_place, shared_nodes
 from ..placement.as_scheduled import UNSEEN_SIDECAR
 from ..placement.contention import Contention, SocketUsers, socket_users, users_of
 from ..placement.placer import Placer
@@ -44,13 +44,13 @@ def conflicts_within(workload: Workload, placer: Placer, how_to_move: HowToMove)
             yield _own_finding(workload, claim, cause, fix, placer)
 
 
-def undeclared_conflicts(contention: Contention, parting: Parting) -> Iterator[Finding]:
+def undeclared_conflicts(contention: Contention, chooser: MoveChooser) -> Iterator[Finding]:
     """Reports the ports that workloads share where the scheduler will not keep them apart."""
     users = socket_users([[claim.reach for claim in _real_claims(workload)] for workload in contention.workloads])
     for port in sorted(users):
         edges = _meetings(contention, users, port)
         for group in components(union(edges.values()), edges.__getitem__):
-            yield _finding(contention, port, {position: edges[position] for position in members(group)}, parting)
+            yield _finding(contention, port, {position: edges[position] for position in members(group)}, chooser)
 
 
 def _real_claims(workload: Workload) -> list[Claim]:
@@ -76,7 +76,7 @@ def _meetings(contention: Contention, users: SocketUsers, port: PortId) -> dict[
     return edges
 
 
-def _finding(contention: Contention, port: PortId, edges: dict[int, int], parting: Parting) -> Finding:
+def _finding(contention: Contention, port: PortId, edges: dict[int, int], chooser: MoveChooser) -> Finding:
     fleet = contention.placer.fleet
     claims = {position: _claim_on(contention.workloads[position], port) for position in edges}
     users = [(contention.workloads[position], claim) for position, claim in claims.items()]
@@ -94,7 +94,7 @@ def _finding(contention: Contention, port: PortId, edges: dict[int, int], partin
     if sum(workload.is_router for workload in workloads) > 1:
         cause += ", where both routers report Ready and serve each other's traffic"
     movable = [pair for at, pair in zip(claims, users, strict=True) if contention.subjects >> at & 1]
-    fix = parting.fix(movable, len(users))
+    fix = chooser.fix(movable, len(users))
     fix += "\nOr give them selectors that share no node."
     return Finding("port-conflict", "error", last_place(workloads), cause, fix, keys_of(workloads), names, port[0])
 

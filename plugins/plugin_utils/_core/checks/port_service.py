@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ..model.distribution import distribution_of
-from ..model.findings import Finding, PerPort, Severity, Skipped, texts_of
+from ..model.findings import Finding, PerPort, Severity, Skipped, port_finding
 from ..model.labels import label_text
 from ..model.objects import key_of, mapping, namespace_of
 from ..model.services import ServicePort, core_services, service_ports
@@ -148,9 +148,8 @@ def _with_workload(
     advice = f"To keep the port, {_how_to_free(port)}."
     move = given.how_to_move(workload, claim) if workload.where or given.run == "audit" else ""
     parts = PerPort(f"{workload.key} needs", label_of(claim), verdict, f"{advice} Otherwise:", move, advice)
-    cause, fix = texts_of([parts])
     where = workload.where or places.get(key_of(port.service), "")
-    return Finding("port-service", severity, where, cause, fix, (workload.key,), names, claim.socket.port, parts=parts)
+    return port_finding("port-service", severity, where, workload.key, claim.socket.port, parts, names)
 
 
 def _with_service(

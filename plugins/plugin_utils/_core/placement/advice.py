@@ -11,6 +11,7 @@ from ..model.fix_lines import add_edits, edit_of
 from ..model.nodes import NO_NODES, Fleet, NodeSet
 from ..model.objects import identity_of
 from ..model.sockets import Claim, Socket
+from ..model.source import nested
 from ..model.wording import counted, listed, some_nodes
 from ..model.workload import HowToMove, Workload
 from .contention import Contention
@@ -36,17 +37,10 @@ def how_to_set(workload: Workload, path: str, value: Any) -> str:
         is_shard = workload.is_router and not workload.listed_as
         target = None if is_shard else {"kind": workload.kind, "metadata": {"name": name}}
         return add_edits(workload.where, edit_of(target, "update", path, value))
-    for key in reversed(path.split(".")):
-        value = {key: value}
+    value = nested(path.split("."), value)
     return (
         f"run:\n  kubectl -n {namespace or 'default'} patch {kind.lower()} {name} --type=merge -p '{json.dumps(value)}'"
     )
-
-
-def pod_path(workload: Workload) -> str:
-    """Returns the path of the pod spec in a workload's manifest."""
-    paths = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
-    return paths.get(workload.kind, "spec.template.spec")
 
 
 def keys_of(workloads: Iterable[Workload]) -> tuple[str, ...]:
@@ -84,7 +78,7 @@ def _need(workload: Workload, fleet: Fleet) -> str:
     return need if workload.where else f"{workload.kind} that exists, {need}"
 
 
-class Parting(NamedTuple):
+class MoveChooser(NamedTuple):
     """Chooses which users of a contested port move."""
 
     how_to_move: HowToMove
