@@ -12,13 +12,13 @@ from .._core.checks.table import WAIVABLE
 from .._core.edits.edit import read_edits
 from .._core.edits.sequence import apply_edits as run_edits
 from .._core.inventory.operators import BROUGHT_KEYS, GENERATED_KEYS
-from .._core.inventory.shard_ports import DEFAULTS
 from .._core.inventory.shards import SHARD_ALIASES, SHARD_KEYS
 from .._core.inventory.variables import as_variables
 from .._core.inventory.wanted import Given, read_inventory
 from .._core.model.findings import Finding
 from .._core.model.objects import Obj, dig, identity_of, pod_template
 from .._core.model.plan import Plan
+from .._core.model.router import DEFAULTS
 from .._core.model.workload import Workload
 from .._core.output.plan_json import claim_data
 from .._core.planning.planner import make_plan

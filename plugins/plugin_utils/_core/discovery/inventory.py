@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..checks.table import WAIVABLE
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, cluster_config
-from ..inventory.shard_ports import DEFAULTS, PORT_KEYS
+from ..inventory.shard_ports import PORT_KEYS
 from ..inventory.wanted import Given, Wanted, read_inventory
 from ..lifecycle.router_snapshot import lacks_more_than_values, with_placeholders
 from ..model import marks
@@ -18,6 +18,7 @@ from ..model.existing import Existing
 from ..model.findings import Finding
 from ..model.objects import Obj, describe, dig, entries, identity_of, key_of, mapping, name_of, pod_template
 from ..model.plan import Plan
+from ..model.router import DEFAULTS
 from ..model.wording import listed
 from ..planning.planner import make_plan
 from ..site.site import Site

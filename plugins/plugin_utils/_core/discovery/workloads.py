@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ..inventory.shard_ports import DEFAULTS
 from ..lifecycle.normal_form import as_written, behaviour_of, router_first, without_defaults
 from ..model import marks
 from ..model.existing import Existing
@@ -20,9 +19,10 @@ from ..model.objects import (
     pod_template,
 )
 from ..model.plan import Bundle
+from ..model.router import DEFAULTS, VARIABLES
 from ..model.sockets import port_number
 from ..render.places import named
-from ..render.router_objects import LISTEN, SERVING_CERTIFICATE, VARIABLES
+from ..render.router_objects import LISTEN, SERVING_CERTIFICATE
 from ..render.router_secrets import default_certificate_secret
 from ..render.secrets import restore_arguments, secret_reference
 from .differences import edits_between

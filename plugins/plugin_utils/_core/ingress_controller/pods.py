@@ -9,14 +9,15 @@ from ..model.controller_spec import POD_LABEL, ROUTER_NAMESPACE
 from ..model.existing import Existing
 from ..model.objects import Obj, clone, dig, entries, mapping, name_of, new_object, pod_template
 from ..model.release import parse_release
+from ..model.router import DEFAULTS, VARIABLES
 
 KIND = "IngressController"
 OPERATOR_NAMESPACE = "openshift-ingress-operator"
 # The container port's name -> its field under hostNetwork, its variable and its default.
 PORTS = {
-    "http": ("httpPort", "ROUTER_SERVICE_HTTP_PORT", 80),
-    "https": ("httpsPort", "ROUTER_SERVICE_HTTPS_PORT", 443),
-    "metrics": ("statsPort", "STATS_PORT", 1936),
+    "http": ("httpPort", VARIABLES["http"], DEFAULTS["http"]),
+    "https": ("httpsPort", VARIABLES["https"], DEFAULTS["https"]),
+    "metrics": ("statsPort", VARIABLES["stats"], DEFAULTS["stats"]),
 }
 # The same fields by a shard's names for the ports.
 PORT_FIELDS = {"stats" if name == "metrics" else name: field for name, (field, _, _) in PORTS.items()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from ..model.router import DEFAULTS
 from ..model.sockets import LOOPBACK
 from ..model.wording import show
 from ..ports.slots import ROUTER_POOLS, SPARE_POOL, Slot
@@ -11,7 +12,6 @@ from ..reading import values
 from ..reading.fields import Fields
 from ..reading.values import Unusable
 
-DEFAULTS = {"http": 80, "https": 443, "stats": 1936, "metrics": 1935, "sni": 10444, "no-sni": 10443}
 PORT_KEYS = {f"{name.replace('-', '_')}_port": name for name in DEFAULTS}
 _SERVICES_BELOW_60 = (21, 22, 23, 25, 53)  # only these make a pair that YAML can take for a number
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..model.controller_spec import respell_durations
 from ..model.objects import Obj, clone, containers_of, dig, entries, mapping
 from ..model.quantity import quantity
+from ..model.router import DEFAULTS, VARIABLES
 
 PROBE_DEFAULTS = {"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}
 PROBE_DEFAULTS["initialDelaySeconds"] = 0
@@ -31,12 +32,8 @@ _ROUTER_DEFAULTS = {
     "EXTENDED_VALIDATION": "true",
     "ROUTER_EXTERNAL_HOST_INSECURE": "false",
     "ROUTER_EXTERNAL_HOST_PRIVKEY": "/etc/secret-volume/router.pem",
-    "ROUTER_SERVICE_HTTP_PORT": "80",
-    "ROUTER_SERVICE_HTTPS_PORT": "443",
-    "ROUTER_SERVICE_SNI_PORT": "10444",
-    "ROUTER_SERVICE_NO_SNI_PORT": "10443",
     "ROUTER_THREADS": "0",
-    "STATS_PORT": "1936",
+    **{variable: str(DEFAULTS[port]) for port, variable in VARIABLES.items()},
 }
 # berth's names for the ports that `oc adm router` left unnamed.
 _PORT_NAMES = ("http", "https", "stats", "router-stats")

@@ -11,7 +11,6 @@ from ..edits.sequence import Edited, apply_edits
 from ..ingress_controller.pods import KIND, OPERATOR_NAMESPACE, PORT_FIELDS, deployment_of
 from ..ingress_controller.render import render_controller
 from ..inventory.certificates import SERVICE_CA
-from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import DEFAULT_IMAGE, Shard
 from ..model.controller_spec import ROUTER_NAMESPACE, publishing_of, respell_durations
 from ..model.derived import Derived, derive
@@ -20,6 +19,7 @@ from ..model.fix_lines import block, entry_at
 from ..model.marks import mark
 from ..model.objects import Obj, dig, identity_of, mapping
 from ..model.plan import Bundle
+from ..model.router import DEFAULTS
 from ..model.wording import listed
 from ..ports.slots import Berth, Slot, name_claims
 from ..sockets.claims import claims_of

@@ -5,24 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import Shard
 from ..model.derived import derive
 from ..model.labels import Selector
 from ..model.objects import Obj, mapping
 from ..model.quantity import quantity
+from ..model.router import DEFAULTS, VARIABLES
 from ..ports.slots import Slot
 from .pods import labelled, node_selection
 from .secrets import secret_reference
 
 CONTAINER = "router"
-VARIABLES = {
-    "http": "ROUTER_SERVICE_HTTP_PORT",
-    "https": "ROUTER_SERVICE_HTTPS_PORT",
-    "stats": "STATS_PORT",
-    "sni": "ROUTER_SERVICE_SNI_PORT",
-    "no-sni": "ROUTER_SERVICE_NO_SNI_PORT",
-}
 LISTEN = "ROUTER_LISTEN_ADDR"
 METRICS_ENTRY = "router-stats"
 REPLICAS = "replicas"  # derived, as the ports are, when it is left to the number of nodes

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from ..inventory.shard_ports import DEFAULTS
 from ..inventory.shards import Shard
 from ..model.derived import Derived
 from ..model.objects import Obj, entries
 from ..model.release import Release
+from ..model.router import DEFAULTS, FIRST_WITH_UNIX_SOCKETS, HAND_OFF, VARIABLES
 from ..ports.slots import Slot, with_stand_ins
 from .places import PROBE_PLACES, Place, PlaceReader, Writing, named, port_places
-from .router_objects import LISTEN, METRICS_ENTRY, VARIABLES, RouterObjects
-
-HAND_OFF = ("sni", "no-sni")
-_UNIX_SOCKETS = (4, 10)
+from .router_objects import LISTEN, METRICS_ENTRY, RouterObjects
 
 
 def first_slots(shard: Shard, release: Release | None, early_build: bool) -> dict[str, Slot]:
@@ -36,7 +33,7 @@ def settled_slots(objects: RouterObjects, reader: PlaceReader, release: Release 
     _name_ports(container)
     slots = {}
     for name, slot in objects.slots.items():
-        if name in HAND_OFF and (not shard.host_network or (release or ()) >= _UNIX_SOCKETS):
+        if name in HAND_OFF and (not shard.host_network or (release or ()) >= FIRST_WITH_UNIX_SOCKETS):
             continue
         writings = reader.writings(_places(name, objects))
         writings += [] if name in shard.ports.inner else reader.service_writings(name)

@@ -8,13 +8,14 @@ from ..model.marks import is_marked
 from ..model.objects import Obj, entries, mapping, pod_template
 from ..model.programs import Surroundings
 from ..model.release import Release, parse_release
+from ..model.router import DEFAULTS, HAND_OFF, VARIABLES
 from ..model.sockets import ANY_V4, ANY_V6, BY_DEFAULT, LOOPBACK, Claim, Socket, port_number
 from .container_settings import label_for
 from .listeners import SERVED, Listener
 from .pod_ports import SCRAPE_PORT, DeclaredPort, PodPorts, lasting_containers
-from .router_sockets import HAND_OFF, router_container
+from .router_sockets import router_container
 
-_ROUTER_PORTS = ("http", "https", "stats", "metrics", "sni", "no-sni")
+_ROUTER_PORTS = tuple(DEFAULTS)
 
 
 def is_router(manifest: Obj) -> bool:
@@ -37,9 +38,9 @@ def _kept_hand_off(manifest: Obj, claims: Iterable[Claim]) -> tuple[Claim, ...]:
     router = router_container(lasting_containers(pod)) if pod.get("hostNetwork") is True else None
     env = {entry.get("name"): port_number(str(entry.get("value"))) for entry in entries(router, "env")}
     return tuple(
-        Claim(name, Socket(port, "TCP", LOOPBACK), "inferred", f"env {variable}")
-        for name, (variable, _) in HAND_OFF.items()
-        if name not in known and (port := env.get(variable))
+        Claim(name, Socket(port, "TCP", LOOPBACK), "inferred", f"env {VARIABLES[name]}")
+        for name in HAND_OFF
+        if name not in known and (port := env.get(VARIABLES[name]))
     )
 
 

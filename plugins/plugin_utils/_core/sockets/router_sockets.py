@@ -17,16 +17,14 @@ from __future__ import annotations
 
 from ..model.objects import Obj, entries
 from ..model.release import Release, release_of_image
+from ..model.router import DEFAULTS, FIRST_WITH_UNIX_SOCKETS, HAND_OFF, VARIABLES
 from ..model.sockets import ANY_V4, ANY_V6, LOOPBACK, port_number
 from .container_settings import ContainerSetting, ContainerSettings
 from .listeners import Listener, local_address
 
-_PUBLIC = {"http": ("ROUTER_SERVICE_HTTP_PORT", 80), "https": ("ROUTER_SERVICE_HTTPS_PORT", 443)}
-HAND_OFF = {"sni": ("ROUTER_SERVICE_SNI_PORT", 10444), "no-sni": ("ROUTER_SERVICE_NO_SNI_PORT", 10443)}
-_FIRST_WITH_UNIX_SOCKETS = (4, 10)
-_DEFAULT_STATS_PORT = 1936
+_PUBLIC = ("http", "https")
 # Not every ROUTER_SERVICE_*: the clients of a Service named router have ROUTER_SERVICE_HOST and _PORT.
-_OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *dict([*_PUBLIC.values(), *HAND_OFF.values()]))
+_OWN_VARIABLES = ("ROUTER_SERVICE_NAME", "ROUTER_SERVICE_NAMESPACE", *(VARIABLES[port] for port in _PUBLIC + HAND_OFF))
 
 
 def router_container(containers: list[Obj]) -> Obj | None:
@@ -57,25 +55,20 @@ def router_listeners(container: Obj, settings: ContainerSettings, release: Relea
     mode = router_setting(settings, "ROUTER_IP_V4_V6_MODE")
     wildcard = ANY_V6 if mode and mode.value in ("v6", "v4v6") else ANY_V4
 
-    def listener(
-        purpose: str, setting: ContainerSetting | None, address: str, variable: str = "", default: int = 0
-    ) -> Listener:
+    def listener(purpose: str, setting: ContainerSetting | None, address: str) -> Listener:
         if setting is None:
-            return Listener(name, purpose, default, address, f"the default of {variable}")
+            return Listener(name, purpose, DEFAULTS[purpose], address, f"the default of {VARIABLES[purpose]}")
         number = port_number(setting.value.rpartition(":")[2])
         return Listener(name, purpose, number, address, setting.label, setting.text)
 
-    def fixed(ports: dict[str, tuple[str, int]], address: str) -> list[Listener]:
-        return [
-            listener(purpose, router_setting(settings, variable), address, variable, default)
-            for purpose, (variable, default) in ports.items()
-        ]
+    def fixed(purposes: tuple[str, ...], address: str) -> list[Listener]:
+        return [listener(purpose, router_setting(settings, VARIABLES[purpose]), address) for purpose in purposes]
 
     found = fixed(_PUBLIC, wildcard)
-    stats_port = router_setting(settings, "STATS_PORT", "stats-port")
+    stats_port = router_setting(settings, VARIABLES["stats"], "stats-port")
     if stats_port and stats_port.value == "0":  # HAProxy takes the default all the same
         stats_port = None
-    stats = listener("stats", stats_port, wildcard, "STATS_PORT", _DEFAULT_STATS_PORT)
+    stats = listener("stats", stats_port, wildcard)
     if listen := router_setting(settings, "ROUTER_LISTEN_ADDR", "listen-addr"):
         # Where HAProxy serves the port, and not the router process, the host part is dropped.
         host = local_address(listen.value.rpartition(":")[0]) if serves_metrics(settings) else None
@@ -88,7 +81,7 @@ def router_listeners(container: Obj, settings: ContainerSettings, release: Relea
             found += [stats._replace(bound=False), served._replace(purpose="metrics")]
     else:
         found.append(stats._replace(port=0) if stats_port and stats_port.value.startswith("-") else stats)
-    if (release_of_image(str(container.get("image"))) or release or ()) < _FIRST_WITH_UNIX_SOCKETS:
+    if (release_of_image(str(container.get("image"))) or release or ()) < FIRST_WITH_UNIX_SOCKETS:
         found += fixed(HAND_OFF, LOOPBACK)
     return found
 
