@@ -15,6 +15,7 @@ from tests.unit.output.test_load_balancer import check
 
 POOLS = {"n1": "edge", "n2": "edge", "n3": "dmz"}
 PROXY = {"ROUTER_USE_PROXY_PROTOCOL": "true"}
+MOMENT = "until its first health checks end"
 
 
 def node(number, name, pool):
@@ -115,16 +116,35 @@ def test_old_servers_stay_until_the_change_is_made(folder, after, during, final)
         ((shard("a", 90), shard("b", 80)), "will send requests to the wrong shard"),
         ((shard("a", 90), shard("b", 91)), "default/a takes port 90 from default/b"),
         ((shard("a", env=PROXY), shard("b", 90)), "turns the PROXY protocol on and keeps port 80"),
-        ((shard("a", 90, stats_port=1950), shard("b", 80, stats_port=1951)), None),
+        ((shard("a", 90, stats_port=1950), shard("b", 80, stats_port=1951)), MOMENT),
+        ((shard("a", env=PROXY, stats_port=1950), shard("b", 90)), MOMENT),
         ((shard("a", 90, "dmz"), shard("b", 91)), None),
     ],
-    ids=["swap", "chain", "protocol", "swap with new health ports", "other nodes"],
+    ids=["swap", "chain", "protocol", "swap with new health ports", "protocol with a new one", "other nodes"],
 )
 def test_a_change_that_health_checks_cannot_follow_is_a_warning(folder, after, warns):
     folder.install(shard("a"), shard("b", 90))
     found = [cause for cause in warnings(folder.plan(*after)) if "will pause" not in cause]
     assert [warns in cause for cause in found] == ([True] if warns else [])
-    assert (len(folder.servers("b")) == 2) == bool(warns)
+    assert (len(folder.servers("b")) == 2) == (warns is not None and "stats_port" not in after[1])
+
+
+@pytest.mark.parametrize(
+    ("after", "closely"),
+    [
+        ((shard("a", 90, stats_port=1950), shard("b", 80, stats_port=1951)), {80, 90, 443, 453}),
+        ((shard("a", env=PROXY, stats_port=1950), shard("b", 90)), {80, 443}),
+        ((shard("a", 81), shard("b", 90)), set()),
+    ],
+    ids=["swap", "protocol", "free ports"],
+)
+def test_a_port_that_changes_hands_is_checked_faster_than_a_pod_starts(folder, after, closely):
+    folder.install(shard("a"), shard("b", 90))
+    folder.plan(*after)
+    checks = re.findall(r"default-server (.*)\n +server \S+ 127.0.0.1:(\d+)", folder.config)
+    paces = {(int(port), "inter 250ms" in options and "fall 1" in options) for options, port in checks}
+    assert {port for port, is_close in paces if is_close} == closely
+    assert not {port for port, is_close in paces if not is_close} & closely
 
 
 @pytest.mark.parametrize("memory", ["lock", "haproxy.cfg", "cluster", "lock without frontends"])

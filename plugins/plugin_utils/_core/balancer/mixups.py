@@ -25,8 +25,8 @@ class Mixup(NamedTuple):
     nodes: NodeSet
 
 
-def mixups_of(routers: Sequence[Router]) -> Iterator[Mixup]:
-    """Yields each port that changes its meaning in a way that the health checks cannot see."""
+def mixups_of(routers: Sequence[Router], *, even_if_seen: bool = False) -> Iterator[Mixup]:
+    """Yields each port that changes its meaning in a way that the health checks cannot see, or in any way."""
     outgoing = [(router, old) for router in routers for old in router.outgoing()]
     if not outgoing:
         return
@@ -46,7 +46,7 @@ def mixups_of(routers: Sequence[Router]) -> Iterator[Mixup]:
             nodes = old.nodes & new.nodes
             for earlier in (earlier for earlier in taker.before if earlier.is_like(new)):
                 nodes &= ~earlier.nodes
-            if old.health and new.health:
+            if old.health and new.health and not even_if_seen:
                 nodes &= healthy_after[old.health.port] | healthy_before[new.health.port]
             if nodes:
                 yield Mixup(giver, old, taker, new, nodes)
@@ -56,10 +56,11 @@ def check_balancer(plan: Plan) -> Iterator[Finding]:
     """Warns of each change that loses requests even though haproxy.cfg is loaded before it."""
     routers = routers_of(plan)
     seen = set()
-    for mixup in mixups_of(routers):
+    lasting = list(mixups_of(routers))
+    for mixup in (*lasting, *mixups_of(routers, even_if_seen=True)):
         if (pair := frozenset({mixup.giver.key, mixup.taker.key})) not in seen:
             seen.add(pair)
-            yield _mixed_up(mixup, plan)
+            yield _mixed_up(mixup, plan, is_brief=mixup not in lasting)
     everyone = [*plan.running, *plan.workloads]
     for new, old in ((router.workload, old) for router in routers for old in router.running):
         moves = new.where and new.replicas == 1 and new.kind == old.kind and changes_place(new, old, new.nodes)
@@ -69,22 +70,26 @@ def check_balancer(plan: Plan) -> Iterator[Finding]:
             yield Finding("rollout", "warning", new.where, cause, fix, (new.key,), plan.fleet.names(old.running_on))
 
 
-def _mixed_up(mixup: Mixup, plan: Plan) -> Finding:
+def _mixed_up(mixup: Mixup, plan: Plan, is_brief: bool) -> Finding:
     giver, old, taker, new, nodes = mixup
+    # HAProxy takes every server for healthy until it has checked it.
+    briefly = "from when it loads haproxy.cfg until its first health checks end"
     if giver is taker and old.purpose == new.purpose:
         cause = (
             f"{taker.key} turns the PROXY protocol {'on' if new.proxy_protocol else 'off'} and keeps port {new.port}, "
-            "so a load balancer cannot tell which pods expect it, and requests will fail during the change"
-        )
+            "so a load balancer cannot tell which pods expect it"
+        ) + (f" {briefly}" if is_brief else ", and requests will fail during the change")
         fix = "Give it other ports in the same run; its frontends stay. Load haproxy.cfg from `preflight` before that."
     else:
-        cause = (
-            f"{taker.key} takes port {new.port} from {giver.key} on the same nodes, and a health check cannot tell "
-            "who answers there, so a load balancer will send requests to the wrong shard during the change"
+        cause = f"{taker.key} takes port {new.port} from {giver.key} on the same nodes, " + (
+            f"so a load balancer can send requests to the wrong shard {briefly}"
+            if is_brief
+            else "and a health check cannot tell who answers there, "
+            "so a load balancer will send requests to the wrong shard during the change"
         )
         fix = (
             f"Do it in two runs, {_RELOADING}: first move {giver.key} to ports that are free, then give {taker.key} "
-            "its new ones. This run's haproxy.cfg is right only after the change."
-        )
+            "its new ones."
+        ) + ("" if is_brief else " This run's haproxy.cfg is right only after the change.")
     keys = tuple(sorted({giver.key, taker.key}))
     return Finding("rollout", "warning", taker.workload.where, cause, fix, keys, plan.fleet.names(nodes), new.port)

@@ -45,6 +45,9 @@ defaults
     timeout check 5s
 """
 _CHECKING = "inter 2s downinter 500ms fall 2 rise 1"
+# Where a port changes hands, its server has to be down before the next pod can have started.
+# `inter` also limits the time that a check has to connect, so it is no shorter.
+_CHECKING_CLOSELY = "inter 250ms downinter 500ms fall 1 rise 1"
 _LOOKUP = "init-addr libc,none"
 _FRONTEND = re.compile(r"^frontend ([^_\s]+)_([^_\s]+)_(https?)\s+(?:#.*\n\s*)*bind :(\d+)", re.M)
 
@@ -64,6 +67,7 @@ def haproxy_config(plan: Plan) -> str:
     servers = cache(lambda nodes: _servers(plan.fleet, nodes))
     outgoing, mistakable = _outgoing(routers), _mistakable(routers)
     is_changing = any(outgoing.values())
+    contested = {mixup.new.port for mixup in mixups_of(routers, even_if_seen=True)} if is_changing else None
     parts = [_COVERAGE[plan.routers_from] + (_DURING_A_CHANGE if is_changing else "") + _PREAMBLE]
     names: set[str] = set()
     for router in routers:
@@ -81,7 +85,7 @@ def haproxy_config(plan: Plan) -> str:
             if new and new.port != frontend.port:
                 note = f"    # Its nodes listen on {new.port}. A shard's `frontend` key moves this one.\n"
             parts.append(f"frontend {backend}\n{note}    bind {frontend}\n    default_backend {backend}\n")
-            parts += _backends(backend, new, olds, is_changing, servers)
+            parts += _backends(backend, new, olds, contested, servers)
     return "\n".join(parts)
 
 
@@ -133,11 +137,12 @@ def _mistakable(routers: Sequence[Router]) -> set[str]:
 
 
 def _backends(
-    name: str, new: PublicPort | None, olds: list[PublicPort], is_changing: bool, servers: _Servers
+    name: str, new: PublicPort | None, olds: list[PublicPort], contested: set[int] | None, servers: _Servers
 ) -> Iterator[str]:
     """Yields the backends behind one frontend.
 
     A backend has one set of check rules, so old servers follow those of a backend that only checks.
+    `contested` are the ports that change hands, or None if nothing changes.
     """
     if new:
         for old in (old for old in olds if old.is_like(new)):
@@ -146,26 +151,27 @@ def _backends(
     followers, watchers = [], []
     for number, old in enumerate(olds, 1):
         suffix, options = f"old{number}", _LOOKUP + (" send-proxy" if old.proxy_protocol else "")
-        watchers.append(f"backend {name}_{suffix}\n{_checked_servers(old, True, servers)}")
+        watchers.append(f"backend {name}_{suffix}\n{_checked_servers(old, contested, servers)}")
         followers += [
             f"    server {node}_{suffix} {address}:{old.port} track {name}_{suffix}/{node} {options}\n"
             for node, address in servers(old.nodes).addresses
         ]
     # The followers come first, where `default-server` does not reach them.
-    yield f"backend {name}\n{''.join(followers)}{_checked_servers(new, is_changing, servers) if new else ''}"
+    yield f"backend {name}\n{''.join(followers)}{_checked_servers(new, contested, servers) if new else ''}"
     yield from watchers
 
 
-def _checked_servers(listening: PublicPort, is_changing: bool, servers: _Servers) -> str:
-    return _health_check(listening, is_changing) + str(listening.port).join(servers(listening.nodes).lines)
+def _checked_servers(listening: PublicPort, contested: set[int] | None, servers: _Servers) -> str:
+    return _health_check(listening, contested) + str(listening.port).join(servers(listening.nodes).lines)
 
 
-def _health_check(listening: PublicPort, is_changing: bool) -> str:
-    health, options = listening.health, f"{_CHECKING} {_LOOKUP}" + (" send-proxy" if listening.proxy_protocol else "")
+def _health_check(listening: PublicPort, contested: set[int] | None) -> str:
+    pace = _CHECKING_CLOSELY if listening.port in (contested or ()) else _CHECKING
+    health, options = listening.health, f"{pace} {_LOOKUP}" + (" send-proxy" if listening.proxy_protocol else "")
     if health is None:
         note = "No health port can be reached from outside, so the check only connects."
         return f"    # {note}\n    default-server {options}\n"
-    if not is_changing:
+    if contested is None:
         options += " check-ssl verify none" if health.tls else ""
         return f"    option httpchk GET /{health.path}\n    default-server port {health.port} {options}\n"
     # Old and new pods may share a health port, so the check also asks which of them listens.
