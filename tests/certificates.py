@@ -1,6 +1,7 @@
 """Certificate files for inventories."""
 
 from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from pathlib import Path
 
 from cryptography import x509
@@ -14,7 +15,8 @@ def write_certificate(folder, name="router", host="*.apps.example.com", days=(-1
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, host)])
     start, end = (now + timedelta(days=day) for day in days)
     builder = x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number(), start, end)
-    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), False)
+    named = x509.IPAddress(ip_address(host)) if host[0].isdigit() else x509.DNSName(host)
+    certificate = builder.add_extension(x509.SubjectAlternativeName([named]), False)
     lock = serialization.BestAvailableEncryption(passphrase) if passphrase else serialization.NoEncryption()
     paths = {"certfile": Path(folder, f"{name}.crt"), "keyfile": Path(folder, f"{name}.key")}
     paths["certfile"].write_bytes(certificate.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))

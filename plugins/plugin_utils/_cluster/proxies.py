@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from .._core.model.objects import Obj
+from .kubeconfig import cluster_refusal
 
 with suppress(ImportError):  # `connect` says how to install it
     import urllib3
@@ -40,6 +41,8 @@ def pool_for(url: str, cluster: Obj, environ: Mapping[str, str], context: ssl.SS
         if name := cluster.get("tls-server-name"):
             options["server_hostname"] = name
     proxy = proxy_for(url, cluster, environ)
+    if context.check_hostname and _is_urllib3_1():
+        _let_urllib3_check_an_address(context, str(options.get("server_hostname") or urlsplit(url).hostname), proxy)
     if not proxy:
         return urllib3.PoolManager(**options)
     if proxy.startswith("socks"):
@@ -53,6 +56,30 @@ def pool_for(url: str, cluster: Obj, environ: Mapping[str, str], context: ssl.SS
         options["proxy_headers"] = urllib3.make_headers(proxy_basic_auth=login)
     # Go checks the proxy's certificate against the same authorities as the server's.
     return urllib3.ProxyManager(proxy, proxy_ssl_context=context if parts.scheme == "https" else None, **options)
+
+
+def _is_urllib3_1() -> bool:
+    return not hasattr(urllib3, "BaseHTTPResponse")
+
+
+def _let_urllib3_check_an_address(context: ssl.SSLContext, server: str, proxy: str) -> None:
+    """Works round urllib3 1, which tells OpenSSL no IP address to check.
+
+    It checks a server's certificate itself when OpenSSL does not, but never a proxy's.
+    """
+    if not proxy.startswith("https:"):
+        context.check_hostname = not _is_address(server)
+    elif _is_address(server) or _is_address(urlsplit(proxy).hostname or ""):
+        cause = "urllib3 1 cannot check an IP address's certificate with an https:// proxy"
+        raise cluster_refusal(cause, "Use host names, or run:\n  pip install 'urllib3>=2'")
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
 
 
 def _covers(entry: str, host: str, port: int) -> bool:

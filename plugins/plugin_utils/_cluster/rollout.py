@@ -54,7 +54,7 @@ class Rollout:
     @property
     def writes(self) -> bool:
         return not self.put_off and (
-            self._changes_objects or bool(self._to_retry or (self._undo.records and self._run.options.wait))
+            self._changes_objects or bool(self._to_retry or (self._undo.undo_secrets and self._run.options.wait))
         )
 
     def task(self) -> Task[None]:
@@ -122,7 +122,7 @@ class Rollout:
                 protect_claims(run, [old])
                 run.delete(old)
         if run.options.wait:
-            if self._undo.records and not self._changes_objects:
+            if self._undo.undo_secrets and not self._changes_objects:
                 for obj in workloads.values():
                     run.journal.note("finish the rollout of", obj)
             self._undo.discard()

@@ -49,12 +49,12 @@ class Undo:
 
     def __init__(self, run: Run, group: Group, undo_secrets: Sequence[Obj]) -> None:
         self._run, self._bundles = run, sorted(group.bundles)
-        self.records = [secret for secret in undo_secrets if bundles_of(secret) & group.bundles]
+        self.undo_secrets = [secret for secret in undo_secrets if bundles_of(secret) & group.bundles]
         self.entries: dict[Identity, UndoEntry] = {}
         live = {change.identity: change.live for change in group.changes}
         # A run that was killed after the rollout has not seen the new version settle.
         unproven = run.options.settle and not any(change.needed for change in group.changes)
-        for entries in map(_entries_of, self.records):
+        for entries in map(_entries_of, self.undo_secrets):
             if unproven or not all(_has_landed(entry, live.get(identity_of(entry.before))) for entry in entries):
                 self.entries |= {identity_of(entry.before): entry for entry in entries}
         self.resumed = set(self.entries)
@@ -83,20 +83,20 @@ class Undo:
         name = f"berth-undo-{digest([self._run.inventory, self._bundles])}"
         secret = new_object("v1", "Secret", name, HOME, data={"undo": base64.b64encode(packed).decode()})
         secret["metadata"]["annotations"] = {marks.UNDO: json.dumps(self._bundles)}
-        earlier = next((found for found in self.records if name_of(found) == name), None)
+        earlier = next((found for found in self.undo_secrets if name_of(found) == name), None)
         try:
             saved = self._run.writer.apply(stamped(marks.mark(secret), self._run.inventory), earlier)
         except ApiError as error:
             cause = f"the last working version is kept only while this run lasts: {error.finding.cause}"
             self._run.journal.findings.append(Finding("cluster", "info", "", cause, error.finding.fix))
             return
-        self.records = [found for found in self.records if found is not earlier]
+        self.undo_secrets = [found for found in self.undo_secrets if found is not earlier]
         self.discard()
-        self.records = [saved]
+        self.undo_secrets = [saved]
 
     def discard(self) -> None:
-        while self.records:
-            self._run.writer.delete(self.records.pop())
+        while self.undo_secrets:
+            self._run.writer.delete(self.undo_secrets.pop())
 
 
 def _runs_pods(obj: Obj) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import ssl
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,8 @@ import pytest
 import urllib3
 from ansible_collections.berth.openshift.plugins.plugin_utils._cluster import client, transport
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Refusal
+
+from tests.certificates import write_certificate
 
 TOKEN = "t0ken-value"
 FIXED = {
@@ -147,3 +150,22 @@ def test_credential_plugin(server, tmp_path):
     (tmp_path / "config").write_text(json.dumps(config))
     client.connect(str(tmp_path / "config"), None, {})
     assert server.seen == [("/version", f"Bearer {TOKEN}")]
+
+
+@pytest.mark.parametrize("certified", ["127.0.0.1", "127.0.0.2", "localhost"])
+def test_a_server_named_by_its_address_must_be_certified_for_it(tmp_path, certified):
+    files, context = write_certificate(tmp_path, host=certified), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(**files)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
+        made.socket, made.seen = context.wrap_socket(made.socket, server_side=True, do_handshake_on_connect=False), []
+        threading.Thread(target=made.serve_forever, args=(0.01,), daemon=True).start()
+        given = {"K8S_AUTH_HOST": f"https://127.0.0.1:{made.server_port}", "K8S_AUTH_SSL_CA_CERT": files["certfile"]}
+        try:
+            if certified == "127.0.0.1":
+                client.connect(None, None, given)
+            else:
+                with pytest.raises(Refusal, match=r"match|not valid for"):
+                    client.connect(None, None, given)
+        finally:
+            made.shutdown()
+    assert bool(made.seen) == (certified == "127.0.0.1")
