@@ -98,7 +98,7 @@ def test_unreadable_pods_are_a_warning(tmp_path):
     files = LAYOUTS["support bundle"] | {"bundle/cluster-resources/pods/b.json": '[{"metadata": '}
     (warning,) = (finding for finding in read(write(tmp_path, files))[1] if finding.severity == "warning")
     assert warning.unchecked
-    assert warning.cause.startswith("the objects in bundle/cluster-resources/pods/b.json of ")
+    assert warning.cause.endswith(": bundle/cluster-resources/pods/b.json is not valid YAML or JSON")
 
 
 @pytest.mark.parametrize("hidden", ["***HIDDEN***", "x-ipv4-0000000001-x"])

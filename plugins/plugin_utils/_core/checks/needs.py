@@ -40,6 +40,8 @@ def openshift(given: CheckInput) -> str:
 
 
 def pods(given: CheckInput) -> str:
+    if given.site.existing.is_incomplete:
+        return "uncollected objects"
     return "pods" if given.workloads and not given.site.existing.knows("Pod") else ""
 
 

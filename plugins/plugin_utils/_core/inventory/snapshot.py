@@ -44,7 +44,8 @@ def read_snapshot(variables: Fields, files: Files) -> Existing:
     release = header.get("release") or release_of_cluster(next(iter(objects.get("ClusterVersion", ())), None))
     source = f"snapshot {listed([item if isinstance(item, str) else 'in the inventory' for item in given], 3)}"
     paths = tuple(files.find(item) for item in given if isinstance(item, str))
-    return Existing(objects, source=source, paths=paths, platform=platform, release=str(release) if release else None)
+    has_gaps, release = found.is_incomplete or bool(header.get("incomplete")), str(release) if release else None
+    return Existing(objects, source=source, paths=paths, is_incomplete=has_gaps, platform=platform, release=release)
 
 
 class _Collection:
@@ -53,6 +54,7 @@ class _Collection:
     def __init__(self) -> None:
         self.by_kind: dict[str, dict[tuple[str, str], Obj]] = {}
         self.header: Obj = {}
+        self.is_incomplete = False
         self._slimmer = Slimmer(retype)
 
     def read(self, item: Any, files: Files, where: str) -> list[Finding]:
@@ -75,6 +77,7 @@ class _Collection:
         for kind, objects in by_kind.items():
             if kind not in reader.sampled_kinds:
                 self.by_kind.setdefault(kind, {}).update(objects)
+        self.is_incomplete |= reader.is_incomplete
         return reader.findings
 
 

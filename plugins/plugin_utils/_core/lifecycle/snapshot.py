@@ -53,10 +53,11 @@ def snapshot_of(
         return with_router_settings(copy, obj) if is_shard else copy
 
     kinds = sorted(kind for kind in existing.by_kind if kind not in _NEVER)
+    gap = {"incomplete": True} if existing.is_incomplete else {}
     return {
         "apiVersion": "v1",
         "kind": "List",
-        "berth": {"format": 1, "platform": existing.platform, "release": existing.release, "kinds": kinds},
+        "berth": {"format": 1, "platform": existing.platform, "release": existing.release, "kinds": kinds, **gap},
         "items": [saved(obj) for kind in kinds for obj in sorted(existing.all(kind), key=identity_of)],
     }
 

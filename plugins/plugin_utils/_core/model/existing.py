@@ -22,6 +22,7 @@ class Existing:
     source: str = ""  # for people: the API server, or the snapshot's files
     paths: tuple[Path, ...] = ()  # of a snapshot: its files, folders and archives
     unreadable: Mapping[str, str] = field(default_factory=dict)  # kind -> why the cluster would not list it
+    is_incomplete: bool = False  # a snapshot that may lack objects of the kinds that it has
     platform: str | None = None  # openshift or kubernetes
     release: str | None = None  # OpenShift's, such as 4.16.3 or 3.11
     kubernetes_version: str | None = None  # the API server's, such as v1.34.1

@@ -20,6 +20,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _DOUBTS_SHOWN = 10
+SAVE_AGAIN = "Save or copy it again, and see that the command ends well and the disk has room."
 _MERGE_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.M)
 _HELM_ACTION = re.compile(r"\{\{-?\s*([.$]|(if|include|range|template|toYaml|with) )")
 # A container's log in what `kubectl cluster-info dump` writes. Its last line may lack its line end.
@@ -37,6 +38,10 @@ class Decrypt(Protocol):
 
 class FileProblem(Exception):
     """Why a file cannot be read, as the end of a sentence that starts with its name."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(cause)
+        self.fix = fix  # empty where the caller knows better
 
 
 def too_large(limit: int, when: str = "") -> FileProblem:
@@ -84,6 +89,10 @@ def decode(content: bytes) -> str:
     try:
         return content.decode(encoding)
     except UnicodeError as error:
+        # At the end of UTF-8, a Latin-1 letter looks like half a character. JSON never ends in a letter.
+        is_telling = encoding != "utf-8-sig" or content.removeprefix(codecs.BOM_UTF8).startswith((b"{", b"["))
+        if is_telling and getattr(error, "reason", "") in ("truncated data", "unexpected end of data"):
+            raise FileProblem("is cut short: it ends in the middle of a character", SAVE_AGAIN) from None
         line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise FileProblem(f"is neither UTF-8 nor UTF-16 (line {line}); save it as UTF-8") from None
 
@@ -102,6 +111,10 @@ def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | 
     except YamlError as error:
         if values := _json_values(text):
             return values
+        if _is_cut_json(text):
+            line = text.rstrip().count("\n") + 1
+            cause = f"{name}, line {line}: it is cut short: the JSON ends before its closing bracket"
+            raise bad_input(where, cause, f"{SAVE_AGAIN} If it is written by hand, close what is open.") from None
         marker = _MERGE_MARKER.search(text.replace("\r", ""))
         if marker:
             line = marker.string.count("\n", 0, marker.start()) + 1
@@ -116,6 +129,20 @@ def parse_documents(text: str, name: str, where: str, warnings: list[Finding] | 
         causes = (f"{name}, line {doubt.line}: {doubt.cause}" for doubt in doubts[:_DOUBTS_SHOWN])
         warnings += [Finding("input", "warning", where, cause, fix) for cause in causes]
     return documents
+
+
+def _is_cut_json(text: str) -> bool:
+    """Tells whether the text is sound JSON as far as it goes, and ends too soon."""
+    end = 0
+    while opening := re.compile(r'\s*(?=\{\s*"|\[\s*[{"])').match(text, end):
+        try:
+            end = json.JSONDecoder().raw_decode(text, opening.end())[1]
+        except json.JSONDecodeError as error:
+            # What is left is at most the start of a word, a number or an escape.
+            return error.msg.startswith("Unterminated") or bool(re.compile(r"[\w.+\\-]*\s*").fullmatch(text, error.pos))
+        except (ValueError, RecursionError):
+            break
+    return False
 
 
 def _json_values(text: str) -> list[tuple[int, Any]]:

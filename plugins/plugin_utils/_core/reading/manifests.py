@@ -9,7 +9,7 @@ from typing import Any
 from ..model.findings import Finding, bad_input
 from ..model.objects import Obj, dig
 from . import limits
-from .files import FileProblem, Files
+from .files import SAVE_AGAIN, FileProblem, Files
 from .yaml_text import TOO_DEEP
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -23,7 +23,7 @@ def read_text(files: Files, path: Path, name: str, where: str) -> str:
     try:
         return files.text(path, limits.MANIFEST_BYTES)
     except FileProblem as problem:
-        raise bad_input(where, f"{name} {problem}", HOW_TO_NAME) from None
+        raise bad_input(where, f"{name} {problem}", problem.fix or HOW_TO_NAME) from None
 
 
 def no_objects(where: str, place: str) -> Finding:
@@ -53,10 +53,17 @@ def objects_in(document: Any, place: str, where: str) -> Iterator[Obj]:
     elif isinstance(document, list) and document:
         for position, item in enumerate(document):
             yield from objects_in(item, f"{place}, item {position}", where)
+    elif is_cut_list(document):
+        raise bad_input(where, f"{place}: it is cut short: the list lacks its closing `kind`", SAVE_AGAIN)
     elif missing := _missing_part(document):
         raise bad_input(where, f"{place}: not a Kubernetes object: it has no {missing}", _HOW_TO_MAKE)
     else:
         yield document
+
+
+def is_cut_list(document: Any) -> bool:
+    """Tells whether it is a List without its end. kubectl sorts the keys, so `kind` follows the items."""
+    return isinstance(document, dict) and document.keys() == {"apiVersion", "items"}
 
 
 def _missing_part(document: Any) -> str:

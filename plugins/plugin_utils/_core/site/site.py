@@ -187,4 +187,6 @@ def _completed(cluster: Existing, snapshot: Existing) -> Existing:
     """Fills in from a snapshot the kinds that the account may not read."""
     filled = {kind: snapshot.all(kind) for kind in cluster.unreadable if snapshot.knows(kind)}
     unreadable = {kind: why for kind, why in cluster.unreadable.items() if kind not in filled}
-    return replace(cluster, by_kind={**cluster.by_kind, **filled}, unreadable=unreadable) if filled else cluster
+    by_kind = {**cluster.by_kind, **filled}
+    completed = replace(cluster, by_kind=by_kind, unreadable=unreadable, is_incomplete=snapshot.is_incomplete)
+    return completed if filled else cluster

@@ -45,6 +45,17 @@ _UNREAD = re.compile(
     r"|installplans|packagemanifests|leases|auth-cani-list)(/[^/]+)?\.\w+$"
 )
 _MATTERS = re.compile(r"/(nodes?|pods?|deployments|daemonsets|statefulsets|ingresscontrollers?|services|routes)[/.]")
+_JUDGED = (
+    "(nodes|pods|deployments|daemonsets|statefulsets|replicasets|replicationcontrollers|deploymentconfigs|jobs|cronjobs"
+    "|ingresscontrollers?|services|routes|namespaces|configmaps|securitycontextconstraints)"
+)
+# The tools also keep reports of their own in folders such as nodes/ and pods/.
+_HOLDS_OBJECTS = re.compile(
+    rf"/(core|apps|batch|\w+\.openshift\.io|cluster-resources)/{_JUDGED}(/[^/]+)?\.(yaml|json)$"
+    r"|/namespaces/([^/]+/pods/)?(?P<name>[^/]+)/(?P=name)\.yaml$"
+    r"|/config/(node|pod/[^/]+)/[^/]+\.json$"
+)
+_FAILURES = re.compile(rf"/cluster-resources/{_JUDGED}-errors\.json$")
 _RBAC = {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"}
 
 
@@ -76,9 +87,14 @@ def is_unread(path: str) -> bool:
     return bool(_UNREAD.search(path)) and not _MATTERS.search(path)
 
 
-def matters_to_checks(path: str) -> bool:
-    """Tells whether the path says that the file holds nodes or workloads, so that losing it can hide a conflict."""
-    return bool(_MATTERS.search(path)) and "/logs/" not in path
+def holds_objects(path: str) -> bool:
+    """Tells whether a support tool keeps objects that the checks read at this path, and nothing else."""
+    return bool(_HOLDS_OBJECTS.search(path))
+
+
+def holds_failures(path: str) -> bool:
+    """Tells whether troubleshoot.sh notes at this path why it could not list objects that the checks read."""
+    return bool(_FAILURES.search(path))
 
 
 def type_at(path: str) -> Obj:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..model.findings import Finding, Refusal, bad_input
+from ..model.findings import Finding, Refusal, Severity, bad_input
 from ..model.objects import Obj, dig
 from ..model.wording import counted, listed
 from ..reading import limits
@@ -16,6 +16,7 @@ from ..reading.files import FileProblem, Files, decode, parse_documents
 from ..reading.manifests import HOW_TO_NAME, is_manifest_name, no_objects, objects_in
 from ..reading.ss_output import is_ss_output, ss_documents
 from . import layouts, streaming
+from .losses import Census, is_cut
 from .members import SnapshotFile, archive_members, folder_members, is_archive
 
 
@@ -32,6 +33,8 @@ class SnapshotReader:
         self._files, self._where, self._on_document, self._on_object = files, where, on_document, on_object
         self.findings: list[Finding] = []
         self.sampled_kinds: set[str] = set()
+        self.is_incomplete = False  # objects of the kinds that it has may be missing
+        self._census = Census()
         self._is_insights = False
         self._documents = 0
 
@@ -71,7 +74,7 @@ class SnapshotReader:
         try:
             self._strictly(self._parsed(member.read(), name, self.findings))
         except FileProblem as problem:
-            self.findings.append(bad_input(self._where, f"{name} {problem}", HOW_TO_NAME).finding)
+            self.findings.append(bad_input(self._where, f"{name} {problem}", problem.fix or HOW_TO_NAME).finding)
         except Refusal as refusal:
             self.findings.append(refusal.finding)
 
@@ -90,65 +93,92 @@ class SnapshotReader:
 
     def _read_collected(self, members: Iterable[SnapshotFile], written: str, above: str) -> None:
         """Reads the files that a support tool collected. Most are logs and other things that are no objects."""
-        skipped, lost = 0, []
+        skipped, is_collected = 0, False
+        damaged: dict[str, str] = {}  # path -> what is wrong with it
         for member in members:
             if not member.path:
                 self._read_own(member, written)
                 continue
-            path, name = above + member.path, f"{written}/{member.path}"
+            path = above + member.path
+            is_collected |= layouts.is_of_a_support_tool(path)
             self._is_insights |= layouts.is_of_insights(path)
             self.sampled_kinds |= layouts.sampled_kinds(path)
-            if not member.is_inside or not _is_readable(path) or layouts.is_unread(path):
-                skipped += 1
-                continue
-            try:
-                content = member.read()
-            except FileProblem as problem:
-                raise FileProblem(f"{problem}, at {member.path}") from None
-            try:
-                documents = self._parsed(content, name, [])
-            except (FileProblem, Refusal):
-                skipped += 1
-                lost += [member.path] if layouts.matters_to_checks(path) else []
-                continue
-            skipped += not sum(self._take_objects(document, place, path) for place, document in documents)
-        self._report_skipped(written, skipped, lost)
+            has_objects, damage = False, ""
+            if not member.is_inside:
+                damage = "is a link" if layouts.holds_objects(path) else ""
+            elif _is_readable(path) and not layouts.is_unread(path):
+                has_objects, damage = self._read_member(member, f"{written}/{member.path}", path)
+            skipped += not has_objects
+            damaged |= {member.path: damage} if damage else {}
+        # In an archive that someone packed by hand, any file may be the one with the pods.
+        losses = [
+            f"{name} {damage}"
+            for name, damage in sorted(damaged.items())
+            if not is_collected or any(test(above + name) for test in (layouts.holds_objects, layouts.holds_failures))
+        ]
+        self._report_gaps(written, skipped, losses or ([] if self._is_insights else list(self._census.missing())))
+
+    def _read_member(self, member: SnapshotFile, name: str, path: str) -> tuple[bool, str]:
+        """Takes a collected file's objects. Returns whether it had any, and what is wrong with it."""
+        try:
+            content = member.read()
+        except FileProblem as problem:
+            raise FileProblem(f"{problem}, at {member.path}") from None
+        try:
+            documents = self._parsed(content, name, [])
+        except (FileProblem, Refusal):
+            return False, "is not valid YAML or JSON"
+        if layouts.holds_failures(path):
+            return False, "says that collecting failed" if any(document for _, document in documents) else ""
+        if not documents:
+            return False, "" if content.strip() == b"null" else "is empty"  # Go writes an empty list as null
+        has_lost_end = any(is_cut(document, path) for _, document in documents)
+        has_objects = bool(sum(self._take_objects(document, place, path) for place, document in documents))
+        if has_lost_end:
+            return has_objects, "is cut short"
+        return has_objects, "holds no object" if layouts.holds_objects(path) and not has_objects else ""
 
     def _take_objects(self, document: Any, place: str, path: str) -> bool:
         """Takes the objects that a collected document holds, and says whether it is a list or an object at all."""
         layouts.restore_metadata(document, path)
         items = document if isinstance(document, list) else dig(document, "items")
+        if is_cut(document, path):
+            # Half an object would be judged wrongly, and would replace a whole copy of it.
+            if not isinstance(items, list):
+                return False
+            items = items if dig(items and items[-1], "status") else items[:-1]
         if implied := layouts.type_at(path):
             for obj in items if isinstance(items, list) else [document]:
                 if dig(obj, "metadata", "name"):
                     obj.update({key: value for key, value in implied.items() if not obj.get(key)})
         is_list = isinstance(items, list) and not str(dig(document, "kind")).endswith("List")
         self._on_document(document, place)
-        found = bool(implied) and items == []
+        found = items == [] and (bool(implied) or layouts.holds_objects(path))
         for part in items if is_list and isinstance(items, list) else [document]:
             try:
-                self._take(part, place, announce=False)
-                found = True
+                for obj in objects_in(part, place, self._where):
+                    self._census.note(obj, path)
+                    self._on_object(obj)
             except Refusal:
                 continue
+            self._documents += 1
+            found = True
         return found
 
-    def _report_skipped(self, written: str, skipped: int, lost: list[str]) -> None:
-        def say(cause: str, fix: str, *, lacks: bool = False, warns: bool = False) -> None:
-            finding = Finding("input", "warning" if warns else "info", self._where, cause, fix, unchecked=lacks)
-            self.findings.append(finding)
+    def _report_gaps(self, written: str, skipped: int, losses: list[str]) -> None:
+        def say(severity: Severity, cause: str, fix: str) -> None:
+            self.findings.append(Finding("input", severity, self._where, cause, fix, unchecked=True))
 
+        self.is_incomplete = bool(losses) or self._is_insights
         if skipped:
             cause = f"skipped {counted(skipped, 'file')} of {written}: logs, links, and others with no object to check"
-            say(cause, "Objects that the archive lacks can be given as a further snapshot.", lacks=True)
-        if lost:
-            cause = f"the objects in {listed(sorted(lost))} of {written} were not checked: not valid YAML or JSON"
-            say(
-                cause, "Collect the archive again, or give those objects as a further snapshot.", lacks=True, warns=True
-            )
+            say("info", cause, "Objects that the archive lacks can be given as a further snapshot.")
+        if losses:
+            fix = "Collect or copy it again, or put the output of `kubectl get -o yaml` in place of what is lost."
+            say("warning", f"{written} is incomplete, which can hide a conflict: {listed(losses, 3)}", fix)
         if self._is_insights:
             cause = f"{written} is an Insights archive, which holds only some of a cluster's pods"
-            say(cause, "For all of them, audit the cluster itself or a must-gather.", lacks=True)
+            say("info", cause, "For all of them, audit the cluster itself or a must-gather.")
 
     def _stream(self, path: Path, name: str) -> bool:
         """Reads a large JSON list one object at a time. Returns False when the file has to be parsed whole.
@@ -172,9 +202,8 @@ class SnapshotReader:
         self._documents += count
         return count > 0
 
-    def _take(self, document: Any, place: str, *, announce: bool = True) -> None:
-        if announce:
-            self._on_document(document, place)
+    def _take(self, document: Any, place: str) -> None:
+        self._on_document(document, place)
         for obj in objects_in(document, place, self._where):
             self._on_object(obj)
         self._documents += 1
