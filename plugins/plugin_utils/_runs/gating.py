@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from .._core.inventory.charts import read_values
 from .._core.inventory.operators import Operator, objects_of, unmanaged_operator
 from .._core.model.findings import Finding, Refusal, bad_input
 from .._core.model.fix_lines import VARIABLES
-from .._core.model.objects import dig
+from .._core.model.objects import KNOWN_KINDS, dig
 from .._core.model.plan import Plan
 from .._core.model.wording import counted, listed
 from .._core.model.workload import Workload
@@ -25,11 +24,13 @@ from .._core.reading.fields import Fields
 from .._core.reading.files import FileProblem, Files, decode
 from .._core.reading.helm import Chart
 from .._core.reading.manifests import no_objects
+from .._core.reading.unbuilt import unbuilt
 from .._core.site.site import Site
+from .alternatives import PLAIN, alternatives, is_between_paths
 from .workspace import Workspace
 
 _REGISTERED_AS = re.compile(r'in .* set:\n  registered_as:(?: |(?:\n    - .*)*\n    - )"?(.*?)"?$', re.M)
-_PLAIN = "the manifests"
+_PARTS_OF_OBJECTS = {"metadata", "spec", "items", "objects", "containers", "template"}
 _IF_NOT_OPENSHIFT = (
     "berth assumed OpenShift. For another cluster, give --platform kubernetes or a --snapshot with nodes."
 )
@@ -58,7 +59,9 @@ def check(workspace: Workspace, change: Proposal, read_site: Callable[[Workspace
     workspace.wanted = wanted
     site = read_site(workspace) if read_site else Site(wanted)
     plan = workspace.plan(site).plan
-    if rivals := _alternatives(plan):
+    rivals = alternatives(plan)
+    plan = replace(plan, findings=tuple(finding for finding in plan.findings if not is_between_paths(finding)))
+    if rivals:
         return Plan(findings=(*(finding for finding in plan.findings if finding.stops_judging), rivals))
     own = {workload.key for workload in plan.unmanaged_workloads}
     # Nothing is installed or pruned here, so whose the objects are does not matter.
@@ -70,19 +73,6 @@ def check(workspace: Workspace, change: Proposal, read_site: Callable[[Workspace
     if not (wanted.settings.platform or _shows_platform(site)):
         kept = [replace(one, fix=f"{_IF_NOT_OPENSHIFT}\n{one.fix}") if _is_openshifts(one) else one for one in kept]
     return replace(plan, findings=tuple(_for_the_command_line(finding, plan, change) for finding in kept))
-
-
-def _alternatives(plan: Plan) -> Finding | None:
-    """Returns the error for paths that give one workload twice, as the overlays for two clusters do."""
-    givers: dict[tuple[str, str, str], list[str]] = {}
-    for workload in plan.unmanaged_workloads:
-        givers.setdefault(workload.identity, []).append(workload.where)
-    for (kind, namespace, name), places in givers.items():
-        if len(set(places)) > 1:
-            cause = f"{listed(places)} each give {kind} {namespace}/{name}, so they cannot be deployed together"
-            runs = "".join(f"\n  berth check {shlex.quote(place)}" for place in places if place != _PLAIN)
-            return bad_input("", cause, f"Check each in a run of its own, with its cluster's options:{runs}").finding
-    return None
 
 
 def _shows_platform(site: Site) -> bool:
@@ -101,44 +91,66 @@ def _operators(change: Proposal, files: Files, findings: list[Finding]) -> Itera
     Plain files make one entry, as they do for `kubectl apply`. Each chart and kustomize folder makes its own.
     """
     plain: list[Document] = []
-    charts: list[str] = []
+    configuration: list[str] = []
     keys = Fields({**change.keys, "namespace": change.namespace}, "", findings)
-    for path in dict.fromkeys(change.paths):
+    read = {path: contents_of(files, path) for path in change.paths}
+    for path, contents in read.items():
         known, count = len(findings), 0
-        contents = contents_of(files, path)
         for part in contents.parts:
+            is_in_folder = isinstance(part, str) and part != path
+            if is_in_folder and (link := files.find(str(part))).is_symlink() and not link.exists():
+                fix = "If it holds manifests, fetch what it points to, as with `git submodule update --init`."
+                findings.append(Finding("input", "info", "", f"{part} is a link to nothing", fix, unchecked=True))
+                continue
             try:
                 documents = _standard_input(change, findings) if path == "-" else read_part(files, part, "", findings)
             except Refusal as refusal:
                 findings.append(refusal.finding)
                 continue
+            if is_in_folder:
+                configuration += [str(part)] if any(_is_configuration(one.data) for one in documents) else []
+                documents = [one for one in documents if _is_object(one.data)]
             if isinstance(part, str):
-                documents = documents if part == path else _objects_only(documents)
                 plain += documents
             else:
-                yield unmanaged_operator(part.name, part.name, objects_of(documents, "", findings), keys)
+                objects = objects_of(documents, "", findings, is_installed=False)
+                yield unmanaged_operator(part.name, part.name, objects, keys)
             count += len(documents)
-        charts += contents.charts
-        if not (count or contents.charts or len(findings) > known):
+        if not (count or contents.charts or any(one.severity == "error" for one in findings[known:])):
             findings.append(no_objects("", STANDARD_INPUT if path == "-" else path))
+    findings += _passed_over(unbuilt(files, list(read), list(read.values())), configuration)
     if plain:
-        yield unmanaged_operator(_PLAIN, "manifests", objects_of(plain, "", findings), keys)
+        yield unmanaged_operator(PLAIN, "manifests", objects_of(plain, "", findings, is_installed=False), keys)
+    charts = [chart for contents in read.values() for chart in contents.charts]
     try:
         yield from (unmanaged_operator(one.name, one.release, one, keys) for one in _charts(charts, change, files))
     except Refusal as refusal:
         findings.append(refusal.finding)
 
 
-def _objects_only(documents: Sequence[Document]) -> list[Document]:
-    """Leaves out the YAML that is no object, such as values and pipelines. Half a header is still a fault."""
+def _is_object(data: object) -> bool:
+    """Tells a manifest from other YAML, such as values and pipelines. Half a header counts, and is a fault."""
+    if isinstance(data, list):
+        return any(map(_is_object, data))
+    has_header = dig(data, "apiVersion") or (dig(data, "kind") and dig(data, "metadata"))
+    return bool(has_header) and not (isinstance(dig(data, "berth"), dict) or _is_configuration(data))
 
-    def is_object(data: object) -> bool:
-        if isinstance(data, list):
-            return any(map(is_object, data))
-        is_snapshot = isinstance(dig(data, "berth"), dict)
-        return bool(dig(data, "apiVersion") or (dig(data, "kind") and dig(data, "metadata"))) and not is_snapshot
 
-    return [document for document in documents if is_object(document.data)]
+def _is_configuration(data: object) -> bool:
+    """Tells whether it is a program's own file that borrows the header, as a kubeconfig does."""
+    if not (isinstance(data, dict) and data.get("apiVersion")):
+        return False
+    return str(data.get("kind")) not in KNOWN_KINDS and _PARTS_OF_OBJECTS.isdisjoint(str(key).lower() for key in data)
+
+
+def _passed_over(hidden: Sequence[str], configuration: Sequence[str]) -> Iterator[Finding]:
+    if hidden:
+        cause = f"no kustomization that was built lists {listed(hidden, 3)}"
+        fix = "Give each that is deployed as a path of its own, or list it under `resources`."
+        yield Finding("port-conflict", "info", "", cause, fix, unchecked=True)
+    if configuration:
+        cause = f"skipped {counted(len(configuration), 'configuration file')}: {listed(configuration, 3)}"
+        yield Finding("input", "info", "", cause, "If one is a manifest, give it `metadata.name`.", unchecked=True)
 
 
 def _standard_input(change: Proposal, findings: list[Finding]) -> list[Document]:
@@ -148,7 +160,7 @@ def _standard_input(change: Proposal, findings: list[Finding]) -> list[Document]
             raise FileProblem(f"is larger than the limit of {limits.MANIFEST_BYTES // 2**20} MiB")
         return list(documents_in(decode(content), STANDARD_INPUT, "", findings))
     except FileProblem as problem:
-        raise bad_input("", f"standard input {problem}", "Pipe in YAML or JSON.") from None
+        raise bad_input("", f"standard input {problem}", problem.fix or "Pipe in YAML or JSON.") from None
 
 
 def _charts(names: Sequence[str], change: Proposal, files: Files) -> Iterator[Chart]:
@@ -167,7 +179,7 @@ def _charts(names: Sequence[str], change: Proposal, files: Files) -> Iterator[Ch
 def _for_the_command_line(finding: Finding, plan: Plan, change: Proposal) -> Finding:
     """Rewords a finding for the command line, where a file and line stand in place of an inventory entry."""
     is_placed = finding.file and not finding.cause.startswith(finding.file)
-    where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == _PLAIN else finding.where
+    where = f"{finding.file}:{finding.line}" if is_placed else "" if finding.where == PLAIN else finding.where
     # The last name is the new one; those before it are options already.
     fix = _REGISTERED_AS.sub(r'run with --registered-as "\1".', finding.fix)
     fix = fix.replace(VARIABLES, "the file of --vars")

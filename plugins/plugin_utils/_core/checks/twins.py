@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..model.findings import Finding
+from ..model.findings import Finding, Twins
 from ..model.objects import identity_of
 from ..model.plan import Bundle
 
@@ -18,6 +18,8 @@ def check_twins(bundles: Sequence[Bundle]) -> Iterator[Finding]:
             first = owners.setdefault(identity, bundle)
             if first is not bundle:
                 kind, namespace, name = identity
-                cause = f"it has {kind} {f'{namespace}/' if namespace else ''}{name}, and so does {first.where}"
+                twins = Twins(f"{kind} {f'{namespace}/' if namespace else ''}{name}", first.where, bundle.where, False)
+                cause = f"it has {twins.name}, and so does {first.where}"
                 fix = "Rename one of the two, move it to another namespace, or keep the object in one entry only."
-                yield Finding("input", "error", bundle.where, cause, fix, tuple(w.key for w in bundle.workloads))
+                keys = tuple(workload.key for workload in bundle.workloads)
+                yield Finding("input", "error", bundle.where, cause, fix, keys, twins=twins)

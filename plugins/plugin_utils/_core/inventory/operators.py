@@ -16,7 +16,7 @@ from ..model.source import FieldPath, Source
 from ..model.wording import show
 from ..ports.slots import LOOPBACK_POOL, OPERATOR_POOL, Slot
 from ..reading import limits, values
-from ..reading.brought_files import Document, read_manifests
+from ..reading.brought_files import Document, read_manifests, with_generated_names
 from ..reading.fields import Fields
 from ..reading.files import Files
 from ..reading.helm import Chart
@@ -325,14 +325,16 @@ def _brought(entry: Fields, files: Files, managed: bool) -> list[BroughtObject]:
             documents = [Document(where, item, None)]
         else:
             documents = read_manifests(files, values.text(item), where, entry.findings, is_installed=managed)
-        objects += objects_of(documents, where, entry.findings)
+        objects += objects_of(documents, where, entry.findings, is_installed=managed)
     return objects
 
 
-def objects_of(documents: Iterable[Document], where: str, findings: list[Finding]) -> list[BroughtObject]:
+def objects_of(
+    documents: Iterable[Document], where: str, findings: list[Finding], *, is_installed: bool
+) -> list[BroughtObject]:
     """Returns the objects in the documents. What is no object becomes a finding."""
     objects = []
-    for place, data, source in documents:
+    for place, data, source in documents if is_installed else with_generated_names(documents):
         try:
             objects += [BroughtObject(place, clone(obj), source) for obj in objects_in(data, place, where)]
         except Refusal as refusal:

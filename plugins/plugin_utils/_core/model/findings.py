@@ -23,6 +23,15 @@ class PerPort(NamedTuple):
     instead: str = ""  # the fix where no port has a step
 
 
+class Twins(NamedTuple):
+    """One object that two places give."""
+
+    name: str
+    first: str
+    second: str
+    in_one_entry: bool
+
+
 @dataclass(frozen=True)
 class Finding:
     """One fault, warning or note, with its cause and its fix."""
@@ -43,6 +52,7 @@ class Finding:
     parts: PerPort | None = None
     more_ports: tuple[int, ...] = ()  # after `port`, where findings were folded
     owners: tuple[str, ...] = ()  # the workloads for which the port is reserved
+    twins: Twins | None = None
 
     @property
     def ports(self) -> tuple[int, ...]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from ..model.findings import Finding, Refusal, bad_input
+from ..model.objects import dig, name_of
 from ..model.source import Source
 from ..model.wording import listed
 from . import limits
@@ -54,7 +57,7 @@ def contents_of(files: Files, written: str, *, is_installed: bool = False) -> Co
     if not os.path.isdir(root):
         return Contents([], [], [written], []) if is_chart(root) else Contents([written], [], [], [])
     found = Contents([], [], [], [])
-    for here, folders, names, is_aside in _folders_under(root):
+    for here, folders, names, is_aside in folders_under(root):
         name = written if here == root else os.path.normpath(os.path.join(written, here.relative_to(root)))
         if kustomization_in(here) or is_chart(here):
             folders.clear()
@@ -69,7 +72,7 @@ def contents_of(files: Files, written: str, *, is_installed: bool = False) -> Co
             path = os.path.join(name, one).removeprefix("./")
             if not (is_aside or one.startswith(".")):
                 found.files.append(path)
-            elif _shows_objects(files, here / one):
+            elif shows_objects(files, here / one):
                 (found.left_out if is_installed else found.files).append(path)
     parts = (
         {part for one in found.kustomizations for part in one.parts}
@@ -88,7 +91,7 @@ def contents_of(files: Files, written: str, *, is_installed: bool = False) -> Co
     )
 
 
-def _folders_under(root: Path) -> Iterator[tuple[Path, list[str], list[str], bool]]:
+def folders_under(root: Path) -> Iterator[tuple[Path, list[str], list[str], bool]]:
     """Walks as os.walk does, and tells of each folder whether it is hidden or behind a link.
 
     Those come last, so that a folder with several names is read once, under its plainest.
@@ -109,7 +112,7 @@ def _folders_under(root: Path) -> Iterator[tuple[Path, list[str], list[str], boo
             folders[:] = (one for one in folders if one not in aside)
 
 
-def _shows_objects(files: Files, path: Path) -> bool:
+def shows_objects(files: Files, path: Path) -> bool:
     """Tells a manifest from the settings of some tool, which need not even be YAML that berth can read."""
     try:
         text = files.text(path, limits.MANIFEST_BYTES)
@@ -146,6 +149,27 @@ def read_part(files: Files, part: str | Kustomization, where: str, findings: lis
     if isinstance(part, Kustomization):
         return [Document(f"the build of {part.name}", data, part) for data in part.documents(where)]
     return list(documents_in(read_text(files, files.find(part), part, where), part, where, findings))
+
+
+def with_generated_names(documents: Iterable[Document]) -> Iterator[Document]:
+    """Names each object that has only a `generateName`, as the API server will for whoever creates it.
+
+    Such an object is no other's twin. Its name is the same in every run, so that a baseline can hold it.
+    """
+    counts: Counter[str] = Counter()
+
+    def named(data: Any, file: str) -> Any:
+        if isinstance(data, list):
+            return [named(item, file) if isinstance(item, dict) else item for item in data]
+        if isinstance(prefix := dig(data, "metadata", "generateName"), str) and prefix and not name_of(data):
+            counts[seed := f"{file} {prefix}"] += 1
+            ending = f"{crc32(f'{seed} {counts[seed]}'.encode(errors='replace')):08x}"[:5]
+            start = prefix if "${" in prefix else prefix[:58]  # a Template's parameter stays whole
+            return data | {"metadata": data["metadata"] | {"name": start + ending}}
+        inner = {key: named(data[key], file) for key in ("items", "objects") if isinstance(dig(data, key), list)}
+        return data | inner if inner else data
+
+    return (one._replace(data=named(one.data, one.place.partition(", line ")[0])) for one in documents)
 
 
 def documents_in(text: str, name: str, where: str, findings: list[Finding]) -> Iterator[Document]:

@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any
 
 from ..model.findings import Refusal
-from ..model.objects import Obj, entries, name_of
+from ..model.objects import Obj, dig, entries, name_of
 from ..model.sockets import as_port, with_port
 from ..model.source import ChartValue, FieldPath, Location, Source, fields_in, merged, nested, value_at
 from .chart_files import ChartFile, ChartFiles, chart_files, subcharts
@@ -83,7 +83,9 @@ class RenderedChart:
                 self._trials[option] = [one for _, one in render(self.chart, self._target, "", [option])]
             except Refusal:
                 self._trials[option] = []
-        same = (one for one in self._trials[option] if name_of(one) == name_of(obj) and one.get("kind") == obj["kind"])
+        of_its_kind = (one for one in self._trials[option] if dig(one, "kind") == obj["kind"])
+        names = name_of(obj), dig(obj, "metadata", "generateName") or name_of(obj)
+        same = (one for one in of_its_kind if (name_of(one) or dig(one, "metadata", "generateName")) in names)
         return value_at(next(same, None), path)
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..model.objects import Obj, name_of
+from ..model.objects import Obj, dig, name_of
 from ..model.source import FieldPath, Location, Source, value_at
 from .yaml_text import YamlError, load_documents, without_marks
 
@@ -41,7 +41,7 @@ class YamlLines:
         """The Kubernetes objects by name, those inside Lists too."""
         found: dict[str, list[yaml.Node]] = {}
         for node in (node for document in self.documents for node in _objects_in(document)):
-            found.setdefault(text_at(node, "metadata", "name"), []).append(node)
+            found.setdefault(_name_at(node), []).append(node)
         return found
 
     def line_with(self, text: str, start: int = 1) -> int | None:
@@ -58,7 +58,8 @@ class FileSource(Source):
         self._name, self._lines, self._first_line = name, lines, first_line
 
     def locate(self, obj: Obj, path: FieldPath) -> Location:
-        for node in self._lines.objects.get(name_of(obj), ()):
+        objects = self._lines.objects
+        for node in objects.get(name_of(obj)) or objects.get(str(dig(obj, "metadata", "generateName")), []):
             if node.start_mark.line + 1 >= self._first_line and text_at(node, "kind") in ("", obj["kind"]):
                 return Location(self._name, find(node, obj, path).line)
         return Location(self._name, self._first_line)
@@ -117,5 +118,9 @@ def _objects_in(node: yaml.Node) -> Iterator[yaml.Node]:
     if isinstance(items, yaml.SequenceNode):
         for item in items.value:
             yield from _objects_in(item)
-    elif text_at(node, "metadata", "name"):
+    elif _name_at(node):
         yield node
+
+
+def _name_at(node: yaml.Node) -> str:
+    return text_at(node, "metadata", "name") or text_at(node, "metadata", "generateName")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ..inventory.brought_types import retype
 from ..inventory.operators import BroughtObject
-from ..model.findings import Finding
+from ..model.findings import Finding, Twins
 from ..model.objects import (
     KNOWN_KINDS,
     WORKLOAD_KINDS,
@@ -72,7 +72,8 @@ def with_namespaces(brought: Sequence[BroughtObject], namespace: str, where: str
         first, twin = seen.setdefault(identity_of(obj), (place, obj))
         if twin != obj:
             cause = f"{place}: {describe(obj)} is also at {first}, with other content"
-            findings.append(Finding("input", "error", where, cause, "Keep one of the two."))
+            twins = Twins(describe(obj), first, place, in_one_entry=True)
+            findings.append(Finding("input", "error", where, cause, "Keep one of the two.", twins=twins))
     return [obj for _, obj in seen.values()]
 
 

@@ -32,7 +32,7 @@ def chart_objects(operator: Operator, chart: Chart, context: Context) -> list[Br
     rendered = RenderedChart(chart, target)
     source_of = lru_cache(maxsize=None)(lambda template: TemplateSource(rendered, template))
     placed = [Document(f"{chart.name.rstrip('/')}/{name}", data, source_of(name)) for name, data in documents]
-    objects = objects_of(placed, where, context.findings)
+    objects = objects_of(placed, where, context.findings, is_installed=operator.managed)
     hooks = [one for one in objects if dig(one.obj, "metadata", "annotations", "helm.sh/hook")]
     if not (hooks and operator.managed):
         return objects
