@@ -73,6 +73,17 @@ def test_a_crash_loop_against_a_host_process(troubled):
     assert "Or stop or move old-agent" in error["fix"]
 
 
+def test_an_audit_names_a_crash_that_no_known_port_explains(troubled):
+    gaps = [gap["reason"] for gap in ask(troubled, "audit", *PROBE).data["not_checked"]]
+    assert [gap.split("`")[1] for gap in gaps if "crash-loops" in gap] == ["berth why asked/failing"]
+
+
+def test_a_probe_that_failed_is_not_advised_again(troubled):
+    said = berth_in(troubled, "why", "asked/crashing", "--probe", "--probe-image", "localhost/Bad").out
+    assert "Set --probe-image to" in said
+    assert "Run again with --probe" not in said
+
+
 def test_another_cause_is_said_to_be_unknown(troubled):
     said = berth_in(troubled, "why", "asked/failing").with_status(1).out
     assert "log: no licence key" in said

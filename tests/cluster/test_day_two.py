@@ -182,7 +182,9 @@ def test_a_change_by_hand_is_reported_until_install_undoes_it(cluster, checkout,
     said = [message.partition("]: ")[2] for message in messages(checkout.run("preflight", shards), "drift", "warning")]
     assert [message for message in expected if message not in said] == []
 
-    checkout.run("install", shards).succeeded()
+    undone = checkout.run("install", shards).succeeded()
+    assert [one["severity"] for one in undone.findings("drift")] == ["info"] * len(said)
+    assert "Run `install`" not in undone.output
     assert drift(berth_in(cluster, "audit", "-o", "json")) == []
     checkout.run("uninstall", shards).succeeded()
 

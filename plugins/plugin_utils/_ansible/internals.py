@@ -7,6 +7,7 @@ print a secret.
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
@@ -47,6 +48,17 @@ def parsed_sources(inventory: Any) -> list[str]:
 def is_skipped_in_folders(name: str) -> bool:
     """Tells whether Ansible passes over a file of this name in an inventory folder."""
     return bool(_private(manager, "IGNORED.search", "tell which inventory files are skipped")(os.fsencode(name)))
+
+
+def origin_of(value: Any) -> tuple[str, int]:
+    """Returns the file and line that a value was read from. Without them a fix only looks different, so it goes on."""
+    if not _TAGS_VALUES:
+        path, line, _ = getattr(value, "ansible_pos", (None, 0, 0))
+    else:
+        tag = getattr(sys.modules.get("ansible._internal._datatag._tags"), "Origin", None)
+        origin = tag and tag.get_tag(value)
+        path, line = getattr(origin, "path", None), getattr(origin, "line_num", 0)
+    return str(path or ""), line or 0
 
 
 def set_by_tasks(variable_manager: Any) -> list[Mapping[str, Mapping[str, Any]]]:

@@ -26,7 +26,7 @@ from .disagreement import Comparison, shared_prune, undecided
 from .groups import SOURCE_GROUPS, Groups, own_groups, regrouped
 from .plain import is_template, leaves, plain
 from .secrets import SecretFinder
-from .sources import check_sources, source_paths
+from .sources import check_sources, source_paths, written_in
 from .variables import Evaluator
 
 _HOST_VARIABLES = frozenset(HOST_VARIABLES)
@@ -79,15 +79,18 @@ class Inventory:
             self.refusals += shared_prune(left_out)
         if changing and not self._findings and self._describes_nothing(variables):
             self.refusals.append(_NO_INVENTORY)
+        files = Files([*self._folders, Path(), *self._playbook_folders()], self._decrypt)
+        as_written = {plain(name): raw[name] for name in names}
         return Given(
             variables,
             list(self._hosts()),
-            Files([*self._folders, Path(), *self._playbook_folders()], self._decrypt),
+            files,
             frozenset(secrets.found),
             remote_files,
             [*self._findings, *(self.refusals or self._out_of_reach(variables))],
             name=self._name_in_awx(),
             part=",".join(sorted({name for difference in left_out for name in difference.ours})),
+            written_in=lambda name: written_in(name, as_written, self.paths, files),
         )
 
     def variables_of(self, name: str) -> Mapping[str, Any]:

@@ -6,7 +6,8 @@ import codecs
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 from .._core.model.findings import Finding
 from .._core.reading import limits
 from .._core.reading.files import FileProblem, Files, decode
-from .internals import is_skipped_in_folders, parsed_sources
+from .internals import is_skipped_in_folders, origin_of, parsed_sources
 
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*\[[\w.-]+(:\w+)?\]\s*([#;].*)?$")
@@ -61,6 +62,26 @@ def check_sources(inventory: Any, sources: Sequence[str]) -> Iterator[Finding]:
         elif not (is_recoded and _parse_as_utf8(inventory, path, text)):
             cause = "Ansible could not parse this inventory, so its variables and hosts are missing"
             yield Finding("input", "error", str(path), cause, "Correct the line that Ansible's warning names.")
+
+
+def written_in(name: str, variables: Mapping[str, Any], sources: Sequence[Path], files: Files) -> tuple[str, int]:
+    """Returns the text of the file that sets a variable, and the line if Ansible knows it.
+
+    A variable that is not set belongs beside the workloads, or else beside any other of berth's.
+    """
+    known = [one for one in (name, "openshift_hosted_routers", "berth_operators", *variables) if one in variables]
+    name = known[0] if known else name
+    path, line = origin_of(variables.get(name))
+    # Ansible does not always note where a number, or a value in INI or JSON, came from.
+    folders = (source if source.is_dir() else source.parent for source in sources)
+    paths = [Path(path)] if path else [file for one in folders for file in sorted(one.glob("group_vars/**/*"))]
+    texts = []
+    for file in (*paths, *(file for source in sources for file in _files_of(source))):
+        with suppress(FileProblem):
+            texts.append(files.text(file, limits.MANIFEST_BYTES))
+            if re.search(rf"(?m)^[^#;\n]*\b{re.escape(name)}[\"']?\s*[:=]", texts[-1]):
+                return texts[-1], line
+    return texts[-1] if texts and not known else "", 0
 
 
 def _is_blank(text: str) -> bool:

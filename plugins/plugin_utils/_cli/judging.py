@@ -65,9 +65,9 @@ def check(
     change = gating.Proposal(paths, _read_input, namespace or "", name or "", value_files, sets, keys)
     with working("Checking", form):
         known = _baseline(baseline)
-        plan = with_baseline(
-            gating.check(cluster.workspace(offline=not live), change, _live().read_site if live else None), known
-        )
+        workspace = cluster.workspace(offline=not live)
+        plan = gating.check(workspace, change, _live().read_site if live else None)
+        plan = with_baseline(workspace.restyled(plan), known)
     finish(plan, form, verbose=verbose)
 
 

@@ -75,8 +75,11 @@ class Cluster:
         Options outrank the variables files. It writes no file. Raises Refusal.
         """
         variables: Obj = {}
+        texts: dict[str, str] = {}  # by variable; under "" that of the last file, which takes a new one
         for name in self.variables:
-            variables = _joined(variables, _variables_in(name))
+            text = read_text(Files(), Path(name), name, "--vars")
+            found = _variables_in(name, text)
+            variables, texts = _joined(variables, found), texts | dict.fromkeys(("", *found), text)
         if offline or (self.snapshot and not self.is_named):
             variables = {name: value for name, value in variables.items() if name not in _LIVE}
         options = {
@@ -93,16 +96,16 @@ class Cluster:
         workloads = workloads and ("berth_operators" in variables or _names_routers(variables))
         files = Files([Path(), *(Path(os.path.dirname(name)) for name in self.variables)])
         sources = [Path(name).absolute() for name in self.variables]
-        return Workspace(Given(variables, files=files), sources, check_mode=True, workloads=workloads)
+        given = Given(variables, files=files, written_in=lambda name: (texts.get(name) or texts.get("", ""), 0))
+        return Workspace(given, sources, check_mode=True, workloads=workloads)
 
 
 def _names_routers(variables: Obj) -> bool:
     return wants_routers(Fields(variables | {"berth_operators": [{}]}, "", []))
 
 
-def _variables_in(name: str) -> Obj:
+def _variables_in(name: str, text: str) -> Obj:
     """Reads the variables of a file. In a YAML inventory, the groups hold them under `vars`."""
-    text = read_text(Files(), Path(name), name, "--vars")
     if text.startswith("$ANSIBLE_VAULT"):
         raise bad_input("--vars", f"{name} is encrypted", "Keep what berth needs in a plain file of its own.")
     variables: Obj = {}

@@ -32,6 +32,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 _OPTIONS = {
     "`preflight` and `audit` read them over SSH, or `berth_probe: pod`": "--probe",
     "`berth_probe: pod`": "--probe",
+    "`berth_probe_image`": "--probe-image",
     "`binds` or": "--binds or",
     "must_cover": "--must-cover",
     "list it under `binds`": "name it with --binds",
@@ -64,10 +65,10 @@ def finish(plan: Plan, form: str, answer: Answer | None = None, *, verbose: bool
         click.echo(writers[form](_advising_options(plan)).encode(errors="backslashreplace"), nl=False)
     elif answer:
         unseen = "\n".join(f"Not checked: {skipped.check} ({skipped.reason})" for skipped in plan.skipped)
-        _say([Paragraph(answer.text), Paragraph(unseen), *paragraphs(plan, verbose=True, table=False)])
+        _say([Paragraph(answer.text), Paragraph(unseen), *paragraphs(plan, verbose=True, table=False, below=0)])
     else:
         has_table = status_of(plan) != UNUSABLE
-        _say([*paragraphs(plan, verbose=verbose, table=has_table), Paragraph(verdict(plan.findings))])
+        _say([*paragraphs(plan, verbose=verbose, table=has_table, below=2), Paragraph(verdict(plan.findings))])
     sys.exit(status_of(plan))
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .._cluster.watch import events_in, log_of
+from .._core.audit.blocked_ports import CRASH_LOOPS
 from .._core.inventory.operators import BroughtObject, unmanaged_operator
 from .._core.lifecycle.masking import Masker
 from .._core.model import labels
@@ -69,8 +70,10 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
         for user in users_of_port(port, site, plan, _planned(workspace, site))
         if protocol in (None, user.socket.protocol) and (not node or user.nodes & nodes)
     ]
-    errors = [f for f in plan.findings if port in f.ports and f.severity == "error" and (not node or node in f.nodes)]
-    return Who(_answered(plan, errors if users else []), users)
+    # Other checks name a port only in passing, as `rollout` does.
+    errors = [f for f in plan.findings if f.check.startswith("port-") and port in f.ports and f.severity == "error"]
+    errors = [f for f in errors if not node or node in f.nodes]
+    return Who(workspace.restyled(_answered(plan, errors if users else [])), users)
 
 
 def why(workspace: Workspace, name: str) -> Why:
@@ -100,7 +103,9 @@ def why(workspace: Workspace, name: str) -> Why:
     for pod in subject.pods:
         mask.learn(pod)
     causes = [replace(one, cause=mask(one.cause)) if one.from_run else one for one in causes]
-    return Why(_answered(plan, causes), list(map(mask, diagnosis.seen)))
+    # The audit's advice for a crash that it cannot explain is to ask this very question.
+    plan = replace(plan, skipped=tuple(one for one in plan.skipped if CRASH_LOOPS not in one.reason))
+    return Why(workspace.restyled(_answered(plan, causes)), list(map(mask, diagnosis.seen)))
 
 
 def free(workspace: Workspace, selector: labels.Selector, protocol: str, within: tuple[int, int]) -> Free:

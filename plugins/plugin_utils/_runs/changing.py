@@ -16,7 +16,7 @@ from .._cluster.uninstall import uninstall as remove
 from .._core.inventory.settings import Settings
 from .._core.lifecycle.mark_format import check_mark_format
 from .._core.model.existing import Existing
-from .._core.model.findings import Finding, Refusal
+from .._core.model.findings import SEVERITIES, Finding, Refusal
 from .._core.model.objects import dig
 from .._core.model.plan import Plan
 from .._core.model.wording import listed
@@ -77,6 +77,7 @@ def install(
         except Refusal as refusal:
             outcome = Applied(findings=(refusal.finding,))
         plan = workspace.with_findings(plan, *outcome.findings)
+        plan = plan if workspace.check_mode else _with_drift_ended(plan, outcome)
         if prepared is not None and not plan.failed:
             with suppress(Refusal):
                 note_prepared(workspace.folder, plan.inventory_id, prepared)
@@ -105,7 +106,7 @@ def uninstall(workspace: Workspace, probes: SshReports | None, diff: bool, progr
         faults += tuple(check_mark_format(plan.objects, site.existing, plan.inventory_id))
         faults += (replace(planned.present.unproven, severity="error"),) if planned.present.unproven else ()
         if faults:
-            return Result(workspace.with_findings(Plan(), *faults))
+            return Result(workspace.restyled(workspace.with_findings(Plan(), *faults)))
         named_only = bool(workspace.misspelt) or not (settings.inventory_id or settings.prune)
         options = replace(_options(workspace, diff), named_only=named_only)
         outcome = remove(api, replace(plan, findings=()), site.existing, options, progress)
@@ -113,7 +114,7 @@ def uninstall(workspace: Workspace, probes: SshReports | None, diff: bool, progr
         doubts = [f for f in workspace.wanted.findings if f.where in (*workspace.misspelt, "berth_prune")]
         doubts += planned.present.doubts
         uncleaned = site.uncleaned(site.host_of, "uninstall")
-        left = workspace.with_findings(Plan(), *doubts, *outcome.findings, *uncleaned)
+        left = workspace.restyled(workspace.with_findings(Plan(), *doubts, *outcome.findings, *uncleaned))
         work = _work_after_uninstall(planned, site, settings, outcome) if probes and not left.failed else {}
         return _result(workspace, left, outcome, work)
 
@@ -122,7 +123,23 @@ def uninstall(workspace: Workspace, probes: SshReports | None, diff: bool, progr
             workspace, probes, attempt, lambda _, cluster, by_ssh: Site(workspace.wanted, cluster, by_ssh)
         )
     except Refusal as refusal:
-        return Result(workspace.with_findings(Plan(), refusal.finding))
+        return Result(workspace.restyled(workspace.with_findings(Plan(), refusal.finding)))
+
+
+def _with_drift_ended(plan: Plan, outcome: Applied) -> Plan:
+    """Turns the warnings on drift into notes, for the workloads that the install has written."""
+    written = {f"{namespace}/{name}" for _, namespace, name in outcome.started}
+    # Without a failure, an unfinished one has been written and only not waited for.
+    written -= outcome.unfinished if plan.failed else set()
+
+    def ended(finding: Finding) -> Finding:
+        if (finding.check, finding.severity) != ("drift", "warning") or not written.issuperset(finding.workloads):
+            return finding
+        fix = "Nothing to do: this install has made it as the inventory says."
+        return replace(finding, severity="info", cause=f"before this run, {finding.cause}", fix=fix, from_run=True)
+
+    findings = sorted(map(ended, plan.findings), key=lambda finding: SEVERITIES.index(finding.severity))
+    return replace(plan, findings=tuple(findings))
 
 
 def _without_proof(workspace: Workspace, api: Api, site: Site, plan: Plan, doubt: Finding) -> Result:

@@ -23,6 +23,7 @@ from .._core.model.plan import Plan
 from .._core.model.record import Origin, Record
 from .._core.model.wording import listed
 from .._core.output import node_config
+from .._core.output.fix_styles import in_the_users_style
 from .._core.output.folder import Folder
 from .._core.output.load_balancer import frontends_in
 from .._core.output.manifests import LOAD_BALANCER, balancer_file, manifest_files, manifest_path
@@ -56,7 +57,7 @@ class Workspace:
             wanted = wanted._replace(settings=replace(wanted.settings, prune=False))
             findings.append(_not_pruned(self.misspelt))
         self.settings, self.files, self.check_mode = wanted.settings, given.files, check_mode
-        self.variables = given.variables
+        self.variables, self._written_in = given.variables, given.written_in
         self.announce: Callable[[str], None] | None = None  # is told which cluster the run is about to contact
         self.folder = Folder(Path(os.path.expanduser(self.settings.output_dir)), check_mode)
         named = self.settings.port_lock
@@ -165,8 +166,13 @@ class Workspace:
         trial.folder, trial.check_mode = Folder(self.folder.path, dry_run=True), True
         return not trial.save(planned)[0].failed
 
+    def restyled(self, plan: Plan) -> Plan:
+        """Returns a finished plan with its fixes in the style of the inventory. `report` does this itself."""
+        return in_the_users_style(plan, self._written_in)
+
     def report(self, plan: Plan, extra: dict[str, str] | None = None) -> Plan:
         """Writes the reports, and returns the plan with a finding if that failed."""
+        plan = self.restyled(plan)
         if self.check_mode or not self._may_report:
             return plan
         files = outputs.reports(plan, self.previous, self._sources)

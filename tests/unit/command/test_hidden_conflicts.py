@@ -79,6 +79,7 @@ def test_a_snapshots_linked_folder_is_read():
         ("hostPort", "host_port", 14, "Rename host_port to hostPort."),
         ("    hostPort", "hostPort", 14, "Move it into a container's `ports` list."),
         ("    hostPort: 9400", "hostNetwork: true", 14, "Move it into the pod's spec, beside `containers`."),
+        ("  ports:", "  securityContext:\n           ports:", 13, "Move it out of `securityContext`, to stand beside"),
         ("9400", "99999", 14, "Write a number from 1 to 65535."),
         (WEB[WEB.index("spec:") :], "", 1, "List its containers under spec.template.spec.containers."),
     ],

@@ -11,6 +11,8 @@ from ansible_collections.berth.openshift.plugins.plugin_utils._core.hosts.crashe
 
 from tests.command import berth
 from tests.playbook import ROOT
+from tests.unit.hosts.hosts_runs import sockets
+from tests.unit.placement.support import app, runs
 
 
 def ask(*words):
@@ -63,13 +65,26 @@ def test_free_goes_by_the_selectors_nodes():
     assert free("--protocol", "udp") == [(9399, 9403)]
 
 
-def test_why_says_so_when_the_cause_is_not_a_port():
+@pytest.mark.parametrize(
+    ("said", "cpu", "check", "end"),
+    [
+        ("2 node(s) had volume limits", "1", "rollout", "had volume limits. The cause is none that berth knows"),
+        ("2 Insufficient cpu", "64", "resources", "left, so a pod will stay Pending"),
+        ("1 Insufficient a.io/gpu, 1 node(s) had untolerated taint", "1", "resources", "it: Insufficient a.io/gpu"),
+    ],
+)
+def test_why_a_pod_is_pending_on_no_port(said, cpu, check, end):
     def starve(_, named):
-        named["relay-0"]["status"]["conditions"][0]["message"] = "0/2 nodes are available: 2 Insufficient cpu."
+        named["relay-0"]["status"]["conditions"][0]["message"] = f"0/2 nodes are available: {said}."
+        for spec in (named["relay-0"]["spec"], named["relay"]["spec"]["template"]["spec"]):
+            spec["containers"][0] |= {"ports": [{"containerPort": 1, "hostPort": 9401}]}
+            spec["containers"][0] |= {"resources": {"requests": {"cpu": cpu}}}
+        for name in ("worker-1", "worker-2"):
+            named[name]["status"]["allocatable"] = {"cpu": "4", "memory": "8Gi", "pods": "110"}
 
     edit_cluster(starve)
     (error,) = ask("why", "edge/relay").with_status(1).findings()
-    assert error["message"].endswith("The cause is none that berth knows")
+    assert (error["check"], error["message"][-len(end) :]) == (check, end)
 
 
 def test_why_explains_a_refusal():
@@ -102,6 +117,61 @@ def crash_relay(_, named):
     spec = {"hostNetwork": True, "containers": [{"name": "relay", "image": "relay:2"}]}
     named["relay"]["spec"]["template"]["spec"] = spec
     named["relay-0"]["spec"] = spec | {"nodeName": "worker-1"}
+
+
+def crash_on_read_nodes(log, **container):
+    """Crashes relay-0 on worker-1, where squid listens on 3128. Returns the options that name the snapshot."""
+
+    def crash(items, named):
+        crash_relay(items, named)
+        named["relay-0"]["spec"]["containers"][0] |= container
+        items += [sockets("worker-1", (3128, {})), sockets("worker-2")]
+
+    edit_cluster(crash)
+    path = Path("collected/namespaces/edge/pods/relay-0/relay/relay/logs/previous.log")
+    path.parent.mkdir(parents=True)
+    path.write_text(log)
+    shutil.copy("cluster.yaml", "collected")
+    return "-s", "collected", "-o", "json"
+
+
+def test_an_audit_names_the_crash_that_it_cannot_explain():
+    gaps = berth("audit", *crash_on_read_nodes("")).data["not_checked"]
+    said = {gap["check"]: gap["reason"] for gap in gaps if "edge/relay" in gap["reason"]}
+    assert said["port-in-use"].startswith("pod relay-0 on worker-1 crash-loops, perhaps on a port that berth does not")
+    assert "may open host ports" in said["port-undeclared"]
+
+
+@pytest.mark.parametrize(
+    ("log", "container", "cause", "fix"),
+    [
+        ("", {}, "its log does not name, and berth knows none of its ports", "Look up which ports"),
+        ("", {"ports": [{"containerPort": 7000}]}, "not name, and nothing held 7000/TCP when", "Look up which ports"),
+        ("", {"command": ["sh", "-c", "serve 5 3128"]}, "3128/TCP, which is held there by squid", "Move 3128 of"),
+        (":7000: ", {}, "cannot bind 7000/TCP, though nothing else held it", "Check whether it opens the port twice"),
+        (":3128: ", {}, "3128/TCP, which is held there by squid", "9000, in the program's settings.\n"),
+    ],
+)
+def test_why_calls_a_port_free_only_if_the_log_names_it(log, container, cause, fix):
+    answer = berth("why", "edge/relay", *crash_on_read_nodes(f"bind{log} address already in use", **container))
+    (error,) = answer.with_status(1).findings()
+    assert cause in error["message"]
+    assert fix in error["fix"]
+    assert "berth why" not in answer.out
+
+
+def test_a_pod_that_cannot_bind_only_wants_its_port():
+    answer = berth("who", 3128, *crash_on_read_nodes("", ports=[{"containerPort": 3128}]))
+    assert [(one["state"], one["workload"]) for one in answer.data["users"]] == [
+        ("listens", None),
+        ("wants", "edge/relay"),
+    ]
+
+
+def test_who_does_not_fail_for_a_rollout():
+    edit_cluster(lambda items, _: items.extend(runs(app("web", 2, [7000], strategy={}), "worker-1", "worker-2")))
+    assert ("rollout", 7000) in [(one["check"], one["port"]) for one in ask("audit").findings()]
+    assert not ask("who", 7000).with_status(0).findings()
 
 
 @pytest.mark.parametrize("packed", [False, True])

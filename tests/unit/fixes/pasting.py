@@ -1,4 +1,7 @@
-"""Follows a fix in the text of an inventory, as its reader would."""
+"""Follows a fix in the text of an inventory, as its reader would.
+
+The printed lines go in as they are. The reader adds only indentation, and between brackets a comma.
+"""
 
 import json
 import re
@@ -15,6 +18,7 @@ _REMOVE = re.compile(rf"Remove (?P<place>{PLACE})(?<=\])\.")
 _RENAME = re.compile(r"Rename it to (\w+)|In the value, rename (\w+) to (\w+)")
 _OTHER_WAY = re.compile(r"(?m)^(?=Or\b|If |For more nodes)")
 _NEXT_PORT = re.compile(r"(?m)^For \S*\d/.*\n")
+INI = "[OSEv3:vars]\n"
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -23,27 +27,29 @@ class Paste(NamedTuple):
     lines: str
 
     def follow(self, text):
-        node, missing = _find(text, self.place)
         lines = textwrap.dedent(self.lines)
-        if missing and not lines.startswith(f"{missing}:"):
+        if not self.place and text.startswith(INI):
+            name = lines.partition("=")[0]
+            return re.sub(rf"(?m)^{re.escape(name)} = .*\n", "", text) + f"{lines}\n"
+        node, missing = _find(text, self.place)
+        if missing and not re.match(rf"[\"']?{missing}[\"']?:", lines):
             # Another finding's fix has the key, and its reader has skipped that one.
-            lines = f"{missing}:\n{self.lines}"
+            if not node.flow_style and text.startswith(INI):
+                return f"{text}{missing}=[{lines}]\n"
+            between = f"[{lines}]" if lines.startswith("{") else f"{{{lines}}}"
+            lines = f'"{missing}": {between}' if node.flow_style else f"{missing}:\n{self.lines}"
         if isinstance(node, yaml.ScalarNode):
-            if lines.startswith("- "):
-                is_flow = _is_in_flow(text, self.place)
-                new = (
-                    _in_flow(lines) if is_flow else _indented(textwrap.dedent(f" {lines[1:]}"), node.start_mark.column)
-                )
-                return _spliced(text, node.start_mark.index, node.end_mark.index, new)
+            if lines.startswith(("- ", "{")):
+                start = node.start_mark.index - (0 if _is_in_flow(text, self.place) else len("- "))
+                return _spliced(text, start, node.end_mark.index, _indented(lines, node.start_mark.column - len("- ")))
             node = _find(text, self.place.rpartition(".")[0])[0]
         if isinstance(node, yaml.SequenceNode):
-            assert lines.startswith("- "), f"{self.place} is a list"
             return _added(text, node, lines)
-        (key,) = yaml.load(lines, Loader)
+        key = lines.partition(":")[0].strip("\"'")
         for name, value in node.value:
             if name.value == key:
                 assert key in ("registered_as", "curr_value") or isinstance(value, yaml.ScalarNode), f"{key} is lost"
-                new = _in_flow(lines) if node.flow_style else _indented(lines, name.start_mark.column)
+                new = lines if node.flow_style else _indented(lines, name.start_mark.column)
                 return _spliced(text, name.start_mark.index, _end(value), new)
         return _added(text, node, lines)
 
@@ -95,7 +101,7 @@ def ways_of(fix, where):
 
 def _find(text, place):
     """The node at this place, or its parent and the key that it lacks."""
-    node = yaml.compose(text, Loader)
+    node = yaml.compose(_ini_as_yaml(text) if text.startswith(INI) else text, Loader)
     steps = re.findall(r"\[(\d+)\]|([\w/-]+)", place)
     for position, (index, key) in enumerate(steps, 1):
         child = node.value[int(index)] if index else next((v for k, v in node.value if k.value == key), None)
@@ -104,6 +110,12 @@ def _find(text, place):
             return node, key
         node = child
     return node, ""
+
+
+def _ini_as_yaml(text):
+    """The section as YAML of the same length, in which each node has the place that it has in the real text."""
+    # A variable that a fix has added has no room for the space after a colon, and stands last.
+    return "#" + re.sub(r"(?m)^(\w+) = ", r"\1:  ", re.sub(r"(?m)^(\w+)=", r"#\1", text[1:]))
 
 
 def _is_in_flow(text, place):
@@ -119,21 +131,8 @@ def _end(node):
 def _added(text, node, lines):
     end = _end(node)
     if node.flow_style:
-        return _spliced(text, end - 1, end - 1, f"{', ' * bool(node.value)}{_in_flow(lines)}")
+        return _spliced(text, end - 1, end - 1, f"{', ' * bool(node.value)}{lines}")
     return _spliced(text, end, end, "\n" + textwrap.indent(lines, " " * node.start_mark.column))
-
-
-def _in_flow(lines):
-    """Puts braces and commas around the words of a block, and keeps each word as it is. One line stays whole."""
-
-    def spelled(node):
-        if isinstance(node, yaml.MappingNode):
-            return "{" + ", ".join(f"{spelled(key)}: {spelled(value)}" for key, value in node.value) + "}"
-        if isinstance(node, yaml.SequenceNode):
-            return "[" + ", ".join(map(spelled, node.value)) + "]"
-        return lines[node.start_mark.index : node.end_mark.index]
-
-    return spelled(yaml.compose(lines, Loader))[1:-1] if "\n" in lines or lines.startswith("- ") else lines
 
 
 def _indented(lines, column):

@@ -1,5 +1,6 @@
 """Each check's fix, pasted into the inventory that it was written for, ends the finding and starts no other."""
 
+import ast
 import json
 import re
 from copy import deepcopy
@@ -8,11 +9,12 @@ import pytest
 import yaml
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.checks.table import WAIVABLE
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.inventory.wanted import Given, read_inventory
+from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.fix_styles import in_the_users_style
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.planning.planner import make_plan
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.site.site import Site
 
 from tests.unit.fixes.cases import CASES, EXEMPT, NODE, brought, operators, put, serving, shards
-from tests.unit.fixes.pasting import Loader, ways_of
+from tests.unit.fixes.pasting import INI, Loader, ways_of
 from tests.unit.placement.support import app, node, runs
 from tests.unit.planning.support import operator
 
@@ -26,15 +28,28 @@ def written(variables, style):
     plain = json.loads(json.dumps(variables))  # no anchors
     if style == "block":
         return yaml.dump(plain, Dumper=_Dumper, sort_keys=False)
+    if style == "json":
+        return json.dumps(plain)
+    if style == "ini":
+        return INI + "".join(f"{name} = {value!r}\n" for name, value in plain.items())
+    if style == "mixed":  # the innermost lists and mappings are in flow style
+        return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, default_flow_style=None)
     lines = (
         yaml.dump({name: value}, Dumper=_Dumper, default_flow_style=True, width=10**6) for name, value in plain.items()
     )
     return "".join(f"{line.strip()[1:-1]}\n" for line in lines)
 
 
+def variables_in(text):
+    if text.startswith(INI):
+        pairs = (line.split("=", 1) for line in text.removeprefix(INI).splitlines())
+        return {name.strip(): ast.literal_eval(value.strip()) for name, value in pairs}
+    return json.loads(text) if text.startswith('{"') else yaml.load(text, Loader)
+
+
 def planned(text):
-    wanted = read_inventory(Given(yaml.load(text, Loader)), WAIVABLE)
-    return make_plan(wanted, Site(wanted), {}).plan
+    wanted = read_inventory(Given(variables_in(text)), WAIVABLE)
+    return in_the_users_style(make_plan(wanted, Site(wanted), {}).plan, lambda name: (text, 0))
 
 
 def identities(finding):
@@ -75,7 +90,7 @@ def test_every_check_has_cases_or_a_reason_to_have_none():
     assert all(len(cases) > 1 for cases in CASES.values())
 
 
-@pytest.mark.parametrize("style", ["block", "flow"])
+@pytest.mark.parametrize("style", ["block", "flow", "ini"])
 @pytest.mark.parametrize(("check", "variables"), EVERY_CASE)
 def test_each_way_of_a_fix_works_as_pasted(check, variables, style):
     text = written(variables, style)
@@ -87,6 +102,12 @@ def test_each_way_of_a_fix_works_as_pasted(check, variables, style):
         assert ways, finding.fix
         for steps in ways:
             assert_mended(before, followed(text, steps), [finding])
+
+
+@pytest.mark.parametrize("style", ["mixed", "json"])
+@pytest.mark.parametrize(("check", "variables"), EVERY_CASE[::8])
+def test_a_sample_works_in_the_rarer_styles(check, variables, style):
+    test_each_way_of_a_fix_works_as_pasted(check, variables, style)
 
 
 @pytest.mark.parametrize(("check", "variables"), EVERY_CASE)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.findings import Finding
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.model.nodes import Fleet, Node
 from ansible_collections.berth.openshift.plugins.plugin_utils._core.output.port_table import port_table
@@ -36,12 +37,21 @@ def test_warnings_of_one_check_fold_into_one_with_a_count():
 
 def test_errors_that_fill_more_than_a_screen_are_repeated_in_short():
     lines = paragraphs(replace(small_plan(), findings=many(30, "scc", "error")))[-1].text.split("\n")
-    assert (lines[0], lines[-1]) == ("The 30 errors in short; their fixes are above:", "  ... and 16 more")
-    assert (len(lines), max(map(len, lines))) == (16, 120)
+    assert (lines[0], lines[-1]) == ("The 30 errors in short; their fixes are above:", "  ... and 23 more")
+    assert (len(lines), max(map(len, lines))) == (9, 120)
+
+
+@pytest.mark.parametrize("count", range(1, 12))
+@pytest.mark.parametrize("fix_lines", [1, 3, 12])
+def test_the_errors_fit_a_screen_with_the_fourteen_lines_of_ansibles_end(count, fix_lines):
+    errors = tuple(replace(one, fix="Mend it.\n" * fix_lines) for one in many(count, "scc", "error"))
+    last = paragraphs(replace(small_plan(), findings=errors))[-1].text
+    assert sum((len(line) - 1) // 120 + 1 or 1 for line in last.split("\n")) + 14 < 24
+    assert "[scc] e[0]" in last
 
 
 def test_an_error_in_short_keeps_its_port():
-    errors = tuple(replace(error, port=1940) for error in many(9, "port-conflict", "error"))
+    errors = tuple(replace(error, port=1940) for error in many(8, "port-conflict", "error"))
     line = paragraphs(replace(small_plan(), findings=errors))[-1].text.split("\n")[-1]
     assert (line[-15:], len(line)) == ("... (port 1940)", 120)
 

@@ -9,7 +9,7 @@ from ..hosts.crashes import Crash
 from ..hosts.reports import HeldSocket, HostReport
 from ..hosts.socket_holders import crash_of, owners_of_socket
 from ..model.nodes import Fleet
-from ..model.sockets import Claim, Socket
+from ..model.sockets import IN_ITS_LAST_WORDS, Claim, Socket
 from ..model.workload import Workload
 
 CRASH_LOOPS = "crash-loops"
@@ -63,5 +63,5 @@ def _claims_on(workload: Workload, report: HostReport) -> list[Claim]:
     claims = [claim for claim in workload.claims if claim.bound]
     known = {(claim.socket.protocol, claim.socket.port) for claim in claims}
     said = {bind for uid, crash in report.crashes.items() if uid in workload.pod_uids for bind in crash.failed_binds}
-    source = "its termination message"
-    return claims + [Claim("", Socket(port, protocol), "inferred", source) for protocol, port in sorted(said - known)]
+    sockets = (Socket(port, protocol) for protocol, port in sorted(said - known))
+    return claims + [Claim("", socket, "inferred", IN_ITS_LAST_WORDS) for socket in sockets]

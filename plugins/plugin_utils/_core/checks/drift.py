@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..lifecycle.drift import changed_by_others, has_drifted
 from ..lifecycle.stamps import is_as_applied
@@ -14,6 +15,8 @@ from ..model.sockets import port_number
 from ..model.wording import listed
 from ..model.workload import Workload
 from .check_input import CheckInput, Results
+
+_NAMED_FOR_A_PORT = "port-"  # how the names begin of the checks that judge a port's number
 
 
 def run(given: CheckInput) -> Results:
@@ -33,7 +36,7 @@ def run(given: CheckInput) -> Results:
         for name, installed, now in moved:
             cause = f"the {name} port of {running.key} is {now}, but berth installed it as {installed}"
             cause += f": it was changed outside the inventory{by}"
-            fix = _how_to_settle(new, name, installed, now)
+            fix = _how_to_settle(new, name, installed, now, _is_taken(running, now, given))
             yield Finding("drift", "warning", new.where if new else "", cause, fix, (running.key,), port=now)
         if not moved and (editors or (unchanged and wanted and existing.live and has_drifted(wanted, live))):
             fields = listed(sorted({field for fields in editors.values() for field in fields}), 4)
@@ -42,6 +45,45 @@ def run(given: CheckInput) -> Results:
             yield Finding(
                 "drift", "warning", new.where if new else "", cause + (fields and f", in {fields}"), fix, (running.key,)
             )
+
+
+def ports_to_go_back_to(running: Sequence[Workload], existing: Existing) -> dict[tuple[Workload, int], int]:
+    """Maps each workload and port that was changed by hand to the number that berth installed."""
+    found = {}
+    for workload in running:
+        if (live := existing.get(*workload.identity)) and is_marked(live):
+            for _, installed, now in _moved_ports(workload, _installed_ports(workload, live, None, existing)):
+                found[workload, now] = installed
+    return found
+
+
+def with_drift_undone(findings: list[Finding], given: CheckInput) -> list[Finding]:
+    """Gives all findings on a port that was changed by hand, and is at fault, one fix: to move it back.
+
+    A planned workload is judged as it will be installed, so its findings stay.
+    """
+    planned = {workload.identity for workload in given.plan.workloads}
+    others = [workload for workload in given.plan.running if workload.identity not in planned]
+    for (workload, now), installed in ports_to_go_back_to(others, given.site.existing).items():
+        about = [one for one in findings if one.port == now and workload.key in one.workloads]
+        faults = [one for one in about if one.check.startswith(_NAMED_FOR_A_PORT) and one.severity != "info"]
+        if faults and not _is_taken(workload, installed, given):
+            fix = f"Move {now} of {workload.key} back to {installed}: run `install` with its inventory."
+            fix += "\nThen check again, for the others." if any(one.workloads[2:] for one in faults) else ""
+            findings = [
+                replace(one, fix=fix, parts=None) if one in faults or (one in about and one.check == "drift") else one
+                for one in findings
+            ]
+    return findings
+
+
+def _is_taken(workload: Workload, port: int, given: CheckInput) -> bool:
+    """Tells whether another workload, running or planned, has this number on one of the workload's nodes."""
+    return any(
+        other.identity != workload.identity and other.nodes & workload.nodes and claim.socket.port == port
+        for other in (*given.plan.running, *given.plan.workloads)
+        for claim in other.claims
+    )
 
 
 def _installed_ports(running: Workload, live: Obj, unchanged: Workload | None, existing: Existing) -> dict[str, int]:
@@ -68,8 +110,10 @@ def _moved_ports(running: Workload, installed: dict[str, int]) -> Iterator[tuple
             yield claim.name, installed[claim.name], claim.socket.port
 
 
-def _how_to_settle(new: Workload | None, name: str, installed: int, now: int) -> str:
+def _how_to_settle(new: Workload | None, name: str, installed: int, now: int, is_taken: bool) -> str:
     planned = next((claim.socket.port for claim in new.claims if claim.name == name), None) if new else None
+    if is_taken and planned != now:
+        return f"Run `install` to move it to {planned}." if planned else "Run `install` with its inventory."
     if planned == now:
         return f"Run `install` to keep {now} and update what refers to it. To go back, write {installed} for it first."
     if planned:

@@ -52,9 +52,9 @@ def run(given: CheckInput) -> Results:
     yield from site.unusable_sockets
     if given.run == "audit":
         yield from site.unread_nodes(site.fleet.all)
-        yield from _unseen(given, site.fleet.all)
         for workload in given.workloads if site.reports else ():
             yield from _audit(workload, given)
+        yield from _unseen(given, site.fleet.all)
         return
     in_use = union(workload.nodes for workload in given.workloads if workload.claims)
     yield from site.unread_nodes(in_use, to_prepare=given.wanted.settings.prepares_nodes)
@@ -87,7 +87,7 @@ def _unseen(given: CheckInput, nodes: NodeSet) -> Iterator[Skipped]:
     yield from (Skipped("port-in-use", sentence.format(listed(names))) for sentence, names in parts.items())
 
 
-def _audit(workload: Workload, given: CheckInput) -> Iterator[Finding]:
+def _audit(workload: Workload, given: CheckInput) -> Results:
     site = given.site
     groups: dict[tuple[int, str, str, str], dict[str, Blocked]] = {}
     for one in blocked_ports(workload, site.fleet, site.reports, given.plan.running):
@@ -105,6 +105,14 @@ def _audit(workload: Workload, given: CheckInput) -> Iterator[Finding]:
         else:
             severity: Severity = "error" if first.effect == "shares" else "warning"
             yield replace(finding, severity=severity, cause=finding.cause + _EFFECTS[first.effect])
+    # A pod that is down has no socket, so the node does not show which port it tried.
+    explained = {one.crash for by_node in groups.values() for one in by_node.values()}
+    for node in site.fleet.names(workload.running_on):
+        for uid, crash in site.reports[node].crashes.items() if node in site.reports else ():
+            if uid in workload.pod_uids and crash not in explained:
+                doubt = f"pod {crash.pod} on {node} {CRASH_LOOPS}, perhaps on a port that berth does not know"
+                yield Skipped("port-in-use", f"{doubt}; `berth why {workload.key}` reads its log")
+                return
 
 
 def check_port_in_use(

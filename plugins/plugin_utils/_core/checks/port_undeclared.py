@@ -28,12 +28,14 @@ _CHECK = "port-undeclared"
 def run(given: CheckInput) -> Results:
     fleet, by_key = given.site.fleet, {workload.key: workload for workload in given.workloads}
     seen_whole = fleet.named(node for node, report in given.site.reports.items() if report.owners_known)
+    crashing = {uid for report in given.site.reports.values() for uid in report.crashes}
     for finding in check_port_undeclared(given.workloads, given.neighbours):
-        running_on = by_key[finding.workloads[0]].running_on
+        workload = by_key[finding.workloads[0]]
+        running_on = workload.running_on
         if given.run == "plan":
             yield finding
-        # A host that has shown the pod's sockets leaves nothing unknown about them.
-        elif finding.port or not running_on & seen_whole:
+        # A host that has shown the pod's sockets leaves nothing unknown about them, unless the pod is down.
+        elif finding.port or not running_on & seen_whole or workload.pod_uids & crashing:
             yield replace(finding, nodes=fleet.names(running_on))
 
 

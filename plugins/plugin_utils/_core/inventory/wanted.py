@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..model.existing import Existing
@@ -32,6 +32,8 @@ class Given(NamedTuple):
     findings: Sequence[Finding] = ()  # about the inventory's own files
     name: str = ""  # AWX's name for the inventory
     part: str = ""  # the groups that --limit chose, where other groups have other workloads
+    # For a variable's name: the text of the file that sets it, or would, and the line there or 0.
+    written_in: Callable[[str], tuple[str, int]] = lambda name: ("", 0)
 
 
 class Wanted(NamedTuple):

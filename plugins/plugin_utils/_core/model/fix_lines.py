@@ -2,6 +2,7 @@
 
 A block follows a line that ends in a colon and names its place. List entries are added to the list at that place, and
 keys are set in the mapping there, so a block never stands for a whole list or mapping that the user has written.
+Checks write block YAML, and `output/fix_styles.py` rewrites it where the user has another style.
 """
 
 from __future__ import annotations
@@ -64,17 +65,18 @@ def _lines(value: Any) -> Iterator[str]:
     if isinstance(value, dict) and value:
         for key, item in value.items():
             if isinstance(item, dict | list | tuple) and item:
-                yield f"{_scalar(key)}:"
+                yield f"{scalar(key)}:"
                 yield from (f"  {line}" for line in _lines(item))
             else:
-                yield f"{_scalar(key)}: {_scalar(item)}"
+                yield f"{scalar(key)}: {scalar(item)}"
     elif isinstance(value, list | tuple) and value:
         for item in value:
             yield from (f"{' ' if at else '-'} {line}" for at, line in enumerate(_lines(item)))
     else:
-        yield _scalar(value)
+        yield scalar(value)
 
 
-def _scalar(value: Any) -> str:
+def scalar(value: Any) -> str:
+    """Returns a value as YAML that is valid in block and flow style."""
     is_plain = isinstance(value, str) and _PLAIN.fullmatch(value)
     return str(value) if is_plain else json.dumps(value, ensure_ascii=False, default=str)

@@ -10,6 +10,7 @@ ANY_V6 = "::"
 LOOPBACK = "127.0.0.1"
 NODE_ADDRESS = "node"  # the node's own address, which differs from node to node
 SEEN_ON_A_HOST = "a socket of"  # how the source begins of a claim that no manifest shows
+IN_ITS_LOG, IN_ITS_LAST_WORDS = "its log", "its termination message"  # sources that tell of a port, and do not set it
 BY_DEFAULT = "the default of"  # and of one that a program opens without being told to
 IN_CONFIG_MAP = " in ConfigMap "  # what the source holds of one whose number is written there
 # DNS, DHCP, TFTP, NTP, BGP, IKE, DHCPv6 and BFD: their clients cannot be told another number.

@@ -15,7 +15,8 @@ from .port_table import WIDTH, port_table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_FINDINGS = 100  # of each severity
-_SCREEN = 16  # the lines that are left for errors, above the verdict and Ansible's recap
+_SCREEN = 23  # the lines above the next prompt
+_ANSIBLES_END = 14  # the lines in which Ansible reports a failed task, with the verdict, and its recap
 
 
 class Paragraph(NamedTuple):
@@ -23,10 +24,11 @@ class Paragraph(NamedTuple):
     severity: Severity | None = None  # for its colour
 
 
-def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list[Paragraph]:
+def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True, below: int = _ANSIBLES_END) -> list[Paragraph]:
     """Returns all that the terminal shows of a plan but the verdict.
 
-    Unless `verbose`, the checks' notes are left out, and one check's warnings fold into one.
+    Unless `verbose`, the checks' notes are left out, and one check's warnings fold into one. `below` is the number of
+    lines that will follow.
     """
     errors, warnings, notes = ([one for one in plan.findings if one.severity == level] for level in SEVERITIES)
     found = [
@@ -35,7 +37,7 @@ def paragraphs(plan: Plan, *, verbose: bool = False, table: bool = True) -> list
         Paragraph(findings_text([note for note in notes if verbose or note.from_run]), "info"),
         Paragraph(findings_text(warnings) if verbose or not table else _folded(warnings), "warning"),
         Paragraph(findings_text(errors), "error"),
-        Paragraph(_one_screen(errors), "error"),
+        Paragraph(_one_screen(errors, _SCREEN - below), "error"),
     ]
     return [Paragraph(printable(text), severity) for text, severity in found if text]
 
@@ -78,13 +80,14 @@ def _folded(warnings: Sequence[Finding]) -> str:
     return "\n\n".join(parts)
 
 
-def _one_screen(errors: Sequence[Finding]) -> str:
+def _one_screen(errors: Sequence[Finding], room: int) -> str:
     """Lists the errors, a line each, if their full texts have scrolled off the screen."""
-    if len(errors) < 2 or sum(len(line) // WIDTH + 1 for line in findings_text(errors).split("\n")) <= _SCREEN:
+    if sum(len(line) // WIDTH + 1 for line in findings_text(errors).split("\n")) <= room:
         return ""
-    lines = [_in_short(error) for error in errors[: _SCREEN - 2]]
+    lines = [_in_short(error) for error in errors[: room - 1 if len(errors) < room else room - 2]]
     more = [f"  ... and {len(errors) - len(lines)} more"] if len(errors) > len(lines) else []
-    return "\n".join([f"The {len(errors)} errors in short; their fixes are above:", *lines, *more])
+    title = f"The {len(errors)} errors in short; their fixes are" if errors[1:] else "The error in short; its fix is"
+    return "\n".join([f"{title} above:", *lines, *more])
 
 
 def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:

@@ -100,8 +100,11 @@ class MoveChooser(NamedTuple):
     def _reasons_to_stay(self, workload: Workload, claim: Claim) -> tuple[bool, ...]:
         # A default that no setting moves is as fixed as a protocol's number.
         is_fixed = bool(claim.cannot_move or (claim.is_default and not claim.setting))
+        # Clients know the ports of a router that runs, and likely any other that is declared.
+        runs = bool(workload.running_on)
+        is_known = runs and workload.is_router, runs and bool(claim.declared)
         # `ports` finds a port by its name, so only a named one has a fix to paste.
-        return is_fixed, self.owns(workload, claim.socket), bool(workload.running_on), not claim.name
+        return is_fixed, self.owns(workload, claim.socket), runs, *is_known, not claim.name
 
 
 def outcome_of(shortage: Shortage, contention: Contention) -> str:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..audit.blocked_ports import CRASH_LOOPS
 from ..audit.open_sockets import with_open_sockets
 from ..checks.check_input import CheckInput
+from ..checks.drift import ports_to_go_back_to
 from ..inventory.wanted import Wanted
 from ..model.findings import Finding
 from ..model.plan import Plan
@@ -41,7 +42,8 @@ def audit_input(wanted: Wanted, site: Site) -> CheckInput:
     for workload in running:
         ledger.take_claims(workload)
     obstacles = Obstacles(registry, settings.node_ports, settings.source_ports, site.reports, running, running)
-    move = MoveAdvice((), ledger, obstacles, site.release).how_to_move
+    installed = ports_to_go_back_to(running, existing).values()
+    move = MoveAdvice((), ledger, obstacles, site.release, spoken_for=installed).how_to_move
     plan = replace(empty_plan(wanted, site), running=tuple(running), holders=tuple(running))
     return CheckInput("audit", plan, wanted, site, placer, move, earlier=wanted.findings)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..checks import needs
 from ..checks.check_input import CheckInput
+from ..checks.drift import with_drift_undone
 from ..checks.table import CHECKS, Check
 from ..model.findings import Finding, Skipped
 from ..model.plan import Plan
@@ -33,6 +34,7 @@ def checked(given: CheckInput) -> Plan:
         findings += [result for result in results if isinstance(result, Finding)]
         skipped += dict.fromkeys(result for result in results if isinstance(result, Skipped))
         ran += [check.id] if check.can_pass else []
+    findings = with_drift_undone(findings, given)
     return with_findings(replace(given.plan, ran=tuple(ran), skipped=tuple(skipped)), findings, given.wanted)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..checks.check_input import CheckInput
+from ..checks.drift import ports_to_go_back_to
 from ..inventory.statements import statements_of
 from ..inventory.wanted import Wanted
 from ..model.frontends import HeldFrontends
@@ -76,7 +77,10 @@ def make_plan(
     plan = replace(plan, shared=shared.finish(plan.workloads, plan.objects, inventory), inventory_id=inventory)
 
     stated, registers = partial(statements_of, wanted), bool(settings.site_entries)
-    moves = MoveAdvice(berths, assignment.ledger, obstacles, site.release, stated, registers=registers)
+    installed = ports_to_go_back_to(holders, site.existing).values()
+    moves = MoveAdvice(
+        berths, assignment.ledger, obstacles, site.release, stated, registers=registers, spoken_for=installed
+    )
     plan = checked(CheckInput("plan", plan, wanted, site, placer, moves.how_to_move, present.outgoing, findings))
     if running:
         plan = with_standby(plan, placer)

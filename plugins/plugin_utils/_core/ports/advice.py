@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from ..ingress_controller.pods import chooses_ports, port_patch
 from ..model.fix_lines import block, change
-from ..model.sockets import FIRST_UNPRIVILEGED, SEEN_ON_A_HOST, Claim, Socket
+from ..model.sockets import FIRST_UNPRIVILEGED, IN_ITS_LAST_WORDS, IN_ITS_LOG, SEEN_ON_A_HOST, Claim, Socket
 from ..model.workload import Workload
 from .brought_workload import BroughtWorkload
 from .ledger import Ledger
@@ -14,7 +14,7 @@ from .obstacles import Obstacles
 from .port_fixes import how_to_hand_over, registry_entry, why_it_stays
 from .registry import is_platform_workload
 from .renumber import is_movable, port_named
-from .rewrites import Statements, how_to_rewrite, places_that_say, rewrites_of_port
+from .rewrites import Statements, how_to_replace, how_to_rewrite, places_that_say, rewrites_of_port
 from .slots import LAST_RESORT_POOL, LOOPBACK_POOL, OPERATOR_POOL, ROUTER_POOLS, Berth, PortPool, Slot, variable_of
 from .source_fixes import how_to_move_in_source
 
@@ -34,13 +34,17 @@ class MoveAdvice:
         stated: Statements = lambda where: (),
         *,
         registers: bool = False,
+        spoken_for: Iterable[int] = (),
     ) -> None:
-        """Starts with no number offered. `registers`: the site keeps a registry, which has to learn the new number."""
+        """Starts with no number offered, and never offers those that are `spoken_for`.
+
+        `registers`: the site keeps a registry, which has to learn the new number.
+        """
         self._release, self._stated, self._registers = release, stated, registers
         self._berths = {(berth.workload.kind, berth.workload.key): berth for berth in berths}
         self._ledger, self._obstacles = ledger, obstacles
         self._offered: dict[tuple[tuple[str, str, str], int], int | None] = {}
-        self._spent: set[int] = set()
+        self._spent = set(spoken_for)
         self._cursors: dict[Hashable, int] = {}
 
     def how_to_move(self, workload: Workload, claim: Claim) -> str:
@@ -75,7 +79,8 @@ class MoveAdvice:
         if berth and slot:
             # A generated operator's key moves its variable, but not a number that the user wrote in its arguments.
             words = [] if workload.is_router else places_that_say(workload, old, self._stated, r"\.(args|command)\[")
-            steps = (change(place, old, f"$({variable_of(slot.name)})") for place in words)
+            variable = f"$({variable_of(slot.name)})"
+            steps = (how_to_replace(place, old, variable, self._stated(workload.where)) for place in words)
             return "\n".join([_by_slot(workload, slot, old, new), *steps, *self._binds(workload, claim, new)])
         if berth and not workload.is_router:
             return self._by_setting(workload, claim, new)
@@ -87,7 +92,11 @@ class MoveAdvice:
         if claim.setting and claim.is_default:
             setting = f"{claim.setting} of container {claim.container}"
             return f"Move {old} of {workload.key} to the free port {new}, with {setting}."
-        also = "" if claim.source.startswith(SEEN_ON_A_HOST) else f" and in {claim.source}"
+        also = (
+            ""
+            if claim.source.startswith((SEEN_ON_A_HOST, IN_ITS_LOG, IN_ITS_LAST_WORDS))
+            else f" and in {claim.source}"
+        )
         return f"Move {old} of {workload.key} to the free port {new}, in the program's settings{also}."
 
     def _by_setting(self, workload: Workload, claim: Claim, new: int) -> str:

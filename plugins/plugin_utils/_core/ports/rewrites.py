@@ -102,13 +102,19 @@ def how_to_rewrite(workload: Workload, rewrites: Sequence[Rewrite], stated: Stat
         if is_own and one.old:
             if not (place := _place_of(one, stated(workload.where))):
                 return []
-            steps.append(change(place, one.old, one.new))
+            steps.append(how_to_replace(place, one.old, one.new, stated(workload.where)))
         elif (is_own or workload.brings(obj)) and is_alone and can_be_pasted(one.value):
             edits.append(_edit(None if is_own and workload.is_router else obj, obj, path, one.value))
         else:
             steps.append(_in_source(workload, one))
     pasted = add_edits(workload.where, *edits) if edits else ""
     return list(dict.fromkeys(filter(None, [*steps, pasted[:1].upper() + pasted[1:]])))
+
+
+def how_to_replace(place: str, old: int | str, new: int | str, statements: Iterable[tuple[str, object]]) -> str:
+    """Returns the sentence that changes a word. Text in place of a bare number is quoted, as INI and JSON need."""
+    is_bare = isinstance(old, int) and any(one == old for _, one in fields_in([dict(statements).get(place)]))
+    return change(place, old, f'"{new}"' if is_bare and isinstance(new, str) else new)
 
 
 def places_that_say(workload: Workload, port: int, stated: Statements, among: str) -> list[str]:

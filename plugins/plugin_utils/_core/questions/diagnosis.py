@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..hosts.crashes import PORT_IN_USE, failed_binds_in
 from ..lifecycle.health import is_ready
@@ -20,7 +20,7 @@ from ..lifecycle.trouble import (
 from ..model.findings import Finding
 from ..model.objects import Obj, dig, entries, name_of, namespace_of
 from ..model.plan import Plan
-from ..model.sockets import Claim, Socket
+from ..model.sockets import IN_ITS_LOG, Claim, Socket
 from ..model.wording import counted, listed
 from ..model.workload import HowToMove, Workload
 from ..site.site import Site
@@ -29,6 +29,8 @@ from .subject import Subject
 
 UNKNOWN = "The cause is none that berth knows"
 _NOT_ALLOWED = re.compile(r"(?i)(bind|listen).*permission denied|permission denied.*(bind|listen)")
+_SCARCE = re.compile(r"Insufficient [\w./-]*\w|Too many pods")
+_NUMBER = re.compile(r"(?<![\w.])[1-9]\d{1,4}(?![\w.])")
 _MOST_PODS = 3
 _LOG_LINES = 5
 
@@ -118,12 +120,21 @@ class Diagnosis:
         return self._own(self.judge_anew(), *named) if named else []
 
     def _why_pending(self, trouble: Trouble) -> list[Finding]:
+        found = self._out_of_resources(trouble)
         if "free ports" in trouble.cause:
-            return list(self._held_from_scheduler()) or self._own(self.audited.findings, "rollout", "placement")
-        is_about_nodes = re.search(r"affinity|selector|taint|unschedulable", trouble.cause)
-        if is_about_nodes and "Insufficient" not in trouble.cause:
+            found += list(self._held_from_scheduler()) or self._own(self.audited.findings, "rollout", "placement")
+        elif not found and re.search(r"affinity|selector|taint|unschedulable", trouble.cause):
             return self._own(self.audited.findings, "placement", "rollout") or self._own(self.judge_anew(), "placement")
-        return []
+        return found
+
+    def _out_of_resources(self, trouble: Trouble) -> list[Finding]:
+        """Returns the audit's sums where it has them, and else the scheduler's word, which covers any resource."""
+        if not (scarce := list(dict.fromkeys(_SCARCE.findall(trouble.cause)))):
+            return []
+        cause = f"{self.subject.key} stays Pending, because its nodes have no room for it: {listed(scarce)}"
+        fix = "Lower its requests, or make room; this shows what takes it:\n  kubectl describe nodes"
+        said = Finding("resources", "error", "", cause, fix, (self.subject.key,))
+        return self._own(self.audited.findings, "resources") or [said]
 
     def _held_from_scheduler(self) -> Iterator[Finding]:
         if not (workload := self._workload):
@@ -164,11 +175,26 @@ class Diagnosis:
         claims = [claim for claim in workload.claims if claim.container in ("", trouble.container)]
         if named := [Socket(port, protocol) for protocol, port in sorted(failed_binds_in(said))]:
             by_port = {claim.socket[:2]: claim for claim in workload.claims}
-            claims = [by_port.get(socket[:2]) or Claim("", socket, "inferred", "its log") for socket in named]
+            claims = [by_port.get(socket[:2]) or Claim("", socket, "inferred", IN_ITS_LOG) for socket in named]
         holders = {claim: found for claim in claims if (found := self._holders(claim, workload, _node_of(pod)))}
         if holders:
             return [self._blocked(workload, pod, claim, found) for claim, found in holders.items()]
-        return [self._holder_unknown(workload, pod, claims)]
+        if not named and (guess := self._held_in_its_words(workload, pod, trouble.container)):
+            return [guess]
+        return [self._holder_unknown(workload, pod, claims, is_named=bool(named))]
+
+    def _held_in_its_words(self, workload: Workload, pod: Obj, container: str) -> Finding | None:
+        """Looks for a held port among the numbers in a container's command, for a log that names none."""
+        containers = (*entries(pod, "spec", "containers"), *entries(pod, "spec", "initContainers"))
+        words = " ".join(
+            f"{one.get('command')} {one.get('args')}" for one in containers if one.get("name") == container
+        )
+        for port in dict.fromkeys(map(int, _NUMBER.findall(words))):
+            claim = Claim("", Socket(port), "inferred", f"the command of container {container}")
+            if holders := [user for user in self._holders(claim, workload, _node_of(pod)) if user.state != "reserves"]:
+                found = self._blocked(workload, pod, claim, holders)
+                return replace(found, cause=f"{found.cause}, going by {claim.source}, as its log names no port")
+        return None
 
     def _holders(self, claim: Claim, workload: Workload, node: str) -> list[PortUser]:
         """Returns who holds a port on a node: as its sockets show, or else as a pod spec or the registry does."""
@@ -190,20 +216,37 @@ class Diagnosis:
         keys = tuple(dict.fromkeys((workload.key, *(user.workload for user in holders if user.workload))))
         return Finding("port-in-use", "error", "", cause, fix, keys, (_node_of(pod),), claim.socket.port)
 
-    def _holder_unknown(self, workload: Workload, pod: Obj, claims: Sequence[Claim]) -> Finding:
+    def _holder_unknown(self, workload: Workload, pod: Obj, claims: Sequence[Claim], *, is_named: bool) -> Finding:
         node, only = _node_of(pod), claims[0] if len(claims) == 1 else None
-        cause = f"{pod_text(pod)} cannot bind {only.socket if only else 'a port'}"
-        if node in self.site.reports:
+        ports = listed([str(claim.socket) for claim in claims])
+        cause = f"{pod_text(pod)} cannot bind {ports if is_named else 'a port that its log does not name'}"
+        if node in self.site.reports and not is_named:
+            known = f"nothing held {ports} when the node was read" if claims else "berth knows none of its ports"
+            cause += f", and {known}"
+            fix = "Look up which ports the program opens, and ask `berth who PORT --probe` for each."
+            only = None
+        elif node in self.site.reports:
             cause += ", though nothing else held it when the node was read"
             fix = "Check whether it opens the port twice. If not, the holder has gone, and its next start will work."
         else:
-            cause += ", and no pod that berth knows has it there, so a process of the host may"
-            fix = "Run again with --probe, which reads the node's sockets and names the process."
+            held = "has it" if is_named else f"has {ports}"
+            cause += (
+                f", and no pod that berth knows {held} there, so a process of the host may"
+                if claims
+                else ", and berth knows none of its ports"
+            )
+            fix = (
+                f"Mend what kept the probe from reading {node}, as its warning says, and ask again."
+                if self.site.probed
+                else "Run again with --probe, which reads the node's sockets and names the process."
+            )
+            if not claims:
+                fix = "Look up which ports the program opens, and ask `berth who PORT --probe` for each."
         fix += f"\nOr: {self.how_to_move(workload, only)}" if only else ""
         return Finding("port-in-use", "error", "", cause, fix, (workload.key,), (node,), only and only.socket.port)
 
     def _unknown(self, trouble: Trouble) -> Finding:
-        cause = f"{trouble.cause}. {UNKNOWN}"
+        cause = f"{trouble.cause.rstrip('.')}. {UNKNOWN}"
         return Finding("rollout", "error", "", cause, trouble.fix, (self.subject.key,), from_run=True)
 
     def _own(self, findings: Sequence[Finding], *checks: str, errors: bool = False) -> list[Finding]:

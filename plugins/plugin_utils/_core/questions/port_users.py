@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..hosts.crashes import crashes_by_node
 from ..hosts.reports import HeldSocket, HostReport
 from ..hosts.socket_holders import pod_owner
 from ..model.nodes import NO_NODES, NodeSet
@@ -19,7 +20,7 @@ from ..site.site import Site
 class PortUser(NamedTuple):
     """Something that holds, plans or reserves a port, with how berth knows."""
 
-    # listens: a socket shows it. holds: a running pod's spec shows it. wants: a pod that is not running needs it.
+    # listens: a socket shows it. holds: a running pod's spec shows it. wants: a pod that waits or crashes needs it.
     state: Literal["listens", "connects", "holds", "wants", "plans", "reserves"]
     socket: Socket
     who: str
@@ -32,7 +33,7 @@ def users_of_port(port: int, site: Site, audited: Plan, planned: Sequence[Worklo
     """Returns who holds, plans or reserves a port number in any protocol, the surest first."""
     return [
         *_sockets(port, site, audited.running),
-        *_running(port, audited.running),
+        *_running(port, site, audited.running),
         *_services(port, site),
         *(
             PortUser("plans", claim.socket, f"{one.kind} {one.key}", one.nodes, claim.source or one.where, one.key)
@@ -66,15 +67,24 @@ def _how(report: HostReport) -> str:
     return f"socket, read {'over SSH' if report.source == 'ssh' else 'by a pod'}"
 
 
-def _running(port: int, running: Sequence[Workload]) -> Iterator[PortUser]:
+def _running(port: int, site: Site, running: Sequence[Workload]) -> Iterator[PortUser]:
+    crashes = crashes_by_node(site.existing.all("Pod"))
     for workload in running:
         who = f"{workload.kind} {workload.key}"
         for claim in workload.claims:
             if claim.socket.port != port or claim.source.startswith(SEEN_ON_A_HOST):
                 continue
             evidence = claim.source + ("" if claim.declared else ", not declared")
-            if workload.running_on:
-                yield PortUser("holds", claim.socket, who, workload.running_on, evidence, workload.key)
+            down = site.fleet.named(
+                node
+                for node, by_uid in crashes.items()
+                for uid, crash in by_uid.items()
+                if uid in workload.pod_uids and (not claim.container or claim.container in crash.containers)
+            )
+            if up := workload.running_on & ~down:
+                yield PortUser("holds", claim.socket, who, up, evidence, workload.key)
+            if down:
+                yield PortUser("wants", claim.socket, who, down, f"{evidence}; it crash-loops", workload.key)
             if not workload.running_on or workload.pods_placed < workload.wanted_pods:
                 elsewhere = workload.nodes & ~workload.running_on
                 yield PortUser("wants", claim.socket, who, elsewhere, evidence, workload.key)

@@ -35,13 +35,26 @@ def slips_in(brought: BroughtObject, where: str) -> Iterator[Finding]:
         if meant:
             is_explained |= meant in _DECIDE_PORTS
             cause = f"{brought.place_of(path)}: in {describe(obj)}, the API server knows no field {format_path(path)}"
-            fix = f"Move it into {_HOMES[name]}." if meant == name else f"Rename {name} to {meant}."
+            fix = _how_to_move(name, path, kind) if meant == name else f"Rename {name} to {meant}."
             yield Finding("input", "error" if meant in _DECIDE_PORTS else "warning", where, cause, fix)
     if kind != "Service" and not (is_explained or makes_pods(obj)):
         cause = f"{brought.place}: the API server would refuse {describe(obj)}: it has no container"
         pod = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}.get(kind, "spec.template.spec")
         fix = f"List its containers under {pod}.containers. If it is a patch, give the folder that is built with it."
         yield Finding("input", "error", where, cause, fix)
+
+
+def _how_to_move(name: str, path: FieldPath, kind: str) -> str:
+    """Says where a misplaced field belongs: further out, if something around it has such a field."""
+    home = "the Service's spec" if (kind, name) == ("Service", "ports") else _HOMES[name]
+    fix = f"Move it into {home}."
+    for depth, step in enumerate(path[:-1]):
+        # The others' homes name the very list or neighbour, which is clear from any depth.
+        if name in ("ports", "containers") and name in fields_of(kind):
+            inner = next(str(one) for one in path[depth:] if isinstance(one, str))
+            fix = f"Move it out of `{inner}`, to stand beside it in {format_path(path[:depth]) or 'the object'}."
+        kind = kind[2:] if isinstance(step, int) else fields_of(kind)[str(step)]
+    return fix
 
 
 def _unknown_fields(value: Any, kind: str, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
