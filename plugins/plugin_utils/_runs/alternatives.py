@@ -56,12 +56,13 @@ def _between_entries(plan: Plan) -> Iterator[_Shared]:
         for obj in (obj for obj in bundle.objects if obj["kind"] != "Namespace"):
             copies.setdefault(identity_of(obj), []).append((bundle.where, obj))
     sources = next((bundle.sources for bundle in plan.unmanaged if bundle.where == PLAIN), {})
-    for identity, ((_, obj), *others) in copies.items():
+    for identity, found in copies.items():
+        (_, obj), *others = found
         is_workload = makes_pods(obj) or kind_of(obj) == "IngressController"
         if others and (is_workload or any(other != obj for _, other in others)):
             givers = (
                 sources[identity].locate(copy, ()).file if where == PLAIN and identity in sources else where
-                for where, copy in copies[identity]
+                for where, copy in found
             )
             yield _Shared(describe(obj), is_workload, set(givers))
 

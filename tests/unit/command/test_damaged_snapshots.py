@@ -65,6 +65,13 @@ def test_a_whole_archive_has_no_losses():
     assert (losses(), passes()) == ([], True)
 
 
+def test_a_namesake_of_another_group_needs_no_status():
+    settings = saved("Node", "cluster", {}, {}) | {"apiVersion": "config.openshift.io/v1"}
+    del settings["status"]
+    write("mg/x/cluster-scoped-resources/config.openshift.io/nodes/cluster.yaml", yaml.safe_dump(settings))
+    assert losses() == []
+
+
 def test_a_cut_at_any_line_is_told():
     lines = WHOLE.splitlines(keepends=True)
     for count in range(len(lines)):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..model.objects import Obj, dig, mapping, namespace_of
+from ..model.objects import Obj, dig, kind_of, mapping, namespace_of
 from ..model.wording import listed
 from ..reading.manifests import is_cut_list
 from .layouts import holds_objects
@@ -21,7 +21,8 @@ _LIST_OF_WORKLOADS = re.compile(
 
 def is_cut(document: Any, path: str) -> bool:
     """Tells whether a document that the API server gave has lost its end. YAML that is cut at a line still parses."""
-    ends_in_status = dig(document, "kind") in _WITH_STATUS and path.endswith(".yaml") and holds_objects(path)
+    has_status = isinstance(document, dict) and kind_of(document) in _WITH_STATUS
+    ends_in_status = has_status and path.endswith(".yaml") and holds_objects(path)
     return is_cut_list(document) or (ends_in_status and _lacks_status(document))
 
 
