@@ -22,6 +22,8 @@ def cordoned(lab, node):
         yield
     finally:
         lab.kubectl("uncordon", node)
+        # A controller takes the taint off a moment later.
+        wait_for(lambda: "unschedulable" not in str(lab.get("node", node)["spec"]) or None, "the end of the cordon")
 
 
 def job(site, name, script):
