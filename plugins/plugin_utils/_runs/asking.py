@@ -70,8 +70,7 @@ def who(workspace: Workspace, port: int, protocol: str | None, node: str | None)
         for user in users_of_port(port, site, plan, _planned(workspace, site))
         if protocol in (None, user.socket.protocol) and (not node or user.nodes & nodes)
     ]
-    # Other checks name a port only in passing, as `rollout` does.
-    errors = [f for f in plan.findings if f.check.startswith("port-") and port in f.ports and f.severity == "error"]
+    errors = [f for f in plan.findings if f.is_about_a_port and port in f.ports and f.severity == "error"]
     errors = [f for f in errors if not node or node in f.nodes]
     return Who(workspace.restyled(_answered(plan, errors if users else [])), users)
 

@@ -14,7 +14,7 @@ def site_entries(running: Sequence[Workload], findings: Iterable[Finding]) -> li
     """Returns one entry for each owner, port and protocol. Give `running` as `with_open_sockets` returns it."""
     checks: dict[tuple[str, int], set[str]] = {}
     for finding in findings:
-        for port in finding.ports if finding.check.startswith("port-") else ():
+        for port in finding.ports if finding.is_about_a_port else ():
             for key in finding.workloads:
                 checks.setdefault((key, port), set()).add(finding.check)
     entries = {}

@@ -16,8 +16,6 @@ from ..model.wording import listed
 from ..model.workload import Workload
 from .check_input import CheckInput, Results
 
-_NAMED_FOR_A_PORT = "port-"  # how the names begin of the checks that judge a port's number
-
 
 def run(given: CheckInput) -> Results:
     existing = given.site.existing
@@ -66,7 +64,7 @@ def with_drift_undone(findings: list[Finding], given: CheckInput) -> list[Findin
     others = [workload for workload in given.plan.running if workload.identity not in planned]
     for (workload, now), installed in ports_to_go_back_to(others, given.site.existing).items():
         about = [one for one in findings if one.port == now and workload.key in one.workloads]
-        faults = [one for one in about if one.check.startswith(_NAMED_FOR_A_PORT) and one.severity != "info"]
+        faults = [one for one in about if one.is_about_a_port and one.severity != "info"]
         if faults and not _is_taken(workload, installed, given):
             fix = f"Move {now} of {workload.key} back to {installed}: run `install` with its inventory."
             fix += "\nThen check again, for the others." if any(one.workloads[2:] for one in faults) else ""

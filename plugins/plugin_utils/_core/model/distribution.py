@@ -78,9 +78,14 @@ def kubelet_versions(nodes: Sequence[Obj]) -> list[tuple[int, ...]]:
     return versions_in(dig(node, "status", "nodeInfo", "kubeletVersion") for node in nodes)
 
 
+def known_versions(existing: Existing) -> list[tuple[int, ...]]:
+    """Returns the API server's version, or else the kubelets'."""
+    return versions_in([existing.kubernetes_version]) or kubelet_versions(existing.all("Node"))
+
+
 def kubernetes_version(existing: Existing, release: str | None) -> tuple[int, ...] | None:
     """Returns the control plane's version: the API server's, else the newest kubelet's, else the release's."""
-    if versions := versions_in([existing.kubernetes_version]) or kubelet_versions(existing.all("Node")):
+    if versions := known_versions(existing):
         return max(versions)
     openshift = parse_release(release)
     if not openshift or openshift >= (5,):

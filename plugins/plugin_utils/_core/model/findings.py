@@ -63,6 +63,11 @@ class Finding:
         return f"{self.where}: {self.cause}" if self.where else self.cause
 
     @property
+    def is_about_a_port(self) -> bool:
+        """Tells whether its check judges ports. Others name one only in passing, as `rollout` does."""
+        return self.check.startswith("port-")
+
+    @property
     def stops_judging(self) -> bool:
         """Tells whether it says that the input or the cluster cannot be used, and not that a workload has a fault."""
         return self.severity == "error" and self.check in ("input", "cluster") and not self.workloads

@@ -70,6 +70,11 @@ def value_at(value: Any, path: FieldPath) -> Any:
     return value
 
 
+def field_text(path: FieldPath) -> str:
+    """Writes a path for a message, such as `spec.containers[0].args`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
 def fields_in(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     """Yields every value below this one with its path, each parent before its children."""
     children: Any = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()

@@ -16,7 +16,7 @@ from ..balancer.routers import PublicPort, Router, routers_of
 from ..model.frontends import Frontend, Frontends
 from ..model.nodes import Fleet, Node, NodeSet
 from ..model.plan import Plan
-from ..model.sockets import port_number
+from ..model.sockets import bracketed, port_number
 
 _COVERAGE = {
     "cluster": "# It covers every router on the cluster.\n",
@@ -199,5 +199,5 @@ def _address(node: Node) -> str:
     for address in node.addresses:
         with suppress(OSError, ValueError):
             inet_pton(AF_INET6 if ":" in address else AF_INET, address)
-            return f"[{address}]" if ":" in address else address
+            return bracketed(address)
     return haproxy_name(next(filter(None, node.addresses), node.name))

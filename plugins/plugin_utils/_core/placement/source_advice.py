@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.fix_lines import block
 from ..model.objects import describe
-from ..model.source import ChartValue, FieldPath, merged, nested, value_at
+from ..model.source import ChartValue, FieldPath, field_text, merged, nested, value_at
 from ..model.wording import listed
 from ..model.workload import Workload
 
@@ -22,7 +22,7 @@ def how_to_set_in_source(workload: Workload, path: FieldPath, value: Any) -> str
     may_be_a_value = isinstance(value, dict) or all(isinstance(step, str) for step in path)
     if source and may_be_a_value and (found := source.value_to_set(manifest, path, value)):
         return f"set {values_named([found])}:\n{block(nested(found.keys, found.value))}"
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+    field = field_text(path)
     place = f" at {source.locate(manifest, path)}" if source else ""
     if isinstance(value, list):
         return f"add to {field} of {describe(manifest)}{place}:\n{block(value)}"

@@ -98,8 +98,9 @@ class PortLock(NamedTuple):
         """Returns the lock with an inventory's entry under another path, unless that path has one."""
         if new in self.entries:
             return self
-        moved = self.entries[old]._replace(renamed=True) if has_other_name and self.entries[old].id else None
-        entries = {**self.entries, old: moved or self.entries[old]}
+        entries = dict(self.entries)
+        if has_other_name and entries[old].id:
+            entries[old] = entries[old]._replace(renamed=True)
         return PortLock({new if key == old else key: entry for key, entry in entries.items()})
 
     def as_data(self) -> dict[str, Any]:

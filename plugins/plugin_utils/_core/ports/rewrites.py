@@ -10,7 +10,7 @@ from ..model.fix_lines import add_edits, block, change, edit_of
 from ..model.objects import Obj, describe, identity_of, mapping, name_of
 from ..model.programs import Surroundings
 from ..model.sockets import IN_CONFIG_MAP, Claim, as_port, with_port
-from ..model.source import FieldPath, Location, Source, fields_in, nested, value_at
+from ..model.source import FieldPath, Location, Source, field_text, fields_in, nested, value_at
 from ..model.workload import Workload
 from ..placement.source_advice import values_named
 from ..sockets.claims import is_vouched_for
@@ -145,8 +145,7 @@ def _in_source(workload: Workload, one: Rewrite) -> str:
     behind = source.value_behind(obj, path, one.old) if source and isinstance(one.old, int) and one.old else None
     if behind and isinstance(one.old, int) and isinstance(one.new, int) and can_be_pasted(str(behind.value)):
         return f"Set {values_named([behind])}:\n{block(nested(behind.keys, with_port(behind.value, one.old, one.new)))}"
-    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
-    place = f"{f'line {one.line[0]} of ' * bool(one.line[0])}{field} of {describe(obj)}"
+    place = f"{f'line {one.line[0]} of ' * bool(one.line[0])}{field_text(path)} of {describe(obj)}"
     at = f", at {where}" if (where := location_of(workload, one)) else ""
     if one.config_map and not (written and identity_of(obj) in map(identity_of, written.objects)):
         at = f", with `kubectl -n {workload.namespace} edit configmap {name_of(obj)}`"

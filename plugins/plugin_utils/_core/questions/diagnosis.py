@@ -18,7 +18,7 @@ from ..lifecycle.trouble import (
     workload_trouble,
 )
 from ..model.findings import Finding
-from ..model.objects import Obj, dig, entries, name_of, namespace_of
+from ..model.objects import Obj, containers_of, dig, entries, name_of, namespace_of
 from ..model.plan import Plan
 from ..model.sockets import IN_ITS_LOG, Claim, Socket
 from ..model.wording import counted, listed
@@ -31,6 +31,7 @@ UNKNOWN = "The cause is none that berth knows"
 _NOT_ALLOWED = re.compile(r"(?i)(bind|listen).*permission denied|permission denied.*(bind|listen)")
 _SCARCE = re.compile(r"Insufficient [\w./-]*\w|Too many pods")
 _NUMBER = re.compile(r"(?<![\w.])[1-9]\d{1,4}(?![\w.])")
+_LOOK_UP = "Look up which ports the program opens, and ask `berth who PORT --probe` for each."
 _MOST_PODS = 3
 _LOG_LINES = 5
 
@@ -185,7 +186,7 @@ class Diagnosis:
 
     def _held_in_its_words(self, workload: Workload, pod: Obj, container: str) -> Finding | None:
         """Looks for a held port among the numbers in a container's command, for a log that names none."""
-        containers = (*entries(pod, "spec", "containers"), *entries(pod, "spec", "initContainers"))
+        containers = containers_of(pod)
         words = " ".join(
             f"{one.get('command')} {one.get('args')}" for one in containers if one.get("name") == container
         )
@@ -223,8 +224,7 @@ class Diagnosis:
         if node in self.site.reports and not is_named:
             known = f"nothing held {ports} when the node was read" if claims else "berth knows none of its ports"
             cause += f", and {known}"
-            fix = "Look up which ports the program opens, and ask `berth who PORT --probe` for each."
-            only = None
+            fix, only = _LOOK_UP, None
         elif node in self.site.reports:
             cause += ", though nothing else held it when the node was read"
             fix = "Check whether it opens the port twice. If not, the holder has gone, and its next start will work."
@@ -241,7 +241,7 @@ class Diagnosis:
                 else "Run again with --probe, which reads the node's sockets and names the process."
             )
             if not claims:
-                fix = "Look up which ports the program opens, and ask `berth who PORT --probe` for each."
+                fix = _LOOK_UP
         fix += f"\nOr: {self.how_to_move(workload, only)}" if only else ""
         return Finding("port-in-use", "error", "", cause, fix, (workload.key,), (node,), only and only.socket.port)
 

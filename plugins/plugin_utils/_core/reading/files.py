@@ -81,11 +81,17 @@ class Files:
             raise FileProblem(f"cannot be read: {error}") from None
 
 
-def decode(content: bytes) -> str:
-    """Decodes UTF-8 or UTF-16, with or without a byte order mark. Raises FileProblem."""
+def encoding_of(content: bytes) -> str:
+    """Returns the encoding that a file's first four bytes show."""
     encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+        return "utf-16-be" if content[0] == 0 else "utf-16-le"
+    return encoding
+
+
+def decode(content: bytes) -> str:
+    """Decodes UTF-8 or UTF-16, with or without a byte order mark. Raises FileProblem."""
+    encoding = encoding_of(content)
     try:
         return content.decode(encoding)
     except UnicodeError as error:

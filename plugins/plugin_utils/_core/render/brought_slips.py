@@ -9,7 +9,7 @@ from ..edits.path import format_path
 from ..edits.schema import fields_of
 from ..inventory.operators import BroughtObject
 from ..model.findings import Finding
-from ..model.objects import WORKLOAD_KINDS, describe, kind_of, makes_pods
+from ..model.objects import WORKLOAD_KINDS, describe, kind_of, makes_pods, pod_path
 from ..model.source import FieldPath
 from ..model.wording import nearest
 
@@ -39,7 +39,7 @@ def slips_in(brought: BroughtObject, where: str) -> Iterator[Finding]:
             yield Finding("input", "error" if meant in _DECIDE_PORTS else "warning", where, cause, fix)
     if kind != "Service" and not (is_explained or makes_pods(obj)):
         cause = f"{brought.place}: the API server would refuse {describe(obj)}: it has no container"
-        pod = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}.get(kind, "spec.template.spec")
+        pod = pod_path(kind)
         fix = f"List its containers under {pod}.containers. If it is a patch, give the folder that is built with it."
         yield Finding("input", "error", where, cause, fix)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model import labels
-from ..model.distribution import kubelet_versions, versions_in
+from ..model.distribution import known_versions
 from ..model.marks import bundle_of
 from ..model.objects import Obj, clone, dig, mapping, name_of, namespace_of, pod_template
 from ..model.release import parse_release
@@ -42,8 +42,7 @@ def _is_too_old(context: Context) -> bool:
     release = parse_release(context.release)
     if release and release[:2] < _FIRST_OPENSHIFT:
         return True
-    versions = versions_in([context.existing.kubernetes_version]) or kubelet_versions(context.existing.all("Node"))
-    return any(version < _FIRST_KUBERNETES for version in versions)
+    return any(version < _FIRST_KUBERNETES for version in known_versions(context.existing))
 
 
 def _is_in_the_way(other: Obj, manifest: Obj) -> bool:

@@ -5,7 +5,6 @@ Python's own decoder parses each object. ijson takes twice as long, which is slo
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..model.objects import Obj
+from ..reading.files import encoding_of
 
 _PIECE = 2**18
 _WORTH_STREAMING = 4 * 2**20
@@ -42,8 +42,8 @@ def header_and_items(path: Path) -> Iterator[Any]:
 
 def _opened(path: Path) -> TextIO:
     with path.open("rb") as file:
-        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return path.open(encoding="utf-16" if is_wide else "utf-8-sig", newline="")
+        encoding = encoding_of(file.read(4))
+    return path.open(encoding=encoding, newline="")
 
 
 class _Window:
