@@ -87,8 +87,6 @@ def differing(before: list[Any], after: list[Any]) -> tuple[list[Any], list[Any]
         return [], after[len(before) :]
     start = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))
     old, new = before[start:], after[start:]
-    if len(old) < 2 and len(new) < 2:
-        return old, new
     shared_end = next(compress(count(), map(is_not, reversed(old), reversed(new))), min(len(old), len(new)))
     old, new = old[: len(old) - shared_end], new[: len(new) - shared_end]
     kept = set(map(id, old)) & set(map(id, new))

@@ -26,20 +26,12 @@ def fingerprints(plan: Plan) -> dict[str, dict[str, str]]:
     if any((finding.check, finding.severity) == ("input", "error") for finding in plan.findings):
         return {}
     found: dict[str, dict[str, str]] = {}
-    latest: dict[str, tuple[Any, str]] = {}
-
-    def fingerprint(name: str, value: Any) -> str:
-        # Most parts of a shard are those of the shard before it.
-        if name not in latest or latest[name][0] != value:
-            latest[name] = value, _fingerprint(name, value)
-        return latest[name][1]
-
     for bundle in plan.bundles:
         own = {identity_of(workload.manifest) for workload in bundle.workloads}
         others = {f"{obj['kind']} {name_of(obj)}": obj for obj in bundle.objects if identity_of(obj) not in own}
         for workload in bundle.workloads:
             parts = (*_parts(workload.manifest), *others.items())
-            found[workload.key] = {name: fingerprint(name, value) for name, value in parts}
+            found[workload.key] = {name: _fingerprint(name, value) for name, value in parts}
             others = {}  # They are told once, with the entry's first workload.
     return found
 

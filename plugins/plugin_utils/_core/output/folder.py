@@ -79,15 +79,12 @@ class Folder:
             changed = [path for path, content in contents.items() if not _holds(path, content)]
             if self._dry_run:
                 return bool(changed or stale)
-            made: set[Path] = set()
             for path in changed:
                 # A lock file may be a link into the inventory's repository.
                 target = Path(os.path.realpath(path)) if path.parent.name != FOLDER else path
                 if target.is_dir():
                     raise IsADirectoryError(0, "it is a folder")
-                if target.parent not in made:
-                    made.add(target.parent)
-                    target.parent.mkdir(parents=True, exist_ok=True)
+                target.parent.mkdir(parents=True, exist_ok=True)
                 temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
                 staged[temporary] = target
                 temporary.write_bytes(contents[path])
