@@ -139,3 +139,11 @@ def test_json_that_is_cut_short_is_told_so(encoding, end, extra):
 def test_a_cut_is_told_from_a_slip(text, cause):
     (error,) = audit(write("a.yaml", text)).with_status(2).findings()
     assert cause in error["message"]
+
+
+def test_an_insights_archive_counts_its_skipped_files_without_verbose():
+    write("insights/config/node/n1.json", json.dumps({"metadata": {"name": "n1"}}))
+    write("insights/config/pod/ns/a.json", json.dumps(pod("a")))
+    write("insights/config/metrics", "up 1")
+    (line,) = (line for line in berth("audit", "--snapshot", "insights").out.splitlines() if "Insights" in line)
+    assert "skipped 1 file of insights" in line

@@ -101,9 +101,11 @@ def _not_checked(plan: Plan, verbose: bool) -> Iterator[str]:
         if verbose or not (skipped.unseen or skipped.is_minor):
             reasons.setdefault(skipped.check, []).append(skipped.reason)
     checks: dict[str, list[str]] = {}
-    for check, (first, *others) in reasons.items():
-        rest = "".join(f"; {one}" for one in others) if verbose else f"; and {len(others)} more" if others else ""
-        checks.setdefault(first + rest, []).append(check)
+    for check, found in reasons.items():
+        # Each reason of `input` is another thing that was not read, such as an archive's skipped files.
+        shown = found if verbose else found[: 3 if check == "input" else 1]
+        rest = [f"and {len(found) - len(shown)} more"] if len(found) > len(shown) else []
+        checks.setdefault("; ".join(shown + rest), []).append(check)
     yield from (f"Not checked: {', '.join(names)} ({reason})" for reason, names in checks.items())
     if partial := [one for one in plan.skipped if one.unseen and one.check not in reasons]:
         kinds = listed(list(dict.fromkeys(kind for one in partial for kind in one.unseen)))
